@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust -path '*/src/*.rs')
+export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+
+.PHONY: build demo test lint bench
+
+build: .venv/built
+
+.venv/tools:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.9,<2"
+	touch $@
+
+.venv/built: .venv/tools pyproject.toml $(RUST_SOURCES)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pip install --quiet --no-build-isolation --editable .
+	touch $@
+
+.venv/dev: .venv/tools pyproject.toml
+	$(BIN)/python -m pip install --quiet --group dev
+	touch $@
+
+demo: build
+	$(BIN)/evopanel demo
+
+test: build .venv/dev
+	cargo test --release --locked --package evopanel-core
+	$(BIN)/python -m pytest -q
+
+lint: build .venv/dev
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+bench: build
+	$(BIN)/python benches/speed.py

@@ -1,0 +1,44 @@
+"""Find the few measurements that predict a diagnosis once age and sex are accounted for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evopanel import datasets
+    from evopanel._core import __version__, simd_width
+    from evopanel._estimators.corrector import ReferenceCorrector
+    from evopanel._estimators.scoring import score_panels
+    from evopanel._estimators.selector import GeneticSelector
+    from evopanel._estimators.splitters import EqualFolds
+
+__all__ = [
+    "EqualFolds",
+    "GeneticSelector",
+    "ReferenceCorrector",
+    "__version__",
+    "datasets",
+    "score_panels",
+    "simd_width",
+]
+
+# Names load on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    "EqualFolds": "_estimators.splitters",
+    "GeneticSelector": "_estimators.selector",
+    "ReferenceCorrector": "_estimators.corrector",
+    "__version__": "_core",
+    "score_panels": "_estimators.scoring",
+    "simd_width": "_core",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("evopanel.datasets")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evopanel' has no attribute {name!r}")
+    return getattr(import_module(f"evopanel.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

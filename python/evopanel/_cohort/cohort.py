@@ -1,0 +1,61 @@
+"""Everything that a search or a model sees of a table, before anything is learned from it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evopanel._arguments import Flags, Integers, listing
+from evopanel._cohort.people import CASE, CONTROL, People
+from evopanel._cohort.variables import Variables
+
+
+@dataclass(frozen=True)
+class Cohort:
+    features: Variables
+    nuisances: Variables
+    people: People
+    always: tuple[int, ...] = ()
+    """The positions of the features that are in every panel."""
+
+    def take(self, rows: Integers | Flags) -> Self:
+        return type(self)(
+            self.features.take(rows), self.nuisances.take(rows), self.people.take(rows), self.always
+        )
+
+    def separating_features(self) -> list[int]:
+        """The features whose value alone tells every case from every control."""
+        values, schema = self.features.values, self.features.schema
+        cases, controls = (values[self.people.groups == group] for group in (CASE, CONTROL))
+        apart = (np.fmin.reduce(cases) > np.fmax.reduce(controls)) | (
+            np.fmax.reduce(cases) < np.fmin.reduce(controls)
+        )
+        for name in schema.levels:
+            at = schema.names.index(name)
+            seen = [set(rows[np.isfinite(rows[:, at]), at]) for rows in (cases, controls)]
+            apart[at] = all(seen) and not seen[0] & seen[1]
+        return np.flatnonzero(apart).tolist()
+
+
+def check_reference(nuisances: Variables, reference: Flags) -> None:
+    """Refuse nuisances whose effect the reference rows cannot show."""
+    terms = 1
+    for name, column in zip(nuisances.names, nuisances.values.T, strict=True):
+        known = np.isfinite(column)
+        everywhere, in_reference = np.unique(column[known]), np.unique(column[known & reference])
+        levels = nuisances.schema.levels.get(name)
+        if len(everywhere) < 2:
+            raise ValueError(f"The adjust column {name!r} does not vary, so there is nothing to correct for.")
+        absent = np.setdiff1d(everywhere, in_reference)
+        if len(in_reference) < 2 or (levels and len(absent)):
+            shown = listing([levels[int(at)] for at in absent] if levels else absent)
+            raise ValueError(
+                f"No reference row has {name!r} = {shown}, so its effect cannot be estimated. "
+                "Merge that level with another, or leave its rows out."
+            )
+        terms += len(everywhere) - 1 if levels else 1
+    if nuisances.names and reference.sum() <= terms:
+        raise ValueError(
+            f"Correcting for {listing(nuisances.names)} fits {terms} terms, which needs more than the "
+            f"{reference.sum()} reference rows."
+        )

@@ -1,0 +1,86 @@
+"""Who each row is: its class, its person, and whether it defines normal ageing."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evopanel._arguments import Flags, Integers, as_list, listing
+
+CONTROL, CASE, OTHER = 0, 1, -1
+
+
+@dataclass(frozen=True)
+class People:
+    groups: NDArray[np.int8]
+    """CASE, CONTROL, or OTHER for a reference group that is never classified."""
+    subjects: NDArray[np.uint32]
+    """Each row's person, numbered from 0 in order of appearance."""
+    reference: Flags
+
+    @classmethod
+    def of(cls, groups: Any, subjects: Any = None, reference: Any = None) -> Self:
+        groups = np.ascontiguousarray(groups, dtype=np.int8)
+        numbers = np.arange(len(groups)) if subjects is None else pd.factorize(subjects)[0]
+        reference = groups == CONTROL if reference is None else reference
+        return cls(groups, numbers.astype(np.uint32), np.ascontiguousarray(reference, dtype=bool))
+
+    def take(self, rows: Integers | Flags) -> Self:
+        return self.of(self.groups[rows], self.subjects[rows], self.reference[rows])
+
+    @property
+    def classified(self) -> Flags:
+        return np.not_equal(self.groups, OTHER)
+
+    @property
+    def is_case(self) -> Flags:
+        return np.equal(self.groups, CASE)
+
+    @property
+    def has_repeats(self) -> bool:
+        return int(self.subjects.max()) + 1 < len(self.subjects)
+
+    def count(self, group: int) -> int:
+        """The number of people with a row in a group."""
+        return len(np.unique(self.subjects[self.groups == group]))
+
+
+def subject_ids(column: pd.Series) -> pd.Series:
+    """Ids without stray spaces, so that one person is not taken for two."""
+    ids = column if column.dtype.kind in "iuf" else column.astype("string").str.strip().replace({"": pd.NA})
+    if ids.isna().any():
+        raise ValueError(f"The subject column {column.name!r} is empty in row {ids.index[ids.isna()][0]}.")
+    return ids
+
+
+def reference_rows(y: NDArray[Any], reference: Any) -> Flags:
+    """The rows whose label is `reference`, which defaults to 0 only where 0 plainly means healthy."""
+    labels = pd.unique(y)
+    if reference is None:
+        if not set(labels) <= {0, 1}:
+            raise ValueError(f"With adjust, reference must name the healthy group, one of {listing(labels)}.")
+        reference = 0
+    wanted = as_list(reference)
+    if not wanted or any(label not in set(labels) for label in wanted):
+        raise ValueError(f"reference is {reference!r}, but the labels in y are {listing(labels)}.")
+    return np.logical_or.reduce([y == label for label in wanted])  # type: ignore[no-any-return]
+
+
+def people_from_labels(
+    y: NDArray[Any], reference: Flags | None, subjects: Any
+) -> tuple[People, NDArray[Any]]:
+    """The people behind a target vector, and its two classes; the second is the case."""
+    classes = np.unique(y)
+    if len(classes) > 2 and reference is not None and len(np.unique(y[~reference])) >= 2:
+        classes = np.unique(y[~reference])
+    if len(classes) < 2:
+        raise ValueError(f"y holds only one class, {listing(classes)}; two are needed.")
+    if len(classes) > 2:
+        raise ValueError(
+            f"Only binary classification is supported, and y holds {listing(classes)}. "
+            "A third label is allowed only as the reference group of adjust."
+        )
+    groups = np.select([y == classes[0], y == classes[1]], [CONTROL, CASE], OTHER)
+    return People.of(groups, subjects, reference), classes

@@ -1,0 +1,159 @@
+"""Columns as one matrix of numbers, in which a category is its level's number and a gap is NaN."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evopanel._arguments import Flags, Floats, Integers, listing
+
+MOST_LEVELS = 200
+_GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
+
+
+def level_text(value: Any) -> str:
+    """A label as text, so that 1, 1.0 and " 1" are one level."""
+    text = " ".join(str(value).split())
+    return text.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", text) else text
+
+
+def level_key(value: Any) -> str:
+    """What two spellings of one level share. Case is ignored, except in genotypes such as AA and Aa."""
+    text = level_text(value)
+    return text if _GENOTYPE.fullmatch(text) else text.casefold()
+
+
+def levels_of(column: pd.Series) -> tuple[str, ...]:
+    """The distinct levels in sorted order, each in its commonest spelling."""
+    spellings: dict[str, str] = {}
+    for value, count in column.value_counts().items():
+        if count and level_key(value):
+            spellings.setdefault(level_key(value), level_text(value))
+    return tuple(spellings[key] for key in sorted(spellings))
+
+
+def level_numbers(column: pd.Series, levels: Sequence[str]) -> tuple[Floats, Flags]:
+    """Each cell's level, and the cells that are filled in but hold none of `levels`."""
+    number_of = {level_key(level): float(number) for number, level in enumerate(levels)} | {"": np.nan}
+    codes, values = pd.factorize(column)
+    numbers = np.array([*(number_of.get(level_key(value), -1.0) for value in values), np.nan])[codes]
+    return np.where(numbers < 0, np.nan, numbers), numbers < 0
+
+
+def plain_numbers(column: pd.Series) -> tuple[Floats, Flags]:
+    """Each cell as a number, and the cells that are filled in but hold text."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), bool)
+    cells = column.astype(object)
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    stray = np.isnan(numbers) & cells.notna().to_numpy()
+    stray[stray] = [bool(str(cell).strip()) for cell in cells[stray]]
+    return numbers, stray
+
+
+def is_category(column: pd.Series) -> bool:
+    """Whether a column is declared categorical, or is mostly text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    if column.dtype.kind in "mMc":
+        raise ValueError(f"Column {column.name!r} holds {column.dtype} values. Give it as plain numbers.")
+    numbers, stray = plain_numbers(column)
+    return bool(stray.sum() > np.isfinite(numbers).sum())
+
+
+def not_numeric(frame: pd.DataFrame) -> list[str]:
+    """The columns whose type does not settle that they are numbers."""
+    return [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The names of some columns, and the levels of the categorical ones."""
+
+    names: tuple[str, ...]
+    levels: dict[str, tuple[str, ...]]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, categorical: Collection[str] = ()) -> Self:
+        names = {
+            *(name for name in not_numeric(frame) if name not in categorical and is_category(frame[name]))
+        }
+        levels = {name: levels_of(frame[name]) for name in frame if name in names or name in categorical}
+        for name, found in levels.items():
+            if len(found) > min(MOST_LEVELS, max(10, len(frame) / 2)):
+                raise ValueError(
+                    f"Column {name!r} has {len(found)} different labels in {len(frame)} rows "
+                    f"({listing(found, 3)}), too many for a category. Leave out ids and free text."
+                )
+        return cls(tuple(frame.columns), {str(name): found for name, found in levels.items()})
+
+    def select(self, positions: Sequence[int] | Integers) -> Self:
+        names = tuple(self.names[position] for position in positions)
+        return type(self)(names, {name: self.levels[name] for name in names if name in self.levels})
+
+    def parse(self, frame: pd.DataFrame) -> tuple[Floats, dict[str, Flags]]:
+        """The matrix, and by column the cells that could not be read, which become gaps."""
+        frame = frame if tuple(frame.columns) == self.names else frame[list(self.names)]
+        special = {*not_numeric(frame), *self.levels}
+        plain = np.array([name not in special for name in self.names], bool)
+        values = np.empty(frame.shape, order="F")
+        values[:, plain] = (frame.loc[:, plain] if special else frame).to_numpy(np.float64, na_value=np.nan)
+        unread = {}
+        for position in np.flatnonzero(~plain):
+            name = self.names[position]
+            column = frame[name]
+            values[:, position], unread[name] = (
+                level_numbers(column, self.levels[name]) if name in self.levels else plain_numbers(column)
+            )
+        infinite = np.isinf(values)
+        for position in np.flatnonzero(infinite.any(axis=0)):
+            name = self.names[position]
+            unread[name] = infinite[:, position] | unread.get(name, False)
+            values[infinite[:, position], position] = np.nan
+        return values, {name: cells for name, cells in unread.items() if cells.any()}
+
+    def complaint(self, name: str, value: Any) -> str:
+        """Why a cell could not be read."""
+        if name in self.levels:
+            return (
+                f"{name!r} is {listing([value])}, which is not a known level ({listing(self.levels[name])})"
+            )
+        return f"{name!r} is {listing([value])}, which is not a finite number"
+
+    def encode(self, frame: pd.DataFrame, *, new_levels: bool = False) -> Floats:
+        """The matrix. An unreadable cell is an error; with `new_levels`, an unknown level is a gap."""
+        values, unread = self.parse(frame)
+        for name, cells in unread.items():
+            if not (new_levels and name in self.levels):
+                row = int(cells.argmax())
+                value = frame[name].iloc[row]
+                if isinstance(value, dict | list | set):
+                    raise TypeError(
+                        f"Each argument must be a string or a number, and {name!r} holds {value!r}."
+                    )
+                raise ValueError(f"In row {frame.index[row]}, {self.complaint(name, value)}.")
+        return values
+
+
+@dataclass(frozen=True)
+class Variables:
+    schema: Schema
+    values: Floats
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, categorical: Collection[str] = ()) -> Self:
+        schema = Schema.of(frame, categorical)
+        return cls(schema, schema.encode(frame))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.schema.names
+
+    def take(self, rows: Integers | Flags) -> Self:
+        return type(self)(self.schema, self.values[rows])
+
+    def select(self, positions: Sequence[int] | Integers) -> Self:
+        return type(self)(self.schema.select(positions), self.values[:, positions])

@@ -1,0 +1,1 @@
+"""The searches and models, and their scikit-learn faces."""

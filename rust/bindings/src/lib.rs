@@ -1,0 +1,22 @@
+//! The extension module `evopanel._core`: arrays in and out, and nothing else.
+
+mod arrays;
+mod jobs;
+mod search;
+mod statistics;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::jobs::{simd_width, simd_widths};
+    #[pymodule_export]
+    use crate::search::{deal_folds, genetic_search, score_panels};
+    #[pymodule_export]
+    use crate::statistics::{auc, fit_correction};
+
+    #[pymodule_export]
+    const EXPLAINED: f64 = evopanel_core::correction::EXPLAINED;
+    #[pymodule_export]
+    #[expect(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,109 @@
+//! Least squares of a measurement on the nuisances, in reference rows only.
+
+use nalgebra::{DMatrix, DVector};
+
+use crate::Result;
+use crate::cohort::{Table, mean_and_spread};
+use crate::error::require;
+
+/// Directions of the standardised terms with less variance than this are aliased, and get no slope.
+const ALIASED: f64 = 1e-11;
+/// A column that keeps less than this share of its spread was a function of the nuisances.
+pub const EXPLAINED: f64 = 1e-7;
+
+/// A row and the number of times it counts. A negative count takes the row out of a sum.
+pub type Counted = (u32, f64);
+
+/// An intercept and the nuisances, standardised on the reference rows.
+pub struct Terms {
+    /// One matrix column for each row of the cohort.
+    values: DMatrix<f64>,
+    centres: Vec<f64>,
+    scales: Vec<f64>,
+}
+
+impl Terms {
+    pub fn new(nuisances: Table, reference: &[Counted]) -> Self {
+        let (centres, scales): (Vec<f64>, Vec<f64>) = nuisances
+            .columns()
+            .map(|column| mean_and_spread(reference.iter().map(|&(row, _)| column[row as usize])))
+            .map(|(mean, spread)| (mean, if spread > 0.0 { spread.recip() } else { 0.0 }))
+            .unzip();
+        let values = DMatrix::from_fn(nuisances.width() + 1, nuisances.rows(), |term, row| match term {
+            0 => 1.0,
+            _ => (nuisances.column(term - 1)[row] - centres[term - 1]) * scales[term - 1],
+        });
+        Self { values, centres, scales }
+    }
+
+    pub fn count(&self) -> usize {
+        self.values.nrows()
+    }
+
+    pub fn of_row(&self, row: u32) -> &[f64] {
+        &self.values.as_slice()[row as usize * self.count()..][..self.count()]
+    }
+
+    pub fn cross_products(&self, rows: &[Counted]) -> DMatrix<f64> {
+        let mut sums = DMatrix::zeros(self.count(), self.count());
+        for &(row, count) in rows {
+            let terms = self.of_row(row);
+            for (column, term) in sums.as_mut_slice().chunks_exact_mut(terms.len()).zip(terms) {
+                column.iter_mut().zip(terms).for_each(|(sum, other)| *sum += count * term * other);
+            }
+        }
+        sums
+    }
+
+    /// Adds the products of each term with `column - origin` to `sums`.
+    pub fn add_moments(&self, column: &[f64], origin: f64, rows: &[Counted], sums: &mut DVector<f64>) {
+        for &(row, count) in rows {
+            let value = count * (column[row as usize] - origin);
+            sums.as_mut_slice().iter_mut().zip(self.of_row(row)).for_each(|(sum, term)| *sum += value * term);
+        }
+    }
+}
+
+/// The matrix that turns a column's moments into its intercept and slopes.
+///
+/// It gives the shortest slopes that fit, so a level that these rows lack gets the average effect.
+pub fn solver(cross_products: &DMatrix<f64>) -> DMatrix<f64> {
+    let (count, terms) = (cross_products[(0, 0)], cross_products.nrows());
+    // Each column of `centring` is one nuisance less its mean, written in the original terms.
+    let mut centring = DMatrix::identity(terms, terms);
+    centring.set_row(0, &(cross_products.row(0) / -count));
+    centring[(0, 0)] = 0.0;
+    let mut spectrum = (centring.transpose() * cross_products * &centring).symmetric_eigen();
+    spectrum.eigenvalues.apply(|value| *value = if *value > ALIASED * count { value.recip() } else { 0.0 });
+    let mut solver = &centring * spectrum.recompose() * centring.transpose();
+    solver[(0, 0)] += count.recip();
+    solver
+}
+
+/// A fitted correction: a column's expected value is `levels + (nuisances - centres) * slopes`.
+pub struct Correction {
+    pub centres: Vec<f64>,
+    pub levels: Vec<f64>,
+    /// The slopes of the first column, then those of the second, and so on.
+    pub slopes: Vec<f64>,
+}
+
+impl Correction {
+    pub fn fit(columns: Table, nuisances: Table, reference: &[bool]) -> Result<Self> {
+        require!([nuisances.rows(), reference.len()] == [columns.rows(); 2], "the rows do not match");
+        let rows: Vec<Counted> = (0..).zip(reference).filter(|row| *row.1).map(|row| (row.0, 1.0)).collect();
+        require!(!rows.is_empty(), "there are no reference rows to fit the correction on");
+        let terms = Terms::new(nuisances, &rows);
+        let solver = solver(&terms.cross_products(&rows));
+        let (mut levels, mut slopes) = (Vec::new(), Vec::new());
+        for column in columns.columns() {
+            let origin = column[rows[0].0 as usize];
+            let mut moments = DVector::zeros(terms.count());
+            terms.add_moments(column, origin, &rows, &mut moments);
+            let fitted = &solver * moments;
+            levels.push(origin + fitted[0]);
+            slopes.extend(fitted.iter().skip(1).zip(&terms.scales).map(|(slope, scale)| slope * scale));
+        }
+        Ok(Self { centres: terms.centres, levels, slopes })
+    }
+}

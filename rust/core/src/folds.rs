@@ -1,0 +1,89 @@
+//! Repeated stratified folds that keep each person's rows together.
+
+use rand::seq::SliceRandom;
+
+use crate::Result;
+use crate::cohort::{Group, People};
+use crate::error::require;
+use crate::random::Random;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Split {
+    pub train: Vec<u32>,
+    pub test: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Dealing {
+    pub folds: usize,
+    pub repeats: usize,
+    /// Leave out the people that remain when each class is cut into equal parts, as Johnson et al. do.
+    pub equal: bool,
+}
+
+/// The classified people: those with only case rows, with both kinds, and with only control rows.
+fn strata(people: &People) -> [Vec<u32>; 3] {
+    let mut has = vec![(false, false); people.rows()];
+    for (&group, &person) in people.groups.iter().zip(&people.subjects) {
+        has[person as usize].0 |= group == Group::Case;
+        has[person as usize].1 |= group == Group::Control;
+    }
+    [(true, false), (true, true), (false, true)]
+        .map(|kind| (0..people.rows() as u32).filter(|&person| has[person as usize] == kind).collect())
+}
+
+impl Dealing {
+    pub fn deal(&self, people: &People, random: &mut Random) -> Result<Vec<Split>> {
+        let Self { folds, repeats, equal } = *self;
+        require!(folds >= 2 && repeats >= 1, "cross-validation needs at least 2 folds and 1 repeat");
+        let mut strata = strata(people);
+        let (cases, controls) = (strata[0].len() + strata[1].len(), strata[1].len() + strata[2].len());
+        require!(
+            cases.min(controls) >= folds,
+            "{folds} folds need at least {folds} people in each class, but there are {cases} cases and \
+             {controls} controls"
+        );
+        let mut splits = Vec::new();
+        for _ in 0..repeats {
+            strata.iter_mut().for_each(|stratum| stratum.shuffle(random));
+            // Each class is one unbroken stretch of this order, so dealing it round reaches every fold.
+            let order = strata.iter().flat_map(|stratum| {
+                &stratum[..stratum.len() - if equal { stratum.len() % folds } else { 0 }]
+            });
+            let mut fold_of = vec![None; people.rows()];
+            for (turn, &person) in order.enumerate() {
+                fold_of[person as usize] = Some(turn % folds);
+            }
+            let dealt: Vec<(u32, usize)> = (0..people.rows() as u32)
+                .filter(|&row| people.group(row) != Group::Other)
+                .filter_map(|row| Some((row, fold_of[people.subjects[row as usize] as usize]?)))
+                .collect();
+            splits.extend((0..folds).map(|fold| {
+                let rows = |tested| dealt.iter().filter(move |at| (at.1 == fold) == tested).map(|at| at.0);
+                Split { train: rows(false).collect(), test: rows(true).collect() }
+            }));
+        }
+        Ok(splits)
+    }
+}
+
+/// Refuses splits on which a model cannot be fitted or an AUC does not exist.
+pub fn check(splits: &[Split], people: &People) -> Result<()> {
+    require!(!splits.is_empty(), "cv gives no splits");
+    for (number, split) in (1..).zip(splits) {
+        for (side, rows) in [("training", &split.train), ("test", &split.test)] {
+            require!(
+                rows.iter().all(|&row| people.groups.get(row as usize).is_some_and(|&g| g != Group::Other)),
+                "split {number} of cv names a row that is not in either class"
+            );
+            let cases = rows.iter().filter(|&&row| people.group(row) == Group::Case).count();
+            let controls = rows.len() - cases;
+            require!(
+                cases > 0 && controls > 0,
+                "the {side} rows of split {number} hold {cases} cases and {controls} controls, and both \
+                 classes are needed; use stratified or fewer folds"
+            );
+        }
+    }
+    Ok(())
+}

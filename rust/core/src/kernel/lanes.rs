@@ -1,0 +1,113 @@
+//! Sixteen 32-bit numbers: the unit of all storage in the kernel.
+//!
+//! The unit is the same on every processor, and only correctly rounded operations touch it, so each
+//! vector width adds the same numbers in the same order and gives the same bits.
+
+use fearless_simd::{f32x16, prelude::*};
+
+pub const LANES: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub struct Lanes(pub [f32; LANES]);
+
+impl Lanes {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> f32x16<S> {
+        f32x16::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, value: f32x16<S>) {
+        value.store_array(&mut self.0);
+    }
+
+    /// One register's worth. Tiled loops work a part at a time so that their sums stay in registers.
+    #[inline(always)]
+    pub fn load_part<S: Simd>(&self, simd: S, part: usize) -> S::f32s {
+        S::f32s::from_slice(simd, &self.0[part * S::f32s::LEN..][..S::f32s::LEN])
+    }
+
+    #[inline(always)]
+    pub fn store_part<S: Simd>(&mut self, part: usize, value: S::f32s) {
+        value.store_slice(&mut self.0[part * S::f32s::LEN..][..S::f32s::LEN]);
+    }
+}
+
+#[inline(always)]
+pub fn parts<S: Simd>() -> std::ops::Range<usize> {
+    0..LANES / S::f32s::LEN
+}
+
+#[inline(always)]
+pub fn splat<S: Simd>(simd: S, value: f32) -> f32x16<S> {
+    f32x16::splat(simd, value)
+}
+
+/// The dot product of two lists of numbers, in each lane.
+#[inline(always)]
+pub fn dot<S: Simd>(simd: S, left: &[Lanes], right: &[Lanes]) -> f32x16<S> {
+    let mut sum = splat(simd, 0.0);
+    for (a, b) in left.iter().zip(right) {
+        sum = a.load(simd).mul_add_precise(b.load(simd), sum);
+    }
+    sum
+}
+
+/// Adds `factor * source` to `target`, in each lane.
+#[inline(always)]
+pub fn add_scaled<S: Simd>(simd: S, target: &mut [Lanes], factor: f32x16<S>, source: &[Lanes]) {
+    for (to, from) in target.iter_mut().zip(source) {
+        to.store(from.load(simd).mul_add_precise(factor, to.load(simd)));
+    }
+}
+
+/// The first `len` items of a scratch buffer, which only ever grows. Their contents are stale.
+#[inline(always)]
+pub fn room(buffer: &mut Vec<Lanes>, len: usize) -> &mut [Lanes] {
+    if buffer.len() < len {
+        buffer.resize(len, Lanes::default());
+    }
+    &mut buffer[..len]
+}
+
+/// Lays numbers out sixteen to a unit; the end of the last unit is left as it is.
+pub fn pack(target: &mut [Lanes], values: impl Iterator<Item = f32>) {
+    for (index, value) in values.enumerate() {
+        target[index / LANES].0[index % LANES] = value;
+    }
+}
+
+/// The lanes whose bits are set.
+pub fn set_lanes(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES)?;
+        bits &= bits - 1;
+        Some(lane)
+    })
+}
+
+/// Columns of one length that lie somewhere in one buffer.
+#[derive(Clone, Copy)]
+pub struct Columns<'a> {
+    pub data: &'a [Lanes],
+    pub starts: &'a [usize],
+    pub len: usize,
+}
+
+impl<'a> Columns<'a> {
+    #[inline(always)]
+    pub fn get(&self, column: usize) -> &'a [Lanes] {
+        &self.data[self.starts[column]..][..self.len]
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.starts.len()
+    }
+
+    #[inline(always)]
+    pub fn first(&self, count: usize) -> Self {
+        Self { starts: &self.starts[..count], ..*self }
+    }
+}

@@ -1,0 +1,276 @@
+//! The gradient and Hessian of the logistic log-likelihood, for up to sixteen folds.
+//!
+//! Every column is negated in the control rows, so a row's linear predictor is its margin and no
+//! labels are needed. Passes over training rows put rows in the lanes, so only the folds that have not
+//! converged cost anything. Passes over held-out rows put folds in the lanes.
+
+use std::f32::consts::LOG2_E;
+
+use fearless_simd::{f32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::cholesky::triangle;
+use super::lanes::{Columns, LANES, Lanes, add_scaled, dot, parts, room, set_lanes, splat};
+use super::products::{Sink, TILE, all_products, weighted_products, with_tile};
+
+/// `weight / (1 + 2^power)`, to a relative error of 3e-6.
+#[inline(always)]
+fn miss_chance<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>>(
+    power: V,
+    weight: V,
+) -> V {
+    // Adding this rounds to a whole number, and leaves it in the low bits as a biased exponent.
+    const ROUNDER: f32 = 12_582_912.0 + 127.0;
+    let power = power.min(40.0).max(-40.0);
+    let rounded = power + ROUNDER;
+    let fraction = power - (rounded - ROUNDER);
+    let series = fraction
+        .mul_add_precise(0.009_582_86, 0.055_906_47)
+        .mul_add_precise(fraction, 0.240_240_99)
+        .mul_add_precise(fraction, 0.693_124_2)
+        .mul_add_precise(fraction, 1.0);
+    weight / series.mul_add_precise(V::from_bits(rounded.to_bits() << 23), 1.0)
+}
+
+/// One panel's training data in a block of folds.
+#[derive(Clone, Copy)]
+pub struct Training<'a> {
+    /// The intercept and the panel, which are `size` columns, and then the nuisances.
+    pub columns: Columns<'a>,
+    pub size: usize,
+    /// For each nuisance and each of the `size` columns, how much of it each fold's correction adds.
+    pub shifts: &'a [Lanes],
+    /// For each fold, how often it trains on each row.
+    pub counts: &'a [Lanes],
+}
+
+impl<'a> Training<'a> {
+    #[inline(always)]
+    fn counts_of(&self, lane: usize) -> &'a [Lanes] {
+        &self.counts[lane * self.columns.len..][..self.columns.len]
+    }
+
+    /// Turns sums over the stored columns and the nuisances into sums over each fold's corrected columns.
+    #[inline(always)]
+    pub fn correct<S: Simd>(&self, simd: S, sums: &[Lanes], corrected: &mut [Lanes]) {
+        corrected.copy_from_slice(&sums[..self.size]);
+        for (shifts, sum) in self.shifts.chunks_exact(self.size).zip(&sums[self.size..]) {
+            add_scaled(simd, corrected, sum.load(simd), shifts);
+        }
+    }
+}
+
+/// Adds up the lanes of each sum and files it in its fold's lane.
+struct ToFolds<'a>(&'a [usize], &'a mut [Lanes]);
+
+impl<S: Simd> Sink<S> for ToFolds<'_> {
+    #[inline(always)]
+    fn take(&mut self, fold: usize, column: usize, sum: f32x16<S>) {
+        self.1[column].0[self.0[fold] % LANES] = sum.reduce_sum();
+    }
+}
+
+/// Adds up the lanes of each sum and files it in one lane of a triangle.
+struct ToTriangle<'a>(usize, &'a mut [Lanes]);
+
+impl<S: Simd> Sink<S> for ToTriangle<'_> {
+    #[inline(always)]
+    fn take(&mut self, row: usize, column: usize, sum: f32x16<S>) {
+        self.1[triangle(row) + column].0[self.0 % LANES] = sum.reduce_sum();
+    }
+}
+
+/// Subtracts each sum, lane by lane, from a triangle. One left column makes that a vector.
+struct Subtract<'a>(&'a mut [Lanes]);
+
+impl<S: Simd> Sink<S> for Subtract<'_> {
+    #[inline(always)]
+    fn take(&mut self, row: usize, column: usize, sum: f32x16<S>) {
+        let entry = &mut self.0[triangle(row) + column];
+        entry.store(entry.load(sum.simd) - sum);
+    }
+}
+
+/// The residuals of `F` folds on `R` units of rows from `from`.
+#[inline(always)]
+fn residual_tile<S: Simd, const F: usize, const R: usize>(
+    simd: S,
+    columns: Columns,
+    powers: &[[f32; TILE]],
+    counts: [&[Lanes]; F],
+    from: usize,
+    residuals: &mut [[Lanes; F]; R],
+) {
+    for part in parts::<S>() {
+        let mut margins = [[S::f32s::splat(simd, 0.0); F]; R];
+        for (start, power) in columns.starts.iter().zip(powers) {
+            let values = &columns.data[start + from..][..R];
+            for r in 0..R {
+                let value = values[r].load_part(simd, part);
+                for f in 0..F {
+                    margins[r][f] = value.mul_add_precise(power[f], margins[r][f]);
+                }
+            }
+        }
+        for f in 0..F {
+            let counts = &counts[f][from..][..R];
+            for r in 0..R {
+                residuals[r][f]
+                    .store_part::<S>(part, miss_chance(margins[r][f], counts[r].load_part(simd, part)));
+            }
+        }
+    }
+}
+
+/// The residuals of `F` folds, interleaved.
+#[simd]
+fn residuals<S: Simd, const F: usize>(
+    simd: S,
+    training: &Training,
+    lanes: &[usize],
+    powers: &[[f32; TILE]],
+    residuals: &mut [Lanes],
+) {
+    let mut counts = [&[] as &[Lanes]; F];
+    for (counts, &lane) in counts.iter_mut().zip(lanes) {
+        *counts = training.counts_of(lane);
+    }
+    let (pairs, last) = residuals.as_chunks_mut::<F>().0.as_chunks_mut::<2>();
+    for (index, pair) in pairs.iter_mut().enumerate() {
+        residual_tile(simd, training.columns, powers, counts, 2 * index, pair);
+    }
+    if let [last] = last {
+        residual_tile(simd, training.columns, powers, counts, 2 * pairs.len(), std::array::from_mut(last));
+    }
+}
+
+/// The margin of each held-out row under its own fold's coefficients.
+#[simd]
+pub fn held_out_margins<S: Simd>(simd: S, columns: Columns, coefficients: &[Lanes], margins: &mut [Lanes]) {
+    margins.fill(Lanes::default());
+    for (column, coefficient) in coefficients.iter().enumerate() {
+        add_scaled(simd, margins, coefficient.load(simd), columns.get(column));
+    }
+}
+
+/// Scratch space for the passes, and what the latest gradient left for the Hessian to use.
+#[derive(Default)]
+pub struct Likelihood {
+    /// Coefficients of the stored columns and the nuisances, in base 2.
+    powers: Vec<Lanes>,
+    tile_powers: Vec<[f32; TILE]>,
+    /// The latest gradient over the stored columns and the nuisances.
+    pub sums: Vec<Lanes>,
+    residuals: Vec<Lanes>,
+    /// Where each fold's residuals start, and the distance between them.
+    residuals_at: [(usize, usize); LANES],
+    weights: Vec<Lanes>,
+    weighted: Vec<Lanes>,
+    corrected: Vec<Lanes>,
+    corrected_starts: Vec<usize>,
+}
+
+impl Likelihood {
+    /// The gradient at `coefficients`, in the lanes of `folds`; the other lanes get stale numbers.
+    #[simd]
+    pub fn gradient<S: Simd>(
+        &mut self,
+        simd: S,
+        training: &Training,
+        folds: u64,
+        coefficients: &[Lanes],
+        gradient: &mut [Lanes],
+    ) {
+        let columns = training.columns;
+        let powers = room(&mut self.powers, columns.count());
+        let (own, of_nuisances) = powers.split_at_mut(training.size);
+        for (power, coefficient) in own.iter_mut().zip(coefficients) {
+            power.store(coefficient.load(simd) * LOG2_E);
+        }
+        for (power, shifts) in of_nuisances.iter_mut().zip(training.shifts.chunks_exact(training.size)) {
+            power.store(dot(simd, shifts, own));
+        }
+        let (mut lanes, count) = ([0; LANES], folds.count_ones() as usize);
+        lanes.iter_mut().zip(set_lanes(folds)).for_each(|(slot, lane)| *slot = lane);
+        let sums = room(&mut self.sums, columns.count());
+        let all_residuals = room(&mut self.residuals, count * columns.len);
+        self.tile_powers.resize(columns.count(), [0.0; TILE]);
+        let mut start = 0;
+        for tile in lanes[..count].chunks(TILE) {
+            for (f, &lane) in tile.iter().enumerate() {
+                self.residuals_at[lane] = (start + f, tile.len());
+                for (of_tile, power) in self.tile_powers.iter_mut().zip(&*powers) {
+                    of_tile[f] = power.0[lane % LANES];
+                }
+            }
+            let of_tile = &mut all_residuals[start..][..tile.len() * columns.len];
+            with_tile!(tile.len(), F => {
+                residuals::<S, F>(simd, training, tile, &self.tile_powers, of_tile);
+                all_products::<S, F>(simd, of_tile, columns, &mut ToFolds(tile, sums));
+            });
+            start += of_tile.len();
+        }
+        training.correct(simd, sums, gradient);
+    }
+
+    /// The latest gradient of a lone fold, extended to the nuisances that it passed over.
+    #[simd]
+    pub fn all_sums<S: Simd>(&mut self, simd: S, training: &Training) -> &[Lanes] {
+        let Training { columns, size, .. } = *training;
+        let sums = room(&mut self.sums, columns.count());
+        let nuisances = Columns { starts: &columns.starts[size..], ..columns };
+        all_products::<S, 1>(simd, &self.residuals, nuisances, &mut ToFolds(&[0], &mut sums[size..]));
+        sums
+    }
+
+    /// Minus the Hessian of one fold, at the coefficients of the latest gradient.
+    #[simd]
+    pub fn information<S: Simd>(&mut self, simd: S, training: &Training, lane: usize, matrix: &mut [Lanes]) {
+        let (size, len) = (training.size, training.columns.len);
+        let (start, stride) = self.residuals_at[lane];
+        let weights = room(&mut self.weights, len);
+        for (unit, (weight, count)) in weights.iter_mut().zip(training.counts_of(lane)).enumerate() {
+            let residual = self.residuals[start + unit * stride].load(simd);
+            weight.store(residual - residual * residual / count.load(simd).max(1.0));
+        }
+        let mut columns = training.columns.first(size);
+        if !training.shifts.is_empty() {
+            let corrected = room(&mut self.corrected, size * len);
+            for (column, target) in corrected.chunks_exact_mut(len).enumerate() {
+                target.copy_from_slice(columns.get(column));
+                for (nuisance, shifts) in training.shifts.chunks_exact(size).enumerate() {
+                    let shift = splat(simd, shifts[column].0[lane]);
+                    add_scaled(simd, target, shift, training.columns.get(size + nuisance));
+                }
+            }
+            self.corrected_starts.clear();
+            self.corrected_starts.extend((0..size).map(|column| column * len));
+            columns = Columns { data: corrected, starts: &self.corrected_starts, len };
+        }
+        let scratch = room(&mut self.weighted, TILE * len);
+        weighted_products(simd, columns, weights, scratch, &mut ToTriangle(lane, matrix));
+    }
+
+    /// Takes each fold's held-out rows out of a gradient and an information matrix over all rows.
+    #[simd]
+    pub fn leave_out<S: Simd>(
+        &mut self,
+        simd: S,
+        held_out: Columns,
+        coefficients: &[Lanes],
+        gradient: &mut [Lanes],
+        matrix: &mut [Lanes],
+    ) {
+        let residuals = room(&mut self.residuals, held_out.len);
+        let weights = room(&mut self.weights, held_out.len);
+        held_out_margins(simd, held_out, coefficients, residuals);
+        for (slot, weight) in residuals.iter_mut().zip(weights.iter_mut()) {
+            let residual = miss_chance(slot.load(simd) * LOG2_E, splat(simd, 1.0));
+            slot.store(residual);
+            weight.store(residual - residual * residual);
+        }
+        all_products::<S, 1>(simd, residuals, held_out, &mut Subtract(gradient));
+        let scratch = room(&mut self.weighted, TILE * held_out.len);
+        weighted_products(simd, held_out, weights, scratch, &mut Subtract(matrix));
+    }
+}

@@ -1,0 +1,259 @@
+//! Maximises the ridge-penalised likelihood in each lane.
+//!
+//! A Hessian costs several gradients, so one is kept and improved by BFGS updates for as long as the
+//! steps shrink quickly. Each lane makes its own decisions: a fold's answer ignores its neighbours.
+
+use fearless_simd::{f32x16, mask32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::cholesky::{self, triangle};
+use super::lanes::{Columns, Lanes, add_scaled, dot, set_lanes, splat};
+use super::likelihood::{Likelihood, Training};
+use crate::{Result, Watch};
+
+/// The penalty on standardised slopes, which gives separated folds one finite answer.
+pub const RIDGE: f32 = 0.01;
+/// The fit to all rows is only a starting point. A firmer ridge keeps it short under separation.
+const START_RIDGE: f32 = 0.3;
+const START_DECREMENT: f32 = 0.15;
+/// The squared error left in the slopes, relative to their squared length. Ranks need no more.
+const TOLERANCE: f32 = 1e-7;
+/// A decrement that shrinks by less than this factor calls for a new Hessian.
+const SLOW: f32 = 0.2;
+/// A step is halved if the likelihood falls at its end this fast, relative to the rise at its start.
+const OVERSHOOT: f32 = 0.6;
+const MOST_STEPS: usize = 200;
+/// How many past steps the BFGS update remembers.
+const MEMORY: usize = 6;
+
+/// The fit to all rows, from which every fold starts.
+#[derive(Default)]
+pub struct Start {
+    coefficients: Vec<f32>,
+    /// The gradient over the stored columns and the nuisances.
+    sums: Vec<f32>,
+    information: Vec<f32>,
+}
+
+#[derive(Default)]
+pub struct Newton {
+    pub coefficients: Vec<Lanes>,
+    likelihood: Likelihood,
+    gradient: Vec<Lanes>,
+    /// The gradient where the latest step began.
+    base_gradient: Vec<Lanes>,
+    step: Vec<Lanes>,
+    direction: Vec<Lanes>,
+    information: Vec<Lanes>,
+    lower: Vec<Lanes>,
+    past_steps: Vec<Lanes>,
+    past_changes: Vec<Lanes>,
+    /// One over the curvature along each past step; zero where a lane has forgotten that step.
+    past_weights: [Lanes; MEMORY],
+}
+
+fn broadcast(target: &mut Vec<Lanes>, values: &[f32]) {
+    target.clear();
+    target.extend(values.iter().map(|&value| Lanes([value; _])));
+}
+
+fn first_lane(target: &mut Vec<f32>, values: &[Lanes]) {
+    target.clear();
+    target.extend(values.iter().map(|value| value.0[0]));
+}
+
+impl Newton {
+    fn resize(&mut self, size: usize) {
+        let vectors = [&mut self.coefficients, &mut self.gradient, &mut self.base_gradient, &mut self.step];
+        for vector in vectors.into_iter().chain([&mut self.direction]) {
+            vector.clear();
+            vector.resize(size, Lanes::default());
+        }
+        self.information.resize(triangle(size), Lanes::default());
+        self.lower.resize(triangle(size), Lanes::default());
+        self.past_steps.resize(MEMORY * size, Lanes::default());
+        self.past_changes.resize(MEMORY * size, Lanes::default());
+    }
+
+    #[inline(always)]
+    fn penalise<S: Simd>(&mut self, simd: S, ridge: f32) {
+        add_scaled(simd, &mut self.gradient[1..], splat(simd, -ridge), &self.coefficients[1..]);
+    }
+
+    #[inline(always)]
+    fn factor<S: Simd>(&mut self, simd: S, ridge: f32) -> mask32x16<S> {
+        cholesky::factor(simd, self.coefficients.len(), &self.information, ridge, &mut self.lower)
+    }
+
+    /// Sets `direction` from the factor and the latest of `steps` past steps. Returns the rise of the
+    /// likelihood along it, which is Newton's decrement.
+    #[simd]
+    fn aim<S: Simd>(&mut self, simd: S, steps: usize) -> f32x16<S> {
+        let size = self.gradient.len();
+        let remembered = (steps.saturating_sub(MEMORY)..steps).map(|step| step % MEMORY);
+        let mut shares = [Lanes::default(); MEMORY];
+        self.direction.copy_from_slice(&self.gradient);
+        for past in remembered.clone().rev() {
+            let share = self.past_weights[past].load(simd)
+                * dot(simd, &self.past_steps[past * size..], &self.direction);
+            add_scaled(simd, &mut self.direction, -share, &self.past_changes[past * size..]);
+            shares[past].store(share);
+        }
+        cholesky::solve(simd, &self.lower, &mut self.direction);
+        for past in remembered {
+            let along = self.past_weights[past].load(simd)
+                * dot(simd, &self.past_changes[past * size..], &self.direction);
+            add_scaled(
+                simd,
+                &mut self.direction,
+                shares[past].load(simd) - along,
+                &self.past_steps[past * size..],
+            );
+        }
+        dot(simd, &self.gradient, &self.direction)
+    }
+
+    /// The share of `direction` that may be taken. Far from the optimum the curvature misleads.
+    #[inline(always)]
+    fn safe_share<S: Simd>(&self, simd: S) -> f32x16<S> {
+        let reach = dot(simd, &self.coefficients, &self.coefficients).mul_add_precise(0.5, 4.0);
+        (reach / dot(simd, &self.direction, &self.direction).max(reach)).sqrt()
+    }
+
+    /// Fits all rows, roughly. `training` has one fold, and no shifts.
+    #[simd]
+    pub fn fit_all<S: Simd>(
+        &mut self,
+        simd: S,
+        training: &Training,
+        log_odds: f32,
+        start: &mut Start,
+        watch: &Watch,
+    ) -> Result<()> {
+        let panel_only = Training { columns: training.columns.first(training.size), ..*training };
+        self.resize(training.size);
+        self.coefficients[0].0[0] = log_odds;
+        for steps_left in (0..12).rev() {
+            watch.check()?;
+            self.likelihood.gradient(simd, &panel_only, 1, &self.coefficients, &mut self.gradient);
+            self.likelihood.information(simd, &panel_only, 0, &mut self.information);
+            self.penalise(simd, START_RIDGE);
+            self.factor(simd, START_RIDGE);
+            if self.aim(simd, 0)[0] < START_DECREMENT || steps_left == 0 {
+                break;
+            }
+            let share = self.safe_share(simd);
+            add_scaled(simd, &mut self.coefficients, share, &self.direction);
+        }
+        first_lane(&mut start.coefficients, &self.coefficients);
+        first_lane(&mut start.information, &self.information);
+        first_lane(&mut start.sums, self.likelihood.all_sums(simd, training));
+        Ok(())
+    }
+
+    /// Remembers the latest step and the change of gradient along it, in the lanes of `kept`.
+    #[inline(always)]
+    fn remember<S: Simd>(&mut self, simd: S, past: usize, kept: mask32x16<S>) {
+        let size = self.step.len();
+        let zero = splat(simd, 0.0);
+        let changes = &mut self.past_changes[past * size..][..size];
+        for ((change, base), now) in changes.iter_mut().zip(&self.base_gradient).zip(&self.gradient) {
+            change.store(kept.select(base.load(simd) - now.load(simd), zero));
+        }
+        self.past_steps[past * size..][..size].copy_from_slice(&self.step);
+        let curvature = dot(simd, changes, &self.step);
+        self.past_weights[past].store(curvature.simd_gt(1e-12).select(splat(simd, 1.0) / curvature, zero));
+    }
+
+    /// Steps along `direction` in the lanes of `forward`, and takes back half of the latest step in
+    /// those of `back`.
+    #[inline(always)]
+    fn advance<S: Simd>(&mut self, simd: S, forward: mask32x16<S>, back: mask32x16<S>) {
+        let (share, zero) = (self.safe_share(simd), splat(simd, 0.0));
+        for j in 0..self.step.len() {
+            let ahead = forward.select(self.direction[j].load(simd) * share, zero);
+            let half = self.step[j].load(simd) * 0.5;
+            let moved = self.coefficients[j].load(simd) + back.select(-half, ahead);
+            self.coefficients[j].store(moved);
+            self.step[j].store(back.select(half, ahead));
+            let base = forward.select(self.gradient[j].load(simd), self.base_gradient[j].load(simd));
+            self.base_gradient[j].store(base);
+        }
+    }
+
+    /// Fits the lanes of `folds`, and leaves the result in `coefficients`.
+    ///
+    /// The lanes of `complements` train on about all rows but their held-out ones, so their first step
+    /// comes from `start` at the price of those rows alone. That start has seen the held-out rows, so a
+    /// fold only ever stops on a gradient of its own.
+    #[simd]
+    pub fn fit_folds<S: Simd>(
+        &mut self,
+        simd: S,
+        training: &Training,
+        held_out: Columns,
+        (folds, complements): (u64, u64),
+        start: &Start,
+        watch: &Watch,
+    ) -> Result<()> {
+        let none = mask32x16::splat(simd, false);
+        let mut active = mask32x16::from_bitmask(simd, folds);
+        broadcast(&mut self.coefficients, &start.coefficients);
+        broadcast(&mut self.information, &start.information);
+        broadcast(&mut self.likelihood.sums, &start.sums);
+        training.correct(simd, &self.likelihood.sums, &mut self.gradient);
+        self.likelihood.leave_out(
+            simd,
+            held_out,
+            &self.coefficients,
+            &mut self.gradient,
+            &mut self.information,
+        );
+        self.penalise(simd, RIDGE);
+        let mut stale = self.factor(simd, RIDGE) | !mask32x16::from_bitmask(simd, complements);
+        let mut previous = self.aim(simd, 0);
+        self.advance(simd, active & !stale, none);
+        let mut scale = cholesky::slope_length(simd, &self.lower, &self.coefficients);
+
+        for steps in 1..=MOST_STEPS {
+            watch.check()?;
+            self.likelihood.gradient(
+                simd,
+                training,
+                active.to_bitmask(),
+                &self.coefficients,
+                &mut self.gradient,
+            );
+            self.penalise(simd, RIDGE);
+            let rise_before = dot(simd, &self.base_gradient, &self.step);
+            let rise_after = dot(simd, &self.gradient, &self.step);
+            let overshot = active & rise_after.simd_lt(rise_before * -OVERSHOOT) & rise_before.simd_gt(1e-3);
+            let forward = active & !overshot;
+            self.remember(simd, (steps - 1) % MEMORY, forward);
+            let mut decrement = self.aim(simd, steps);
+            let shrinkage = stale.select(splat(simd, 1.0), (decrement / previous).min(1.0));
+            let tolerance = scale.mul_add_precise(TOLERANCE, 1e-10);
+            let mut converged = (decrement * shrinkage.max(1e-3)).simd_lt(tolerance) & !stale;
+            let renew = forward & !converged & shrinkage.simd_gt(SLOW);
+            if renew.any_true() {
+                for lane in set_lanes(renew.to_bitmask()) {
+                    watch.check()?;
+                    self.likelihood.information(simd, training, lane, &mut self.information);
+                    self.past_weights.iter_mut().for_each(|weight| weight.0[lane] = 0.0);
+                }
+                self.factor(simd, RIDGE);
+                decrement = self.aim(simd, steps);
+                scale = renew.select(cholesky::slope_length(simd, &self.lower, &self.coefficients), scale);
+                converged |= renew & decrement.simd_lt(tolerance);
+                stale &= !renew;
+            }
+            self.advance(simd, forward, overshot);
+            previous = forward.select(decrement, previous);
+            active &= !(forward & converged);
+            if !active.any_true() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! Sums of products of columns, in register tiles. Gradients and Hessians are both made of these.
+
+use fearless_simd::{f32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::lanes::{Columns, Lanes, parts};
+
+/// The most left-hand columns that one call takes.
+pub const TILE: usize = 4;
+
+/// Calls `$body` with `$count`, which is 1 to [`TILE`], as the constant `$name`.
+macro_rules! with_tile {
+    ($count:expr, $name:ident => $body:expr) => {
+        with_tile!($count, $name => $body, 1 2 3)
+    };
+    ($count:expr, $name:ident => $body:expr, $($size:literal)+) => {
+        match $count {
+            $($size => {
+                const $name: usize = $size;
+                $body
+            })+
+            _ => {
+                const $name: usize = $crate::kernel::products::TILE;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_tile;
+
+/// Where a sum goes. It arrives with its lanes apart: they are rows of one fold, or different folds.
+pub trait Sink<S: Simd> {
+    fn take(&mut self, left: usize, right: usize, sum: f32x16<S>);
+}
+
+/// `A` left columns against `B` right ones from `from`. With `LOWER`, only the lower triangle.
+#[inline(always)]
+fn tile<S: Simd, const A: usize, const B: usize, const LOWER: bool>(
+    simd: S,
+    left: &[Lanes],
+    right: Columns,
+    from: usize,
+    sink: &mut impl Sink<S>,
+) {
+    let left = &left.as_chunks::<A>().0[..right.len];
+    let mut columns = [&[] as &[Lanes]; B];
+    for (b, column) in columns.iter_mut().enumerate() {
+        *column = right.get(from + b);
+    }
+    let mut totals = [[Lanes::default(); B]; A];
+    for part in parts::<S>() {
+        let mut sums = [[S::f32s::splat(simd, 0.0); B]; A];
+        for (unit, factors) in left.iter().enumerate() {
+            for b in 0..B {
+                let value = columns[b][unit].load_part(simd, part);
+                for a in if LOWER { b } else { 0 }..A {
+                    sums[a][b] = factors[a].load_part(simd, part).mul_add_precise(value, sums[a][b]);
+                }
+            }
+        }
+        for a in 0..A {
+            for b in 0..B {
+                totals[a][b].store_part::<S>(part, sums[a][b]);
+            }
+        }
+    }
+    for (a, row) in totals.iter().enumerate() {
+        for (b, total) in row.iter().enumerate().take(if LOWER { a + 1 } else { B }) {
+            sink.take(a, from + b, total.load(simd));
+        }
+    }
+}
+
+/// Each of `A` interleaved left columns against every right column.
+#[simd]
+pub fn all_products<S: Simd, const A: usize>(
+    simd: S,
+    left: &[Lanes],
+    right: Columns,
+    sink: &mut impl Sink<S>,
+) {
+    // Sixteen sums need the 32 registers of AVX-512 or NEON.
+    let width = if cfg!(target_arch = "aarch64") || S::f32s::LEN == 16 || A < 3 { TILE } else { 2 };
+    let mut from = 0;
+    while from < right.count() {
+        let count = width.min(right.count() - from);
+        with_tile!(count, B => tile::<S, A, B, false>(simd, left, right, from, sink));
+        from += count;
+    }
+}
+
+/// Numbers the left columns of one tile from the start of the whole matrix.
+struct Offset<'a, K>(usize, &'a mut K);
+
+impl<S: Simd, K: Sink<S>> Sink<S> for Offset<'_, K> {
+    #[inline(always)]
+    fn take(&mut self, left: usize, right: usize, sum: f32x16<S>) {
+        self.1.take(self.0 + left, right, sum);
+    }
+}
+
+#[inline(always)]
+fn weighted_band<S: Simd, const A: usize>(
+    simd: S,
+    columns: Columns,
+    weights: &[Lanes],
+    from: usize,
+    scratch: &mut [Lanes],
+    sink: &mut impl Sink<S>,
+) {
+    for a in 0..A {
+        let rows = scratch.as_chunks_mut::<A>().0.iter_mut().zip(columns.get(from + a)).zip(weights);
+        for ((weighted, value), weight) in rows {
+            weighted[a].store(value.load(simd) * weight.load(simd));
+        }
+    }
+    let mut sink = Offset(from, sink);
+    all_products::<S, A>(simd, scratch, columns.first(from), &mut sink);
+    tile::<S, A, A, true>(simd, scratch, columns, from, &mut sink);
+}
+
+/// The lower triangle of X'WX. `scratch` holds [`TILE`] columns.
+#[simd]
+pub fn weighted_products<S: Simd>(
+    simd: S,
+    columns: Columns,
+    weights: &[Lanes],
+    scratch: &mut [Lanes],
+    sink: &mut impl Sink<S>,
+) {
+    for from in (0..columns.count()).step_by(TILE) {
+        with_tile!(columns.count() - from, A => weighted_band::<S, A>(simd, columns, weights, from, scratch, sink));
+    }
+}

@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import evopanel as ep
+
+FEATURES = ["tau", "Ab_42", "GRO_alpha"]
+
+
+@pytest.mark.parametrize(
+    ("model", "adjust"),
+    list(enumerate([["age"], ["age", "male"], ["age", "age2", "male", "age_male"], ["age", "Genotype"]])),
+)
+def test_correction_matches_r(csf, reference, model, adjust):
+    centred = csf["age"] - csf["age"].mean()
+    X = csf.assign(age2=centred**2, age_male=centred * csf["male"])[FEATURES + adjust]
+    corrector = ep.ReferenceCorrector(adjust, reference="Control").fit(X, csf["Class"])
+    expected = reference("correction")["models"][model]["features"]
+    np.testing.assert_allclose(
+        corrector.transform(X).T, [one["corrected"] for one in expected], atol=1e-8, rtol=0
+    )
+    if model < 2:
+        fitted = np.c_[corrector.intercept_, corrector.coef_]
+        np.testing.assert_allclose(fitted, [one["coef"] for one in expected], rtol=1e-6)
+
+
+def test_only_controls_set_the_slope():
+    X, y = pd.DataFrame({"age": [60, 70, 80, 70, 80, 90], "x": [10, 9, 8, 6, 5, 4]}), [0, 0, 0, 1, 1, 1]
+    corrector = ep.ReferenceCorrector("age").fit(X, y)
+    assert corrector.coef_.loc["x", "age"] == pytest.approx(-0.1)
+    np.testing.assert_allclose(corrector.transform(X).ravel(), [0, 0, 0, -3, -3, -3], atol=1e-12)
+
+
+def test_a_pipeline_corrects_one_new_patient():
+    rng = np.random.default_rng(0)
+    y, age = np.arange(200) % 2, rng.uniform(50, 90, 200)
+    X = pd.DataFrame({"age": age, "x": -0.2 * age - 2 * y + rng.normal(size=200) / 2})
+    pipeline = make_pipeline(ep.ReferenceCorrector("age"), LogisticRegression()).fit(X, y)
+    assert pipeline.score(X, y) > 0.95
+    assert pipeline.predict(pd.DataFrame({"age": [90], "x": [-18]})) == [0]
+    assert pipeline.predict(pd.DataFrame({"age": [50], "x": [-12]})) == [1]
+
+
+def test_new_rows_do_not_affect_each_other(d0):
+    X, y = d0
+    X.iloc[0, 0] = np.nan
+    corrector = ep.ReferenceCorrector("h").fit(X[20:], y[20:])
+    np.testing.assert_allclose(corrector.transform(X[:1]), corrector.transform(X[:20])[:1])
+
+
+def test_spellings_of_a_level_are_one_level(d0):
+    X, y = d0
+    clean, messy = (
+        X.assign(sex=["Male", "Female"] * 30),
+        X.assign(sex=["Male", "female", "male ", "FEMALE"] * 15),
+    )
+    corrector = ep.ReferenceCorrector("sex")
+    np.testing.assert_array_equal(corrector.fit_transform(messy, y), corrector.fit_transform(clean, y))
+
+
+def test_genotypes_keep_their_case(d0):
+    X, y = d0
+    assert ep.ReferenceCorrector("gene").fit(X.assign(gene=["AA", "Aa", "aa"] * 20), y).coef_.shape[1] == 3
+
+
+def test_a_level_without_reference_rows_is_named(d0):
+    X, y = d0
+    X["site"] = ["north", "south"] * 30
+    corrector = ep.ReferenceCorrector("site").fit(X, y)
+    X.loc[y.argmax(), "site"] = "west"
+    with pytest.raises(ValueError, match="'site' is 'west'"):
+        corrector.transform(X)
+    for estimator in (corrector, ep.GeneticSelector(adjust="site")):
+        with pytest.raises(ValueError, match="No reference row has 'site' = 'west'"):
+            estimator.fit(X, y)
+
+
+def test_the_reference_is_never_guessed(d0):
+    X, y = d0
+    for labels in (np.where(y, "AD", "Control"), y + 1):
+        with pytest.raises(ValueError, match="reference must name the healthy group"):
+            ep.ReferenceCorrector("h").fit(X, labels)
+
+
+def test_unusable_nuisances_are_named(d0):
+    X, y = d0
+    with pytest.raises(ValueError, match="'h' does not vary"):
+        ep.ReferenceCorrector("h").fit(X.assign(h=1), y)
+    with pytest.raises(ValueError, match="fits 4 terms, which needs more than the 3 reference rows"):
+        ep.ReferenceCorrector(["f", "g", "h"]).fit(X, np.arange(60) > 2)

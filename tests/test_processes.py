@@ -1,0 +1,40 @@
+"""Behaviour that needs a process of its own: signals, the progress bar and fork."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
+
+PRELUDE = """
+import os, numpy as np, evopanel as ep
+x, y = np.random.default_rng(0).normal(size=(2000, 60)), np.arange(2000) % 2
+"""
+
+
+def test_long_work_shows_a_bar_and_ctrl_c_stops_it():
+    code = PRELUDE + "ep.GeneticSelector('published', n_runs=100_000).fit(x, y); print('finished')"
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        try:
+            assert b"Searching" in process.stderr.read(12)
+            process.send_signal(signal.SIGINT)
+            out, err = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert b"KeyboardInterrupt" in err
+    assert not out
+
+
+def test_a_forked_child_can_search():
+    code = f"""{PRELUDE}
+search = lambda: ep.GeneticSelector('published', n_runs=2, n_generations=2, random_state=0).fit(x, y).runs_
+expected = search()
+if os.fork() == 0:
+    os._exit(0 if search().equals(expected) else 1)
+assert os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
