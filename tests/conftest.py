@@ -39,3 +39,19 @@ def d0():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(60, 8)), columns=list("abcdefgh"))
     return X, (X["a"] + X["b"] + rng.normal(size=60) > 0).to_numpy(int)
+
+
+@pytest.fixture
+def clinic():
+    """120 people, in whom a and b fall with disease, everything falls with age, and site is a category."""
+    rng = np.random.default_rng(0)
+    ill, age = np.arange(120) % 3 == 0, rng.uniform(60, 90, 120).round(1)
+    tests = rng.normal(size=(120, 6)) - np.outer(ill, [2.4, 1.4, 0, 0, 0, 0]) - 0.05 * age[:, None] + 20
+    columns = {
+        "age": age,
+        "sex": rng.choice(["F", "M"], 120),
+        "site": rng.choice(["east", "north", "west"], 120),
+    }
+    return pd.DataFrame(tests, columns=list("abcdef")).assign(
+        **columns, diagnosis=np.where(ill, "AD", "Control")
+    )

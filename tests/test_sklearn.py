@@ -10,12 +10,17 @@ from sklearn.utils import estimator_checks
 import evopanel as ep
 
 QUICK = {"cv": 3, "n_runs": 2, "n_generations": 5, "random_state": 0}
-TRANSFORMERS = [ep.GeneticSelector("published", **QUICK), ep.ReferenceCorrector()]
+TRANSFORMERS = [
+    ep.GeneticSelector("published", **QUICK),
+    ep.GeneticSelector(**QUICK),
+    ep.ReferenceCorrector(),
+    ep.StepwiseSelector(),
+]
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*alone separates")
 
 
-@estimator_checks.parametrize_with_checks(TRANSFORMERS)
+@estimator_checks.parametrize_with_checks([*TRANSFORMERS, ep.PanelClassifier(**QUICK)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

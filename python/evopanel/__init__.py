@@ -8,21 +8,46 @@ if TYPE_CHECKING:
     from evopanel._core import __version__, simd_width
     from evopanel._estimators.corrector import ReferenceCorrector
     from evopanel._estimators.scoring import score_panels
-    from evopanel._estimators.selector import GeneticSelector
+    from evopanel._estimators.selector import GeneticSelector, PanelClassifier
     from evopanel._estimators.splitters import EqualFolds
+    from evopanel._estimators.stepwise import StepwiseSelector
+    from evopanel._results.external import ValidationResult
+    from evopanel._results.model import Model, load
+    from evopanel._results.panel import PanelResult
+    from evopanel._results.replication import ReplicationResult
+    from evopanel._study import Study
+    from evopanel._validation.areas import Estimate
 
 __all__ = [
     "EqualFolds",
+    "Estimate",
     "GeneticSelector",
+    "Model",
+    "PanelClassifier",
+    "PanelResult",
     "ReferenceCorrector",
+    "ReplicationResult",
+    "StepwiseSelector",
+    "Study",
+    "ValidationResult",
     "__version__",
     "datasets",
+    "load",
     "score_panels",
     "simd_width",
 ]
 
 # Names load on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "Estimate": "_validation.areas",
+    "Model": "_results.model",
+    "load": "_results.model",
+    "PanelClassifier": "_estimators.selector",
+    "PanelResult": "_results.panel",
+    "ReplicationResult": "_results.replication",
+    "StepwiseSelector": "_estimators.stepwise",
+    "Study": "_study",
+    "ValidationResult": "_results.external",
     "EqualFolds": "_estimators.splitters",
     "GeneticSelector": "_estimators.selector",
     "ReferenceCorrector": "_estimators.corrector",

@@ -1,17 +1,17 @@
 """Training rows as the arrays that the Rust core takes, and the features worth searching among."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evopanel import _core
-from evopanel._arguments import Flags, Floats
+from evopanel._arguments import Flags, Floats, Integers
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.people import People
-from evopanel._cohort.preparation import Correction, Expansion
+from evopanel._cohort.preparation import Expansion, Preparation
 
 
 def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
@@ -29,31 +29,74 @@ def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
 
 @dataclass(frozen=True)
 class Design:
-    """Imputed columns. They are not corrected, since the core refits that in each fold."""
+    """Each view of the rows is computed once, when it is first needed."""
 
-    columns: Floats
-    bounds: NDArray[np.uint32]
-    nuisances: Floats
-    people: People
-    always: tuple[int, ...]
+    cohort: Cohort
+    clip: float = 0.0
 
-    @classmethod
-    def of(cls, cohort: Cohort) -> Self:
-        features = Expansion.learn(cohort.features, gaps_only=True)
-        nuisances = Expansion.learn(cohort.nuisances, baseline=False, gaps_only=True)
-        columns, terms = features.apply(cohort.features.values), nuisances.apply(cohort.nuisances.values)
-        return cls(columns, features.bounds, terms, cohort.people, cohort.always)
+    @property
+    def people(self) -> People:
+        return self.cohort.people
+
+    @property
+    def always(self) -> tuple[int, ...]:
+        return self.cohort.always
 
     @cached_property
-    def standardised(self) -> Floats:
-        """The classified rows, corrected and standardised. A column that the nuisances explain is zero."""
-        correction = Correction.learn(self.columns, self.nuisances, self.people.reference)
-        rows: Flags | slice = slice(None) if self.people.classified.all() else self.people.classified
-        columns, _, spreads = standardise(correction.apply(self.columns, self.nuisances)[rows])
-        if self.nuisances.shape[1]:
-            raw_spreads = np.ptp(self.columns[rows], axis=0)
-            columns[:, (raw_spreads == 0) | (spreads <= _core.EXPLAINED * raw_spreads)] = 0.0
+    def _expansion(self) -> Expansion:
+        return Expansion.learn(self.cohort.features, gaps_only=True)
+
+    @cached_property
+    def _filled(self) -> Floats:
+        return self._expansion.apply(self.cohort.features.values)
+
+    @property
+    def bounds(self) -> NDArray[np.uint32]:
+        return self._expansion.bounds
+
+    @property
+    def columns(self) -> Floats:
+        """What the core scores. It refits the correction in each fold, whether or not one is applied."""
+        return self.prepared if self.clip else self._filled
+
+    @cached_property
+    def nuisances(self) -> Floats:
+        return Expansion.learn(self.cohort.nuisances, baseline=False).apply(self.cohort.nuisances.values)
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        return Preparation.learn(
+            self.cohort.features, self.cohort.nuisances, self.people.reference, self.clip
+        )
+
+    @cached_property
+    def prepared(self) -> Floats:
+        """Imputed, corrected and clipped. A column is zero if constant or explained by the nuisances."""
+        columns = self.preparation.apply(self.cohort.features.values, self.cohort.nuisances.values)
+        raw, left = (np.ptp(self._classified(values), axis=0) for values in (self._filled, columns))
+        columns[:, (raw == 0) | (left <= _core.EXPLAINED * raw)] = 0.0
         return columns
+
+    @cached_property
+    def scaling(self) -> tuple[Floats, Floats, Floats]:
+        """The classified rows of `prepared`, standardised, with their means and SDs."""
+        return standardise(self._classified(self.prepared))
+
+    @property
+    def standardised(self) -> Floats:
+        return self.scaling[0]
+
+    @cached_property
+    def is_case(self) -> Flags:
+        """The labels of the rows of `standardised`."""
+        return self.people.is_case[self.people.classified]
+
+    def _classified(self, values: Floats) -> Floats:
+        rows = self.people.classified
+        return values if rows.all() else np.asfortranarray(values[rows])
+
+    def columns_of(self, features: Sequence[int] | Integers) -> list[int]:
+        return self._expansion.columns_of(features)
 
     @cached_property
     def copy_of(self) -> dict[int, int]:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evopanel._arguments import Flags, Integers, as_list, listing
+from evopanel._tables.files import key_text
 
 CONTROL, CASE, OTHER = 0, 1, -1
 
@@ -48,8 +49,7 @@ class People:
 
 
 def subject_ids(column: pd.Series) -> pd.Series:
-    """Ids without stray spaces, so that one person is not taken for two."""
-    ids = column if column.dtype.kind in "iuf" else column.astype("string").str.strip().replace({"": pd.NA})
+    ids = key_text(column)
     if ids.isna().any():
         raise ValueError(f"The subject column {column.name!r} is empty in row {ids.index[ids.isna()][0]}.")
     return ids

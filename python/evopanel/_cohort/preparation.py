@@ -68,6 +68,9 @@ class Expansion:
             for level in self.indicated.get(name, (None,))
         ]
 
+    def labels(self) -> list[str]:
+        return [name if level is None else f"{name} = {level}" for name, level in self.terms()]
+
     def column_names(self, shown: dict[str, str]) -> list[str]:
         """The columns' names, given the variables'. A variable that stays one column keeps its own."""
         several = {name for name, levels in self.indicated.items() if len(levels) > 1}
@@ -112,27 +115,47 @@ class Correction:
     def apply(self, columns: Floats, nuisances: Floats) -> Floats:
         if not len(self.centres):
             return columns
-        return np.asfortranarray(columns - self.levels - (self.slopes.T @ (nuisances - self.centres).T).T)
+        # Unlike a BLAS product, einsum rounds each row alike, so equal rows stay tied.
+        expected = np.einsum("ik,kj->ij", nuisances - self.centres, self.slopes, order="F")
+        return np.asfortranarray(columns - self.levels - expected)
+
+
+def _limits(columns: Floats, corrected: Floats, clip: float) -> Floats:
+    """The quantiles that cut `clip` off each end, except where that would flatten a two-valued column."""
+    unlimited = np.array([[-np.inf], [np.inf]]).repeat(columns.shape[1], axis=1)
+    if not clip:
+        return unlimited
+    places = np.array([clip, 1 - clip]) * (len(columns) - 1)
+    ordered, below = np.sort(corrected, axis=0), places.astype(int)
+    limits = ordered[below] + (places - below)[:, None] * (ordered[below + 1] - ordered[below])
+    at_an_end = (columns == columns.min(axis=0)) | (columns == columns.max(axis=0))
+    return np.where(at_an_end.all(axis=0) | (limits[0] == limits[1]), unlimited, limits)
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """Imputation, indicators and correction together."""
+    """Imputation, indicators, correction and clipping, in that order."""
 
     features: Expansion
     nuisances: Expansion
     correction: Correction
+    limits: Floats
+    """Each corrected column's lowest and highest value, in two rows; infinite where it is not clipped."""
 
     @classmethod
-    def learn(cls, features: Variables, nuisances: Variables, reference: Flags) -> Self:
-        of_features = Expansion.learn(features)
-        of_nuisances = Expansion.learn(nuisances, baseline=False)
+    def learn(cls, features: Variables, nuisances: Variables, reference: Flags, clip: float = 0.0) -> Self:
+        of_features, of_nuisances = Expansion.learn(features), Expansion.learn(nuisances, baseline=False)
         columns, terms = of_features.apply(features.values), of_nuisances.apply(nuisances.values)
-        return cls(of_features, of_nuisances, Correction.learn(columns, terms, reference))
+        correction = Correction.learn(columns, terms, reference)
+        return cls(
+            of_features, of_nuisances, correction, _limits(columns, correction.apply(columns, terms), clip)
+        )
 
     def select(self, positions: Sequence[int] | Integers) -> Self:
-        correction = self.correction.select(self.features.columns_of(positions))
-        return type(self)(self.features.select(positions), self.nuisances, correction)
+        columns = self.features.columns_of(positions)
+        correction, limits = self.correction.select(columns), self.limits[:, columns]
+        return type(self)(self.features.select(positions), self.nuisances, correction, limits)
 
     def apply(self, features: Floats, nuisances: Floats) -> Floats:
-        return self.correction.apply(self.features.apply(features), self.nuisances.apply(nuisances))
+        corrected = self.correction.apply(self.features.apply(features), self.nuisances.apply(nuisances))
+        return np.asfortranarray(np.clip(corrected, *self.limits))

@@ -55,13 +55,18 @@ def plain_numbers(column: pd.Series) -> tuple[Floats, Flags]:
 
 
 def is_category(column: pd.Series) -> bool:
-    """Whether a column is declared categorical, or is mostly text."""
+    """Whether a column is declared categorical, or is text with at most a few numeric labels."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
     if column.dtype.kind in "mMc":
         raise ValueError(f"Column {column.name!r} holds {column.dtype} values. Give it as plain numbers.")
     numbers, stray = plain_numbers(column)
-    return bool(stray.sum() > np.isfinite(numbers).sum())
+    known = numbers[np.isfinite(numbers)]
+    return bool(stray.sum() > len(known) and len(np.unique(known)) <= 3)
+
+
+def too_many_levels(levels: int, rows: int) -> bool:
+    return levels > min(MOST_LEVELS, max(10, rows / 2))
 
 
 def not_numeric(frame: pd.DataFrame) -> list[str]:
@@ -83,7 +88,7 @@ class Schema:
         }
         levels = {name: levels_of(frame[name]) for name in frame if name in names or name in categorical}
         for name, found in levels.items():
-            if len(found) > min(MOST_LEVELS, max(10, len(frame) / 2)):
+            if too_many_levels(len(found), len(frame)):
                 raise ValueError(
                     f"Column {name!r} has {len(found)} different labels in {len(frame)} rows "
                     f"({listing(found, 3)}), too many for a category. Leave out ids and free text."

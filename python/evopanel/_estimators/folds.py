@@ -1,7 +1,7 @@
 """Turns the `cv` argument into splits of a cohort's rows."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
 from evopanel import _core
-from evopanel._arguments import Integers, derived_seed, whole_number
+from evopanel._arguments import Flags, Integers, derived_seed, whole_number
 from evopanel._cohort.people import CASE, CONTROL, People
 
 Split: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uint32]]
@@ -25,17 +25,25 @@ class Dealing:
     repeats: int = 5
     equal: bool = False
 
-    def deal(self, people: People, seed: int, run: int = 0) -> list[Split]:
-        return _core.deal_folds(people, self, seed, run)
+
+@dataclass(frozen=True)
+class Plan:
+    """The splits of each run."""
+
+    source: Dealing | list[list[Split]]
+    """A recipe, one list for all runs, or a list for each."""
+    subsamples: Sequence[Flags] = ()
+    """For each run, the rows that it may see; without these it sees all."""
+
+    def splits(self, people: People, seed: int, run: int = 0) -> list[Split]:
+        return _core.plan_splits(people, self, seed, run)
 
 
-Plans: TypeAlias = Dealing | list[list[Split]]
+def plan_for(cv: Any, people: People, seed: int, runs: int) -> Plan:
+    return Plan(Dealing() if cv is None else _source(cv, people, seed, runs))
 
 
-def plans_for(cv: Any, people: People, seed: int, runs: int) -> Plans:
-    """The splits of each run: a recipe, one list for all, or a list for each."""
-    if cv is None:
-        return Dealing()
+def _source(cv: Any, people: People, seed: int, runs: int) -> Dealing | list[list[Split]]:
     if isinstance(cv, Integral):
         folds = whole_number("cv", cv, 2)
         _check_counts(people, folds)
@@ -55,10 +63,6 @@ def plans_for(cv: Any, people: People, seed: int, runs: int) -> Plans:
         seeded.random_state = derived_seed(seed, run)
         plans.append(_from_splitter(seeded, people))
     return plans
-
-
-def splits_of(plans: Plans, people: People, seed: int, run: int = 0) -> list[Split]:
-    return plans.deal(people, seed, run) if isinstance(plans, Dealing) else plans[run % len(plans)]
 
 
 def _check_counts(people: People, folds: int) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from evopanel import _core
 from evopanel._arguments import Floats, number, whole_number
 from evopanel._cohort.design import Design
-from evopanel._estimators.folds import Plans
+from evopanel._estimators.folds import Plan
 from evopanel._estimators.jobs import Job
 
 _DEFAULT_PENALTY = 0.005
@@ -40,7 +40,7 @@ class Runs:
 
     def frequencies(self, features: int) -> Floats:
         """The share of runs whose panel holds each feature."""
-        return np.bincount(np.concatenate(self.panels), minlength=features) / len(self.panels)
+        return np.bincount(np.concatenate(self.panels).astype(int), minlength=features) / len(self.panels)
 
     def table(self, names: tuple[str, ...]) -> pd.DataFrame:
         columns = {
@@ -104,19 +104,23 @@ class GeneticSearch:
     def steps(self) -> int:
         return self.n_runs * self.n_generations
 
-    def run(self, design: Design, plans: Plans, seed: int, job: Job) -> Runs:
-        candidates = design.candidates
-        penalty = self.feature_penalty if self.rho is None else self.rho / len(candidates)
+    def run(
+        self, design: Design, plan: Plan, seed: int, job: Job, shortlists: list[list[int]] | None = None
+    ) -> Runs:
+        """With `shortlists`, which are equally long, each run chooses from its own."""
+        candidates = shortlists or [design.candidates]
+        penalty = self.feature_penalty if self.rho is None else self.rho / len(design.candidates)
         settled = {
             "candidates": candidates,
             "always": design.always,
-            "max_features": self.max_features or len(candidates),
+            "max_features": self.max_features or len(candidates[0]),
             "feature_penalty": _DEFAULT_PENALTY if penalty is None else penalty,
-            "start_density": self.start_density or min(0.5, _STARTING_FEATURES / len(candidates)),
+            "start_density": self.start_density or min(0.5, _STARTING_FEATURES / len(candidates[0])),
         }
         chosen, history = _core.genetic_search(
-            design, plans, SimpleNamespace(**asdict(self) | settled), seed, job
+            design, plan, SimpleNamespace(**asdict(self) | settled), seed, job
         )
         history[:, 0] += len(design.always)
-        panels = [sorted([*design.always, *(candidates[at] for at in panel)]) for panel in chosen]
-        return Runs(panels, history.reshape(self.n_runs, -1, 4))
+        return Runs(
+            [sorted([*design.always, *panel]) for panel in chosen], history.reshape(self.n_runs, -1, 4)
+        )

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, check_array, check_consistent_length
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from evopanel._arguments import ColumnKeys, Floats, listing
+from evopanel._arguments import ColumnKeys, Flags, Floats, as_list, listing
 from evopanel._cohort.cohort import Cohort, check_reference
 from evopanel._cohort.people import people_from_labels, reference_rows, subject_ids
 from evopanel._cohort.preparation import Preparation
@@ -100,14 +102,18 @@ class TableEstimator(BaseEstimator):
         self._names = frame.columns.tolist()
         return frame
 
-    def _prepared(self, X: Any) -> Floats:
-        """New rows, imputed and corrected. A feature's unknown level counts as missing."""
+    def _encoded(self, X: Any) -> tuple[Floats, Floats]:
+        """The features and nuisances of new rows. A feature's unknown level counts as missing."""
         check_is_fitted(self)
         frame = read_x(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         frame = frame.set_axis(self._names, axis="columns")
         features = self._preparation.features.schema.encode(frame, new_levels=True)
-        return self._preparation.apply(features, self._preparation.nuisances.schema.encode(frame))
+        return features, self._preparation.nuisances.schema.encode(frame)
+
+    def _prepared(self, X: Any) -> Floats:
+        features, nuisances = self._encoded(X)
+        return self._preparation.apply(features, nuisances)
 
     def _names_out(self, input_features: Any) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -121,3 +127,25 @@ class TableEstimator(BaseEstimator):
         return np.array(
             self._preparation.features.column_names(dict(zip(self._names, given, strict=True))), object
         )
+
+
+class PanelSelector(SelectorMixin, TableEstimator):
+    """A selector whose output is prepared as its search saw it."""
+
+    support_: Flags
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return self.support_
+
+    def transform(self, X: Any) -> Floats:
+        """The panel, imputed and corrected. A feature of three or more levels becomes indicators."""
+        return self._prepared(X)
+
+    @available_if(lambda self: not as_list(self.adjust))
+    def inverse_transform(self, X: Any) -> Any:
+        """The panel's columns back in their places, with zeros elsewhere."""
+        return super().inverse_transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        return self._names_out(input_features)

@@ -1,16 +1,22 @@
 """Threads and the progress bar of a long piece of work."""
 
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from evopanel._arguments import whole_number
 
 _QUIET_SECONDS = 1.5
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -48,3 +54,34 @@ def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[
 
     with ExitStack() as stack:
         yield Job(thread_count(n_jobs), report)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def run_tasks(tasks: Sequence[Callable[[Job], _Result]], whole: Job) -> list[_Result]:
+    """Each task's result, in order. The tasks share the threads, and `whole` hears how many are done.
+
+    Python threads suffice, since a task spends most of its time in the core without the GIL.
+    """
+    stopped = threading.Event()
+
+    def attend(_: int) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(whole.threads) as pool:
+        try:
+            futures = [pool.submit(task, Job(max(1, whole.threads // len(tasks)), attend)) for task in tasks]
+            waiting = set(futures)
+            while waiting:
+                done, waiting = wait(waiting, timeout=0.1, return_when=FIRST_EXCEPTION)
+                for future in done:
+                    future.result()
+                whole.report(len(futures) - len(waiting))
+        finally:
+            stopped.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+    return [future.result() for future in futures]

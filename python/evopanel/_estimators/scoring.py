@@ -10,10 +10,21 @@ import pandas as pd
 from evopanel import _core
 from evopanel._arguments import ColumnKeys, Floats, Integers, Seed, as_list, listing, seed_from
 from evopanel._cohort.design import Design
-from evopanel._estimators.folds import plans_for, splits_of
+from evopanel._estimators.folds import Dealing, Plan, plan_for
 from evopanel._estimators.inputs import Roles, read_x
-from evopanel._estimators.jobs import job
+from evopanel._estimators.jobs import Job, job
 from evopanel._tables.frames import find_columns
+
+
+def score_positions(
+    design: Design, panels: list[list[int]], seed: int, job: Job, dealing: Dealing | None = None
+) -> Floats:
+    """The mean cross-validated AUC of panels that list the positions of their features."""
+    splits = Plan(dealing or Dealing()).splits(design.people, seed)
+    features = np.array([at for panel in panels for at in panel], np.uint32)
+    return _core.score_panels(
+        design, splits, features, np.array([len(panel) for panel in panels], np.uint32), job
+    )
 
 
 def _read_panels(panels: Any, frame: pd.DataFrame, roles: Roles) -> tuple[Integers, Integers]:
@@ -93,7 +104,7 @@ def score_panels(
         raise ValueError(f"A panel holds {listing(misplaced)}, which is given as adjust or subject.")
     cohort, _ = replace(roles, features=names).cohort(frame, y, reference)
     seed = seed_from(random_state)
-    splits = splits_of(plans_for(cv, cohort.people, seed, 1), cohort.people, seed)
+    splits = plan_for(cv, cohort.people, seed, 1).splits(cohort.people, seed)
     features = (np.cumsum(used) - 1)[positions].astype(np.uint32)
     with job(n_jobs, "Scoring panels", len(sizes), progress) as work:
-        return _core.score_panels(Design.of(cohort), splits, features, sizes.astype(np.uint32), work)
+        return _core.score_panels(Design(cohort), splits, features, sizes.astype(np.uint32), work)

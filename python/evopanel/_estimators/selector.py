@@ -1,31 +1,30 @@
-"""The panel search as a scikit-learn feature selector."""
+"""The panel search as scikit-learn estimators."""
 
 import warnings
-from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.metaestimators import available_if
+from scipy.special import expit
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from evopanel._arguments import ColumnKeys, Flags, Floats, Seed, as_list, listing, seed_from, whole_number
+from evopanel._arguments import ColumnKeys, Floats, Seed, listing, seed_from, whole_number
 from evopanel._cohort.design import Design
 from evopanel._cohort.preparation import Preparation
-from evopanel._estimators.folds import Split, plans_for, splits_of
-from evopanel._estimators.genetic import GeneticSearch
-from evopanel._estimators.inputs import Roles, TableEstimator
+from evopanel._estimators.folds import Split
+from evopanel._estimators.inputs import PanelSelector, Roles, TableEstimator
 from evopanel._estimators.jobs import job
+from evopanel._estimators.methods import SETTINGS, PanelSearch
+from evopanel._estimators.model import PanelModel
 
 
-class GeneticSelector(SelectorMixin, TableEstimator):
-    """Select a small panel with a genetic search over cross-validated logistic AUC."""
-
+class _PanelEstimator(TableEstimator):
     def __init__(
         self,
-        method: str = "published",
+        method: str = "consensus",
         *,
         max_features: int | None = None,
         feature_penalty: float | None = None,
@@ -46,6 +45,7 @@ class GeneticSelector(SelectorMixin, TableEstimator):
         mutation_rate: float | None = None,
         n_elites: int | None = None,
         start_density: float | None = None,
+        clip: float | None = None,
     ) -> None:
         self.method = method
         self.max_features = max_features
@@ -67,53 +67,156 @@ class GeneticSelector(SelectorMixin, TableEstimator):
         self.mutation_rate = mutation_rate
         self.n_elites = n_elites
         self.start_density = start_density
+        self.clip = clip
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def _search(self, X: Any, y: Any) -> tuple[Design, list[int], NDArray[Any]]:
+        """Sets the attributes that describe the search. Returns its rows, its panel and the classes."""
         frame = self._read_training(X)
-        if self.method != "published":
-            raise ValueError(f"method must be 'published', not {self.method!r}.")
-        given = {field.name: getattr(self, field.name) for field in fields(GeneticSearch)}
-        search = GeneticSearch(**{name: value for name, value in given.items() if value is not None})
-        cohort, _ = Roles.of(frame, self.adjust, self.subject, self.always).cohort(frame, y, self.reference)
-        names = cohort.features.names
+        search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS})
+        cohort, classes = Roles.of(frame, self.adjust, self.subject, self.always).cohort(
+            frame, y, self.reference
+        )
+        design, names = Design(cohort, search.clip), cohort.features.names
         self._people, self._seed = cohort.people, seed_from(self.random_state)
-        self._plans = plans_for(self.cv, cohort.people, self._seed, search.n_runs)
-        with job(self.n_jobs, "Searching", search.steps, self.progress) as work:
-            runs = search.run(Design.of(cohort), self._plans, self._seed, work)
+        with job(self.n_jobs, "Searching", search.genetic.steps, self.progress) as work:
+            selection = search.select(design, self._seed, work)
         if separating := [names[at] for at in cohort.separating_features()]:
             message = (
                 f"{listing(separating)} alone separates the classes perfectly. Does it give the outcome away?"
             )
-            warnings.warn(message, stacklevel=2)
-        panel = cohort.features.select(runs.panels[runs.fittest])
-        self.support_ = frame.columns.isin(panel.names)
+            warnings.warn(message, stacklevel=3)
+        self._plan, runs = selection.plan, selection.runs
+        self.panel_ = [names[at] for at in selection.panel]
+        self.support_ = frame.columns.isin(self.panel_)
         self.frequencies_ = pd.Series(runs.frequencies(len(names)), names).reindex(
             frame.columns, fill_value=0.0
         )
         self.runs_ = runs.table(names)
         self.history_ = runs.history_table()
-        self._preparation = Preparation.learn(panel, cohort.nuisances, cohort.people.reference)
-        return self
+        return design, sorted(selection.panel), classes
 
     def get_splits(self, run: int = 0) -> list[Split]:
         """The (train, test) rows on which one run scored its panels."""
         check_is_fitted(self)
-        return splits_of(
-            self._plans, self._people, self._seed, whole_number("run", run, 0, len(self.runs_) - 1)
+        return self._plan.splits(self._people, self._seed, whole_number("run", run, 0, len(self.runs_) - 1))
+
+
+class GeneticSelector(PanelSelector, _PanelEstimator):
+    """Select a small panel with genetic searches over cross-validated logistic AUC.
+
+    The scores in `runs_` are the search's own, and optimistic. For an AUC to report, cross-validate the
+    whole pipeline, or use `Study.find_panel`.
+
+    Parameters
+    ----------
+    method : {"consensus", "published"}
+        "consensus" distils many short searches on subsamples of people into the panel that predicts best.
+        "published" is the search of Johnson et al. (2014), and gives the fittest panel of its runs.
+    max_features : int, optional
+        A categorical feature counts as one, and those in `always` do not count. "consensus" fills this
+        cap, which defaults to 6. "published" has no cap by default.
+    feature_penalty : float, default 0.005
+        The AUC that a feature must add to earn its place in a run.
+    n_runs : int, optional
+        The number of independent searches.
+    cv : int, splitter or list of (train, test), optional
+        The folds on which panels are scored. By default each run draws its own five stratified folds,
+        five times over for "published". An int means what it does in scikit-learn.
+    adjust : name, position or list of them, optional
+        Nuisance columns of X. They are regressed out in each fold, and are never candidates.
+    reference : label or list of labels, optional
+        The healthy group in y, on which the correction is fitted. It may be a third label, which is then
+        never classified. It defaults to 0 only when y is 0/1 or boolean.
+    subject : name or position, optional
+        A column of X with each row's person. A person's rows stay together in folds and subsamples.
+    always : name, position or list of them, optional
+        Features that are in every panel.
+    random_state : int, optional
+        One seed gives one result for any number of threads and any vector instructions.
+    n_jobs : int, optional
+        Threads; all usable cores by default.
+    progress : bool, default True
+        Whether long work shows a bar on standard error.
+    rho : float, optional
+        The paper's form of the penalty: `feature_penalty` times the number of candidates.
+    population_size, n_generations, tournament_size, crossover_rate, mutation_rate, n_elites, start_density
+        Settings of the genetic algorithm. The defaults depend on `method`; see docs/search.md.
+    clip : float, optional
+        The share of each tail of a corrected feature that is pulled in for the search and for the model
+        of `PanelClassifier`: 0.025 for "consensus" and 0 for "published". `transform` does not clip.
+
+    Attributes
+    ----------
+    panel_ : list of str
+        The chosen features, the most useful first.
+    support_ : array of bool
+    frequencies_ : Series
+        The share of runs whose panel holds each column of X. For "consensus" this is the feature's
+        stability across subsamples.
+    runs_ : DataFrame
+        Each run's `features`, `size`, `search_score` and `fitness`.
+    history_ : DataFrame
+        The best genome and the mean fitness of each generation of each run.
+
+    Examples
+    --------
+    >>> from evopanel.datasets import load_csf
+    >>> X = load_csf()
+    >>> y = X.pop("Class")
+    >>> selector = GeneticSelector(max_features=1, adjust="age", reference="Control", random_state=0)
+    >>> selector.fit(X, y).panel_
+    ['tau']
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        design, panel, _ = self._search(X, y)
+        cohort = design.cohort
+        self._preparation = Preparation.learn(
+            cohort.features.select(panel), cohort.nuisances, cohort.people.reference
         )
+        return self
 
-    def _get_support_mask(self) -> Flags:
-        check_is_fitted(self)
-        return self.support_
 
-    def transform(self, X: Any) -> Floats:
-        """The panel, imputed and corrected. A feature of three or more levels becomes indicators."""
-        return self._prepared(X)
+class PanelClassifier(ClassifierMixin, _PanelEstimator):
+    """The search of `GeneticSelector`, with the same parameters, and a logistic model of its panel.
 
-    @available_if(lambda self: not as_list(self.adjust))
-    def inverse_transform(self, X: Any) -> Any:
-        """The panel's columns back in their places, with zeros elsewhere."""
-        return super().inverse_transform(X)
+    The model is the maximum-likelihood one, or Firth's where the panel separates the classes.
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        return self._names_out(input_features)
+    Attributes
+    ----------
+    classes_ : array
+        The two labels in sorted order. A third label that is only the `reference` is not among them.
+    coefficients_ : DataFrame
+        Slopes, odds ratios and Wald tests for ``classes_[1]``. They are fitted after selection, so the
+        intervals and p-values are optimistic.
+    equation_ : str
+    separated_ : bool
+        Whether Firth's estimate was needed.
+    panel_, support_, frequencies_, runs_, history_
+        As in `GeneticSelector`.
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        design, panel, self.classes_ = self._search(X, y)
+        self._model = model = PanelModel.fit(design, panel)
+        self.coefficients_, self.equation_, self.separated_ = model.table(), model.equation(), model.firth
+        self._preparation = model.preparation
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log odds of ``classes_[1]``."""
+        features, nuisances = self._encoded(X)
+        return self._model.log_odds(features, nuisances)
+
+    def predict_proba(self, X: Any) -> Floats:
+        return expit(np.outer(self.decision_function(X), [-1, 1]))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The more probable class."""
+        is_second = self.decision_function(X) > 0
+        return np.asarray(self.classes_[is_second.astype(int)])

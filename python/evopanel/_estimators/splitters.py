@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from evopanel._arguments import Integers, Seed, seed_from, whole_number
 from evopanel._cohort.people import people_from_labels
-from evopanel._estimators.folds import Dealing
+from evopanel._estimators.folds import Dealing, Plan
 
 
 @dataclass
@@ -39,5 +39,7 @@ class EqualFolds:
             whole_number("n_splits", self.n_splits, 2),
             whole_number("n_repeats", self.n_repeats, 1),
         )
-        for train, test in Dealing(folds, repeats, equal=True).deal(people, seed_from(self.random_state)):
+        for train, test in Plan(Dealing(folds, repeats, equal=True)).splits(
+            people, seed_from(self.random_state)
+        ):
             yield train.astype(np.intp), test.astype(np.intp)

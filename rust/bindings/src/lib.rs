@@ -10,9 +10,9 @@ mod _core {
     #[pymodule_export]
     use crate::jobs::{simd_width, simd_widths};
     #[pymodule_export]
-    use crate::search::{deal_folds, genetic_search, score_panels};
+    use crate::search::{genetic_search, plan_splits, score_panels};
     #[pymodule_export]
-    use crate::statistics::{auc, fit_correction};
+    use crate::statistics::{auc, fit_correction, fit_logistic, lasso_choice, placements};
 
     #[pymodule_export]
     const EXPLAINED: f64 = evopanel_core::correction::EXPLAINED;

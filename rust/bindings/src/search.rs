@@ -1,11 +1,10 @@
 //! Folds, panel scores and genetic searches.
 
-use evopanel_core::batch::{Batch, Folds, Searches};
-use evopanel_core::folds::Dealing;
-use evopanel_core::random::{Purpose, stream};
+use evopanel_core::batch::{Batch, Searches};
+use evopanel_core::folds::{Dealing, Plan, Source};
 use evopanel_core::search::genetic::Settings;
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -16,27 +15,34 @@ type Rows<'py> = Bound<'py, PyArray1<u32>>;
 type History<'py> = Bound<'py, PyArray2<f64>>;
 
 #[derive(FromPyObject)]
-pub struct DealingArguments {
-    folds: usize,
-    repeats: usize,
-    equal: bool,
-}
-
-impl From<DealingArguments> for Dealing {
-    fn from(DealingArguments { folds, repeats, equal }: DealingArguments) -> Self {
-        Self { folds, repeats, equal }
-    }
-}
-
-#[derive(FromPyObject)]
-pub enum FoldsArgument<'py> {
-    Dealt(DealingArguments),
+enum SourceArgument<'py> {
+    Dealt { folds: usize, repeats: usize, equal: bool },
     Given(Vec<Splits<'py>>),
 }
 
 #[derive(FromPyObject)]
+pub struct PlanArguments<'py> {
+    source: SourceArgument<'py>,
+    subsamples: Vec<PyReadonlyArray1<'py, bool>>,
+}
+
+impl PlanArguments<'_> {
+    fn plan(&self) -> PyResult<Plan> {
+        let source = match self.source {
+            SourceArgument::Dealt { folds, repeats, equal } => {
+                Source::Dealt(Dealing { folds, repeats, equal })
+            }
+            SourceArgument::Given(ref lists) => {
+                Source::Given(lists.iter().map(splits).collect::<PyResult<_>>()?)
+            }
+        };
+        Ok(Plan { source, subsamples: self.subsamples.iter().map(|rows| rows.as_array().to_vec()).collect() })
+    }
+}
+
+#[derive(FromPyObject)]
 pub struct SearchArguments {
-    candidates: Vec<u32>,
+    candidates: Vec<Vec<u32>>,
     always: Vec<u32>,
     n_runs: usize,
     max_features: usize,
@@ -51,16 +57,14 @@ pub struct SearchArguments {
 }
 
 #[pyfunction]
-pub fn deal_folds<'py>(
+pub fn plan_splits<'py>(
     py: Python<'py>,
     people: PeopleArrays,
-    dealing: DealingArguments,
+    plan: PlanArguments,
     seed: u64,
     run: usize,
 ) -> PyResult<Vec<(Rows<'py>, Rows<'py>)>> {
-    let splits = Dealing::from(dealing)
-        .deal(&people.people()?, &mut stream(seed, run, Purpose::Folds))
-        .map_err(raise)?;
+    let splits = plan.plan()?.splits(&people.people()?, seed, run).map_err(raise)?;
     Ok(splits.into_iter().map(|split| (split.train.into_pyarray(py), split.test.into_pyarray(py))).collect())
 }
 
@@ -82,12 +86,12 @@ pub fn score_panels<'py>(
     Ok(job.run(py, |watch| Batch { cohort, width, watch }.score(&splits, &panels))?.into_pyarray(py))
 }
 
-/// Each run's positions in `candidates`, and a row for each generation of each run.
+/// Each run's chosen features, and a row for each generation of each run.
 #[pyfunction]
 pub fn genetic_search<'py>(
     py: Python<'py>,
     cohort: CohortArrays,
-    folds: FoldsArgument,
+    plan: PlanArguments,
     search: SearchArguments,
     seed: u64,
     job: Job,
@@ -95,10 +99,7 @@ pub fn genetic_search<'py>(
     let searches = Searches {
         runs: search.n_runs,
         seed,
-        folds: match folds {
-            FoldsArgument::Dealt(dealing) => Folds::Dealt(dealing.into()),
-            FoldsArgument::Given(plans) => Folds::Given(plans.iter().map(splits).collect::<PyResult<_>>()?),
-        },
+        plan: plan.plan()?,
         candidates: &search.candidates,
         always: &search.always,
         most_chosen: search.max_features,

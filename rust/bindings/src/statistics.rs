@@ -1,10 +1,12 @@
 //! Single fits and scores.
 
 use evopanel_core::correction::Correction;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use evopanel_core::logistic::{self, Penalty};
+use numpy::ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, table};
+use crate::arrays::{Indices, Matrix, table};
 use crate::jobs::raise;
 
 type Vector<'py> = Bound<'py, PyArray1<f64>>;
@@ -24,4 +26,47 @@ pub fn fit_correction<'py>(
     let (columns, nuisances, reference) = (table(&columns)?, table(&nuisances)?, reference.as_slice()?);
     let fitted = py.detach(|| Correction::fit(columns, nuisances, reference)).map_err(raise)?;
     Ok((fitted.centres.into_pyarray(py), fitted.levels.into_pyarray(py), fitted.slopes.into_pyarray(py)))
+}
+
+#[pyfunction]
+pub fn placements<'py>(
+    py: Python<'py>,
+    scores: PyReadonlyArray1<f64>,
+    is_case: PyReadonlyArray1<bool>,
+    weights: PyReadonlyArray1<f64>,
+    sets: Indices,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let placed = evopanel_core::auc::placements(
+        scores.as_slice()?,
+        is_case.as_slice()?,
+        weights.as_slice()?,
+        sets.as_slice()?,
+    );
+    Ok(Array2::from(placed.map_err(raise)?).into_pyarray(py))
+}
+
+/// Coefficients, standard errors, deviance and separation. Without a ridge, the estimate is Firth's.
+#[pyfunction]
+pub fn fit_logistic<'py>(
+    py: Python<'py>,
+    columns: Matrix,
+    is_case: PyReadonlyArray1<bool>,
+    ridge: Option<f64>,
+) -> PyResult<(Vector<'py>, Vector<'py>, f64, bool)> {
+    let (columns, is_case, penalty) =
+        (table(&columns)?, is_case.as_slice()?, ridge.map_or(Penalty::Firth, Penalty::Ridge));
+    let fit = py.detach(|| logistic::fit(columns, is_case, penalty)).map_err(raise)?;
+    Ok((fit.coefficients.into_pyarray(py), fit.standard_errors.into_pyarray(py), fit.deviance, fit.separated))
+}
+
+#[pyfunction]
+pub fn lasso_choice(
+    py: Python,
+    columns: Matrix,
+    is_case: PyReadonlyArray1<bool>,
+    penalised: PyReadonlyArray1<bool>,
+    count: usize,
+) -> PyResult<Vec<usize>> {
+    let (columns, is_case, penalised) = (table(&columns)?, is_case.as_slice()?, penalised.as_slice()?);
+    py.detach(|| evopanel_core::lasso::first_chosen(columns, is_case, penalised, count)).map_err(raise)
 }

@@ -1,13 +1,12 @@
 //! Whole jobs, spread over the threads of the current rayon pool.
 
-use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use crate::cohort::Cohort;
 use crate::error::require;
-use crate::folds::{Dealing, Split};
+use crate::folds::{Plan, Split};
 use crate::kernel::{Problem, Scorer, Width};
 use crate::random::{Purpose, stream};
 use crate::search::genetic::{Outcome, Settings};
@@ -60,13 +59,6 @@ impl Fitness for LogisticAuc<'_> {
     }
 }
 
-/// Where each run's splits come from.
-pub enum Folds {
-    /// One list for each run, or one for all.
-    Given(Vec<Vec<Split>>),
-    Dealt(Dealing),
-}
-
 pub struct Batch<'a> {
     pub cohort: &'a Cohort<'a>,
     pub width: Width,
@@ -77,8 +69,9 @@ pub struct Batch<'a> {
 pub struct Searches<'a> {
     pub runs: usize,
     pub seed: u64,
-    pub folds: Folds,
-    pub candidates: &'a [u32],
+    pub plan: Plan,
+    /// The features to choose from: one list for each run, or one for all.
+    pub candidates: &'a [Vec<u32>],
     pub always: &'a [u32],
     pub most_chosen: usize,
     pub penalty: f64,
@@ -100,27 +93,28 @@ impl<'a> Batch<'a> {
         })
     }
 
-    /// The outcome of each run, whose panel lists positions in `candidates`.
+    /// The outcome of each run. Its panel lists features, without those that are in every panel.
     pub fn search(&self, searches: &Searches) -> Result<Vec<Outcome>> {
-        let Searches { runs, seed, candidates, always, most_chosen, penalty, .. } = *searches;
-        let space =
-            Space { candidates: candidates.len(), most_chosen, may_be_empty: !always.is_empty(), penalty };
-        require!(runs > 0, "a search needs a run");
-        require!(!matches!(&searches.folds, Folds::Given(plans) if plans.is_empty()), "cv gives no splits");
+        let Searches { runs, seed, always, most_chosen, penalty, .. } = *searches;
+        require!(runs > 0 && !searches.candidates.is_empty(), "a search needs a run and candidates");
         let threads_per_run = rayon::current_num_threads().div_ceil(runs);
         let run = |run: usize| {
             self.watch.check()?;
-            let splits = match &searches.folds {
-                Folds::Given(plans) => Cow::from(&plans[run % plans.len()]),
-                Folds::Dealt(dealing) => {
-                    dealing.deal(&self.cohort.people, &mut stream(seed, run, Purpose::Folds))?.into()
-                }
+            let candidates = &searches.candidates[run % searches.candidates.len()];
+            let space = Space {
+                candidates: candidates.len(),
+                most_chosen,
+                may_be_empty: !always.is_empty(),
+                penalty,
             };
-            let problem = Problem::new(self.cohort, &splits)?;
+            let problem = Problem::new(self.cohort, &searches.plan.splits(&self.cohort.people, seed, run)?)?;
             let scorers = self.scorers(&problem, threads_per_run);
             let mut fitness =
                 Cached::new(LogisticAuc { scorers, effort: problem.effort(), candidates, always });
-            searches.settings.run(&space, &mut fitness, &mut stream(seed, run, Purpose::Search), self.watch)
+            let mut random = stream(seed, run, Purpose::Search);
+            let mut outcome = searches.settings.run(&space, &mut fitness, &mut random, self.watch)?;
+            outcome.panel.iter_mut().for_each(|chosen| *chosen = candidates[*chosen as usize]);
+            Ok(outcome)
         };
         (0..runs).into_par_iter().with_max_len(1).map(run).collect()
     }

@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 use crate::Result;
 use crate::cohort::{Group, People};
 use crate::error::require;
-use crate::random::Random;
+use crate::random::{Purpose, Random, stream};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Split {
@@ -64,6 +64,46 @@ impl Dealing {
             }));
         }
         Ok(splits)
+    }
+}
+
+pub enum Source {
+    /// One list for each run, or one for all.
+    Given(Vec<Vec<Split>>),
+    Dealt(Dealing),
+}
+
+/// Where each run's splits come from.
+pub struct Plan {
+    pub source: Source,
+    /// For each run, the rows that it may see. Empty when every run sees all.
+    pub subsamples: Vec<Vec<bool>>,
+}
+
+impl Plan {
+    pub fn splits(&self, people: &People, seed: u64, run: usize) -> Result<Vec<Split>> {
+        let mut seen = people.clone();
+        let subsample = self.subsamples.get(run);
+        for (group, &kept) in seen.groups.iter_mut().zip(subsample.into_iter().flatten()) {
+            *group = if kept { *group } else { Group::Other };
+        }
+        match &self.source {
+            Source::Dealt(dealing) => dealing.deal(&seen, &mut stream(seed, run, Purpose::Folds)),
+            Source::Given(lists) => {
+                let mut splits = lists.get(run % lists.len().max(1)).cloned().unwrap_or_default();
+                check(&splits, people)?;
+                if subsample.is_some() {
+                    for Split { train, test } in &mut splits {
+                        [train, test]
+                            .into_iter()
+                            .for_each(|rows| rows.retain(|&row| seen.group(row) != Group::Other));
+                    }
+                    splits.retain(|split| check(std::slice::from_ref(split), &seen).is_ok());
+                    require!(!splits.is_empty(), "the splits of cv are too small to be subsampled");
+                }
+                Ok(splits)
+            }
+        }
     }
 }
 

@@ -7,6 +7,8 @@ pub mod correction;
 mod error;
 pub mod folds;
 pub mod kernel;
+pub mod lasso;
+pub mod logistic;
 pub mod random;
 pub mod search;
 mod watch;

@@ -20,7 +20,6 @@ use crate::error::require;
 use crate::{Result, Watch};
 use lanes::{Lanes, room, splat};
 use likelihood::{Training, held_out_margins};
-pub use newton::RIDGE;
 use newton::{Newton, Start};
 pub use problem::Problem;
 use store::Store;

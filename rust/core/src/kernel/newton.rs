@@ -12,7 +12,7 @@ use super::likelihood::{Likelihood, Training};
 use crate::{Result, Watch};
 
 /// The penalty on standardised slopes, which gives separated folds one finite answer.
-pub const RIDGE: f32 = 0.01;
+const RIDGE: f32 = 0.01;
 /// The fit to all rows is only a starting point. A firmer ridge keeps it short under separation.
 const START_RIDGE: f32 = 0.3;
 const START_DECREMENT: f32 = 0.15;

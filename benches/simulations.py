@@ -1,0 +1,119 @@
+"""Does the default study tell the truth? Its AUC on noise, and the coverage of its interval.
+
+Usage: python benches/simulations.py noise | coverage | matching [TRIALS]
+"""
+
+import sys
+from collections.abc import Callable
+
+import cohorts
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.metrics import roc_auc_score
+
+import evopanel as ep
+from evopanel._validation.areas import Area
+from evopanel._validation.matching import Matching
+
+NOISE = ["77 x 37", "60 x 2000", "older cases", "repeated visits"]
+
+
+def table(x: np.ndarray, y: np.ndarray, **others: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(x).add_prefix("x").assign(y=y, **others)
+
+
+def find_panel(frame: pd.DataFrame, seed: int, settings: dict, **roles: object) -> ep.PanelResult:
+    study = ep.Study(frame, "y", 1, 0, features="x*", **roles)
+    return study.find_panel(random_state=seed, n_jobs=1, progress=False, **settings)
+
+
+def noise_trial(scenario: str, seed: int, **settings: object) -> tuple[float, bool]:
+    """The AUC that the verdict rests on, and whether the verdict claims signal."""
+    rng, roles = np.random.default_rng([NOISE.index(scenario), seed]), {}
+    if scenario == "77 x 37":
+        frame = table(rng.normal(size=(77, 37)), np.arange(77) < 47)
+    elif scenario == "60 x 2000":
+        frame = table(rng.normal(size=(60, 2000)), np.arange(60) < 30)
+    elif scenario == "older cases":
+        y, roles = np.arange(100) < 50, {"adjust": "age"}
+        age = rng.normal(size=100) + 1.5 * y
+        frame = table(rng.normal(size=(100, 100)) - 0.5 * age[:, None], y, age=age)
+    else:
+        person, roles = np.repeat(np.arange(60), rng.integers(2, 6, 60)), {"subject": "person"}
+        x = rng.normal(size=(60, 37))[person] + 0.3 * rng.normal(size=(len(person), 37))
+        frame = table(x, person < 30, person=person)
+    result = find_panel(frame.astype({"y": int}), seed, settings, **roles)
+    return (result.matched_auc or result.auc).value, result.has_signal
+
+
+def coverage_trial(people: int, seed: int, **settings: object) -> dict:
+    """Whether the interval holds the final model's AUC in 20,000 new people."""
+    rng, signal = (
+        np.random.default_rng([people, seed]),
+        list(cohorts.STRENGTHS)[seed % len(cohorts.STRENGTHS)],
+    )
+    effects, share = cohorts.planted(rng, cohorts.STRENGTHS[signal])
+    result = find_panel(table(*cohorts.simulated(rng, people, effects, share)), seed, settings)
+    truth, auc = (
+        result.model.validate(table(*cohorts.simulated(rng, 20_000, effects, share))).auc.value,
+        result.auc,
+    )
+    found = {"true_auc": truth, "error": auc.value - truth, "width": auc.high - auc.low}
+    return {"signal": signal, **found, "covered": auc.low <= truth <= auc.high}
+
+
+def nuisance_scores(people: int, seed: int) -> tuple[dict[str, float], dict[str, float]]:
+    """Plain and matched AUCs of scores made from age, sex and site, which differ between the groups."""
+    rng, y = np.random.default_rng(seed), np.arange(people) % 2
+    age, male = rng.normal(1.5 * y, 1 - 0.2 * y), rng.random(people) < 0.35 + 0.3 * y
+    site = np.where(y, rng.choice(4, people, p=[0.4, 0.3, 0.2, 0.1]), rng.choice(4, people))
+    frame = table(rng.normal(size=(people, 1)), y, age=age, male=male, site=site)
+    cohort = ep.Study(frame, "y", 1, 0, adjust=["age", "male", "site"], categorical="site")._intake.cohort
+    matching = Matching.of(cohort)
+    scores = {"age": age, "sex": male, "site": -site, "all three": age + male - site / 2}
+    scores |= {
+        "age squared": (age - 0.75) ** 2,
+        "age by sex": age * (2 * male - 1),
+        "best possible": matching.chances,
+    }
+    matched = {
+        name: Area.of_fixed(1.0 * score, cohort.people, matching.weights).value
+        for name, score in scores.items()
+    }
+    return {name: roc_auc_score(y, score) for name, score in scores.items()}, matched
+
+
+def repeat(trial: Callable, setting: object, trials: int) -> list:
+    return Parallel(-1)(delayed(trial)(setting, seed) for seed in range(trials))
+
+
+def noise(trials: int = 100) -> None:
+    for scenario in NOISE:
+        aucs, claims = np.transpose(repeat(noise_trial, scenario, trials))
+        print(
+            f"{scenario}: mean AUC {np.nanmean(aucs):.3f}, signal claimed in {claims.sum():.0f} of {trials}",
+            flush=True,
+        )
+
+
+def coverage(trials: int = 300) -> None:
+    for people in (100, 300):
+        found = pd.DataFrame(repeat(coverage_trial, people, trials))
+        summary = pd.concat([found, found.assign(signal="all")]).groupby("signal", sort=False).mean()
+        print(f"{trials} cohorts of {people} people\n{summary.round(3)}", flush=True)
+
+
+def matching(trials: int = 100) -> None:
+    for people in (100, 300, 2000):
+        plain, matched = map(pd.DataFrame, zip(*repeat(nuisance_scores, people, trials), strict=True))
+        columns = {
+            "plain": plain.mean(),
+            "matched": matched.mean(),
+            "within 0.03": ((matched - 0.5).abs() <= 0.03).mean(),
+        }
+        print(f"{trials} cohorts of {people} people\n{pd.DataFrame(columns).round(3)}", flush=True)
+
+
+if __name__ == "__main__":
+    {"noise": noise, "coverage": coverage, "matching": matching}[sys.argv[1]](*map(int, sys.argv[2:]))

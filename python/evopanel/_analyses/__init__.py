@@ -1,0 +1,1 @@
+"""The analyses. Each computes plain data from an intake, and returns a result."""

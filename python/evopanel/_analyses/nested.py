@@ -1,0 +1,65 @@
+"""The headline figures of a nested cross-validation, shared by the analyses that search for panels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from evopanel._cohort.intake import Intake
+from evopanel._estimators.jobs import Job, job, run_tasks
+from evopanel._results.wording import verdict
+from evopanel._validation.areas import UNKNOWN, Area, Estimate
+from evopanel._validation.evaluator import Evaluation, HeldOut
+from evopanel._validation.matching import Matching
+from evopanel._validation.subgroups import PANEL
+
+NUISANCES = "nuisances alone"
+_Final = TypeVar("_Final")
+
+
+@dataclass(frozen=True)
+class Options:
+    """How an analysis is to run."""
+
+    seed: int
+    n_jobs: int | None
+    progress: bool
+    outer_folds: int | None
+    outer_repeats: int | None
+
+    def run(self, title: str, tasks: list[Callable[[Job], Any]]) -> list[Any]:
+        with job(self.n_jobs, title, len(tasks), self.progress) as whole:
+            return run_tasks(tasks, whole)
+
+    def run_beside(self, evaluation: Evaluation, final: Callable[[Job], _Final]) -> tuple[_Final, HeldOut]:
+        """Runs the fit to all rows together with the outer folds."""
+        first, *folds = self.run("Validating", [final, *evaluation.tasks])
+        return first, evaluation.gather(folds)
+
+
+@dataclass(frozen=True)
+class Nested:
+    intake: Intake
+    held_out: HeldOut
+
+    @cached_property
+    def matching(self) -> Matching | None:
+        return Matching.of(self.intake.cohort) if self.intake.cohort.nuisances.names else None
+
+    def area(self, name: str = PANEL) -> Area:
+        return Area.of(self.held_out, name)
+
+    def matched(self, name: str = PANEL) -> Estimate | None:
+        if self.matching is None:
+            return None
+        return (
+            Area.of(self.held_out, name, self.matching.weights).estimate()
+            if self.matching.is_possible
+            else UNKNOWN
+        )
+
+    def verdict(self, p: float | None = None) -> tuple[bool, str]:
+        labels, adjust = self.intake.labels, self.intake.cohort.nuisances.names
+        nuisances = self.area(NUISANCES).estimate() if adjust else None
+        groups = f"{labels.case_name} from {labels.control_name}"
+        return verdict(groups, self.area().estimate(), self.matched(), nuisances, adjust, p)

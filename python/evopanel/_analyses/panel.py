@@ -1,0 +1,190 @@
+"""Finds a panel, and measures the whole procedure on people it has not seen."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from evopanel._analyses.nested import NUISANCES, Nested, Options
+from evopanel._analyses.stability import stability_table, stand_ins
+from evopanel._arguments import Floats, derived_seed
+from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.design import Design
+from evopanel._cohort.intake import Intake
+from evopanel._estimators import baselines
+from evopanel._estimators.baselines import Predictor
+from evopanel._estimators.jobs import Job
+from evopanel._estimators.methods import PanelSearch, Selection
+from evopanel._estimators.model import PanelModel
+from evopanel._results.model import Model
+from evopanel._results.panel import PanelResult
+from evopanel._validation.areas import Area
+from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
+from evopanel._validation.matching import Matching
+from evopanel._validation.measures import calibration_table, performance, roc_table
+from evopanel._validation.permutation import shuffled
+from evopanel._validation.subgroups import ABOVE_CUTOFF, PANEL, subgroup_table
+
+_SINGLE, _LASSO, _RIDGE = "best single feature", "lasso of the same size", "all features with a ridge"
+
+
+def _panel_alone(search: PanelSearch, training: Cohort, seed: int, job: Job) -> Learned:
+    design = Design(training, search.clip)
+    return Learned({PANEL: baselines.refitted(design, search.select(design, seed, job).panel)})
+
+
+def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job) -> Learned:
+    design, fixed = Design(training, search.clip), len(training.always)
+    panel = search.select(design, seed, job).panel
+    model = PanelModel.fit(design, panel)
+    predict = baselines.panel_predictor(model, panel)
+    predictors: dict[str, Predictor] = {
+        PANEL: predict,
+        ABOVE_CUTOFF: lambda features, nuisances: predict(features, nuisances) - logit(model.cutoff),
+        _SINGLE: baselines.best_single_feature(design),
+        _LASSO: baselines.lasso(design, len(panel) - fixed),
+        _RIDGE: baselines.ridge(design),
+    }
+    if training.nuisances.names:
+        predictors[NUISANCES] = baselines.nuisances_alone(design)
+    for size in range(0 if fixed else 1, len(panel) - fixed):
+        predictors[f"size {size}"] = baselines.refitted(design, panel[: fixed + size])
+    return Learned(predictors, panel)
+
+
+def _row(nested: Nested, name: str) -> dict[str, float]:
+    auc, matched = nested.area(name).estimate(), nested.matched(name)
+    row = {"auc": auc.value, "low": auc.low, "high": auc.high}
+    return row | ({"matched_auc": matched.value} if matched else {})
+
+
+def _difference(title: str, first: Area, second: Area) -> dict[str, float]:
+    gap, p = first.minus(second)
+    return {title: gap.value, f"{title}_low": gap.low, f"{title}_high": gap.high, "p": p}
+
+
+def _baseline_table(nested: Nested) -> pd.DataFrame:
+    rivals = [name for name in (NUISANCES, _SINGLE, _LASSO, _RIDGE) if name in nested.held_out.scores]
+    rows = {
+        name: _row(nested, name) | _difference("difference", nested.area(), nested.area(name))
+        for name in rivals
+    }
+    return pd.DataFrame.from_dict({PANEL: _row(nested, PANEL)} | rows, orient="index").rename_axis("model")
+
+
+def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
+    """A fold whose panel is no larger than a size contributes that whole panel."""
+    scores, fixed = nested.held_out.scores, len(nested.intake.cohort.always)
+    rows = {}
+    previous: Area | None = None
+    for size in range(0 if fixed else 1, len(panel) - fixed + 1):
+        name = f"size {size}"
+        partial_scores = scores.get(name, scores[PANEL])
+        filled = np.where(np.isnan(partial_scores), scores[PANEL], partial_scores)
+        at_size = replace(nested, held_out=replace(nested.held_out, scores={PANEL: filled}))
+        gain = _difference("gain", at_size.area(), previous) if previous else {}
+        rows[size] = (
+            {"adds": panel[fixed + size - 1] if size else ", ".join(panel[:fixed])}
+            | _row(at_size, PANEL)
+            | gain
+        )
+        previous = at_size.area()
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("size")
+
+
+def _permuted_statistic(
+    cohort: Cohort, chances: Floats | None, search: PanelSearch, outer: OuterFolds, seed: int, job: Job
+) -> float:
+    cohort = shuffled(cohort, chances, np.random.default_rng(seed))
+    evaluation = Evaluation(cohort, partial(_panel_alone, search), outer, seed)
+    held_out = evaluation.gather([task(job) for task in evaluation.tasks])
+    return Area.of(held_out, PANEL, None if chances is None else Matching.of(cohort).weights).value
+
+
+def _permutation_test(
+    nested: Nested, search: PanelSearch, folds: int, count: int, options: Options
+) -> tuple[float | None, pd.DataFrame]:
+    """Each permutation gets one repeat of the outer folds, and is compared with the first real repeat."""
+    matching, p = nested.matching, None
+    if matching and not matching.is_possible:
+        count = 0
+    task = partial(
+        _permuted_statistic,
+        nested.intake.cohort,
+        matching.chances if matching else None,
+        search,
+        OuterFolds(folds, 1),
+    )
+    null = np.array(
+        options.run(
+            "Permuting", [partial(task, derived_seed(options.seed, 2, number)) for number in range(count)]
+        )
+    )
+    if count:
+        observed = Area.of(
+            nested.held_out.first_repeat(), PANEL, matching.weights if matching else None
+        ).value
+        p = float((1 + (~(null < observed - 1e-12)).sum()) / (1 + count))
+    return p, pd.DataFrame({"matched_auc" if matching else "auc": null}).rename_axis("permutation")
+
+
+def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: Options) -> PanelResult:
+    cohort, design = intake.cohort, Design(intake.cohort, search.clip)
+    outer = OuterFolds.of(cohort.people, options.outer_folds, options.outer_repeats)
+
+    def fit_all(job: Job) -> tuple[Selection, PanelModel, float, pd.DataFrame]:
+        selection = search.select(design, options.seed, job)
+        return (
+            selection,
+            PanelModel.fit(design, selection.panel),
+            *stand_ins(design, selection.panel, options.seed, job),
+        )
+
+    evaluation = Evaluation(cohort, partial(_panel_and_rivals, search), outer, options.seed)
+    (selection, fitted, search_score, stand_in_table), held_out = options.run_beside(evaluation, fit_all)
+    nested = Nested(intake, held_out)
+    p, null = _permutation_test(nested, search, outer.folds, permutations, options)
+    has_signal, verdict = nested.verdict(p)
+    log_odds, is_case = held_out.scores[PANEL], cohort.people.is_case[held_out.rows]
+    in_folds = np.bincount(np.concatenate(held_out.notes), minlength=len(cohort.features.names)) / len(
+        held_out.notes
+    )
+    subgroups = {
+        name: subgroup_table(held_out, intake, name)
+        for name in dict.fromkeys([*cohort.nuisances.names, *intake.describe])
+    }
+    settings: Mapping[str, Any] = {"method": search.method, "clip": search.clip, **asdict(search.genetic)}
+    return PanelResult(
+        panel=fitted.panel,
+        auc=nested.area().estimate(),
+        matched_auc=nested.matched(),
+        search_score=search_score,
+        verdict=verdict,
+        has_signal=has_signal,
+        permutation_p=p,
+        model=Model._of(fitted, intake),
+        coefficients=fitted.table(),
+        performance=performance(log_odds, held_out.scores[ABOVE_CUTOFF] > 0, is_case),
+        calibration=calibration_table(log_odds, is_case, outer.repeats),
+        roc=roc_table(log_odds, is_case),
+        by_size=_size_table(nested, fitted.panel),
+        baselines=_baseline_table(nested),
+        subgroups=pd.concat(subgroups, names=["column"]) if subgroups else pd.DataFrame(),
+        stability=stability_table(design, selection, in_folds),
+        stand_ins=stand_in_table,
+        permutations=null,
+        rows=intake.rows.copy(),
+        columns=intake.columns.copy(),
+        settings={
+            **settings,
+            "outer_folds": outer.folds,
+            "outer_repeats": outer.repeats,
+            "random_state": options.seed,
+        },
+        _intake=intake,
+        _held_out=held_out,
+    )

@@ -1,0 +1,70 @@
+"""Options that several commands share. They carry the names of the Python arguments."""
+
+import csv
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+Decorator: TypeAlias = Callable[[Any], Any]
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    """Commas separate items, except within double quotes."""
+    return [item.strip() for row in csv.reader(values) for item in row if item.strip()] if values else None
+
+
+def listed(name: str, text: str, *, required: bool = False) -> Decorator:
+    return click.option(name, multiple=True, callback=_split, required=required, metavar="A,B", help=text)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+missing = listed("--missing", 'Codes that mean "missing", such as -9. Give "" if there are none.')
+subject = click.option("--subject", metavar="COLUMN", help="The id column; a person's rows stay together.")
+folder = click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for the report and tables.",
+)
+study = _together(
+    click.argument("files", nargs=-1, required=True, type=EXISTING_FILE),
+    click.option("--outcome", required=True, metavar="COLUMN", help="The column with the diagnosis."),
+    listed("--case", "The labels of the cases.", required=True),
+    listed("--control", "The labels of the controls.", required=True),
+    listed("--adjust", "Nuisance columns to regress out, such as age,sex."),
+    listed("--reference", "The healthy group that defines normal ageing. Default: the controls."),
+    subject,
+    listed("--features", "The candidates, by name or glob. Default: every other column."),
+    listed("--exclude", "Columns that are not candidates, by name or glob."),
+    listed("--always", "Predictors in every panel."),
+    listed("--describe", "Columns to break the results down by."),
+    listed("--follow-up", "Later outcomes or their times, which are never candidates."),
+    listed("--categorical", "Numeric columns that are codes."),
+    missing,
+)
+running = _together(
+    click.option("--seed", "random_state", type=int, default=0, show_default=True),
+    click.option("--n-jobs", type=int, help="Threads. Default: all cores."),
+    folder,
+)
+search = _together(
+    click.option("--max-features", type=int, help="The most features in a panel."),
+    click.option("--feature-penalty", type=float, help="The AUC that a feature must add. Default: 0.005."),
+    click.option("--n-runs", type=int, help="The number of genetic searches."),
+    click.option("--n-generations", type=int, help="The length of each search."),
+    click.option("--clip", type=float, help="The share of each tail of a feature that is pulled in."),
+    click.option("--outer-folds", type=int, help="The folds of the nested validation. Default: 10."),
+    click.option("--outer-repeats", type=int, help="How often those folds are drawn."),
+    running,
+)

@@ -1,0 +1,192 @@
+"""From a study's table to its cohort, with an account of all that is left out."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evopanel._arguments import ColumnKeys, Flags, as_list, listing
+from evopanel._cohort.cohort import Cohort, check_reference
+from evopanel._cohort.labels import Labels
+from evopanel._cohort.people import CASE, CONTROL, OTHER, People, subject_ids
+from evopanel._cohort.roles import CANDIDATE, LEFT_OUT, column_roles, matching, named_roles
+from evopanel._cohort.suspects import countable, giveaways, repeats_people
+from evopanel._cohort.variables import Variables
+from evopanel._tables.cells import clean_cells, undeclared_code
+from evopanel._tables.files import join_tables, read_table
+from evopanel._tables.frames import find_columns
+
+FEWEST_PEOPLE = 10
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of a `Study`, other than its data."""
+
+    outcome: str
+    case: Any
+    control: Any
+    adjust: ColumnKeys
+    reference: Any
+    subject: str | None
+    features: ColumnKeys
+    exclude: ColumnKeys
+    always: ColumnKeys
+    describe: ColumnKeys
+    follow_up: ColumnKeys
+    categorical: ColumnKeys
+    missing: Any
+
+
+class _Rows:
+    """The rows still in the study, and a count of the others by reason."""
+
+    def __init__(self, count: int) -> None:
+        self.kept = np.ones(count, bool)
+        self.account: dict[str, int] = {}
+
+    def drop(self, rows: Any, reason: str) -> None:
+        if count := int((self.kept & np.asarray(rows)).sum()):
+            self.account[f"left out: {reason}"] = count
+        self.kept &= ~np.asarray(rows)
+
+
+def _stop_for_repeats(frame: pd.DataFrame, is_case: Flags, named: set[str]) -> None:
+    for name in countable(frame):
+        if name not in named and repeats_people(frame[name], is_case):
+            raise ValueError(
+                f"Column {name!r} looks like a person's id, and {frame[name].nunique()} people fill "
+                f"{len(frame)} rows. Give {name!r} as subject, or the same person would be in training and "
+                "test. If it is not a person's id, name it in describe."
+            )
+
+
+def _stop_for_codes(variables: Variables) -> None:
+    numeric = variables.select(
+        [at for at, name in enumerate(variables.names) if name not in variables.schema.levels]
+    )
+    if found := undeclared_code(numeric.values):
+        raise ValueError(
+            f"Column {numeric.names[found[0]]!r} holds {found[1]:g}, far from its other values. If that "
+            "means "
+            f'"missing", give {found[1]:g} as missing. If it is a real value, give missing as an empty list.'
+        )
+
+
+def _stop_for_size(people: People, labels: Labels) -> None:
+    cases, controls = people.count(CASE), people.count(CONTROL)
+    if min(cases, controls) < FEWEST_PEOPLE:
+        raise ValueError(
+            f"A study needs at least {FEWEST_PEOPLE} people in each group, but has {cases} cases "
+            f"({labels.case_name}) and {controls} controls ({labels.control_name})."
+        )
+
+
+@dataclass(frozen=True)
+class Intake:
+    cohort: Cohort
+    labels: Labels
+    table: pd.DataFrame
+    """Every column, for the cohort's rows."""
+    rows: pd.DataFrame
+    columns: pd.DataFrame
+    subject: str | None
+    describe: list[str]
+    categorical: list[str]
+    missing: tuple[str, ...]
+
+    @classmethod
+    def of(cls, data: Any, request: Request) -> Self:
+        sources = data if isinstance(data, list | tuple) else [data]
+        tables = [read_table(source, as_list(request.subject)) for source in sources]
+        frame, unmatched = join_tables(tables, request.subject)
+        if len(as_list(request.outcome)) != 1 or len(as_list(request.subject)) > 1:
+            raise ValueError("outcome and subject must each be one column.")
+        outcome, *_ = find_columns(frame, request.outcome, "outcome")
+        subject = next(iter(find_columns(frame, request.subject, "subject")), None)
+        categorical, describe = (
+            matching(frame, getattr(request, key), key) for key in ("categorical", "describe")
+        )
+        keys = {key: getattr(request, key) for key in ("adjust", "always", "follow_up", "describe")}
+        named = named_roles(frame, {"outcome": outcome, "subject": subject, **keys})
+        adjust = [name for name, role in named.items() if role == "adjust"]
+        ids = frame[as_list(subject)]
+        frame, limits = clean_cells(frame, as_list(request.missing), [*categorical, outcome])
+        # An id that happens to equal a code for "missing" is still an id.
+        frame[as_list(subject)] = ids
+
+        labels = Labels.of(frame[outcome], request.case, request.control, request.reference)
+        is_case, is_control, is_reference = labels.rows(frame[outcome])
+        rows = _Rows(len(frame))
+        rows.drop(frame[outcome].isna(), f"no value for {outcome}")
+        rows.drop(~(is_case | is_control | (is_reference & bool(adjust))), f"another value of {outcome}")
+        for name in adjust:
+            rows.drop(frame[name].isna(), f"no value for {name}")
+        if subject is None:
+            _stop_for_repeats(frame[rows.kept], is_case[rows.kept], {*named, *categorical})
+        columns = column_roles(
+            frame[rows.kept], is_case[rows.kept], named, request.features, request.exclude, categorical
+        )
+        measured = columns.index[columns["role"].isin([CANDIDATE, "always"])]
+        if not len(measured):
+            raise ValueError("No column is left to be a candidate.")
+        rows.drop(frame[measured].isna().all(axis=1), "no measurement at all")
+
+        frame, groups = frame[rows.kept], np.select([is_case, is_control], [CASE, CONTROL], OTHER)[rows.kept]
+        people = People.of(groups, subject_ids(frame[subject]) if subject else None, is_reference[rows.kept])
+        _stop_for_size(people, labels)
+        features, nuisances = (
+            Variables.of(frame[measured], categorical),
+            Variables.of(frame[adjust], categorical),
+        )
+        if request.missing is None or as_list(request.missing):
+            _stop_for_codes(features)
+            _stop_for_codes(nuisances)
+        check_reference(nuisances, people.reference)
+        cohort = _without_constants(features, nuisances, people, columns)
+        if request.features is None:
+            _stop_for_giveaways(cohort)
+
+        for name, count in limits.items():
+            if columns.loc[name, "role"] != LEFT_OUT:
+                columns.loc[name, "note"] = f"{count} values beyond a limit were read as the limit"
+        used = {"cases": CASE, "controls": CONTROL, "reference only": OTHER}
+        account = {name: int((groups == group).sum()) for name, group in used.items()}
+        account |= {"left out: not in every table": unmatched, **rows.account}
+        counts = pd.DataFrame({"rows": {reason: count for reason, count in account.items() if count}})
+        counts["people"] = pd.Series(
+            {name: people.count(group) for name, group in used.items()}, dtype="Int64"
+        )
+        missing = tuple(map(str, as_list(request.missing)))
+        return cls(
+            cohort, labels, frame, counts.rename_axis("use"), columns, subject, describe, categorical, missing
+        )
+
+
+def _without_constants(
+    features: Variables, nuisances: Variables, people: People, columns: pd.DataFrame
+) -> Cohort:
+    """The cohort of the features that vary. The others are marked in `columns`."""
+    classified = features.values[people.classified]
+    varies = np.fmax.reduce(classified) > np.fmin.reduce(classified)
+    names = np.array(features.names, object)
+    always = columns.index[columns["role"] == "always"]
+    if flat := [name for name in names[~varies] if name in always]:
+        raise ValueError(f"always: {listing(flat)} does not vary.")
+    if varies.sum() == len(always):
+        raise ValueError("No column that varies is left to be a candidate.")
+    columns.loc[names[~varies], ["role", "note"]] = [LEFT_OUT, "constant or empty"]
+    features = features.select(np.flatnonzero(varies))
+    return Cohort(features, nuisances, people, tuple(features.names.index(name) for name in always))
+
+
+def _stop_for_giveaways(cohort: Cohort) -> None:
+    always = {cohort.features.names[at] for at in cohort.always}
+    if found := {name: reason for name, reason in giveaways(cohort).items() if name not in always}:
+        first, *others = found
+        likewise = f" So do {listing(others)}." if others else ""
+        raise ValueError(
+            f"Column {first!r} seems to give the outcome away: it {found[first]}.{likewise} "
+            "Name such columns in exclude or, if they are honest tests, list the candidates in features."
+        )

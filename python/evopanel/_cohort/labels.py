@@ -1,0 +1,53 @@
+"""Reads the outcome column into cases, controls and the reference group."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evopanel._arguments import Flags, as_list, listing, suggestion
+from evopanel._cohort.variables import level_key, level_numbers, level_text, levels_of
+
+
+@dataclass(frozen=True)
+class Labels:
+    outcome: str
+    case: tuple[str, ...]
+    control: tuple[str, ...]
+    reference: tuple[str, ...]
+
+    @classmethod
+    def of(cls, column: pd.Series, case: Any, control: Any, reference: Any) -> Self:
+        """Checks the labels against the column, and takes their spelling from it."""
+        known = {level_key(level): level for level in levels_of(column)}
+        given = {"case": case, "control": control, "reference": control if reference is None else reference}
+        found = {}
+        for argument, labels in given.items():
+            for label in as_list(labels) or [None]:
+                if label is None or level_key(label) not in known:
+                    raise ValueError(
+                        f"{argument} is {listing([label])}, but {column.name!r} holds "
+                        f"{listing(known.values())}." + suggestion(level_text(label), known.values())
+                    )
+            found[argument] = tuple(dict.fromkeys(known[level_key(label)] for label in as_list(labels)))
+        for argument in ("control", "reference"):
+            if both := [label for label in found["case"] if label in found[argument]]:
+                raise ValueError(f"{listing(both)} is given as both case and {argument}.")
+        return cls(str(column.name), **found)
+
+    def rows(self, column: pd.Series) -> tuple[Flags, Flags, Flags]:
+        """The case rows, the control rows and the reference rows."""
+        case, control, reference = (
+            np.isfinite(level_numbers(column, labels)[0])
+            for labels in (self.case, self.control, self.reference)
+        )
+        return case, control, reference
+
+    @property
+    def case_name(self) -> str:
+        return " or ".join(self.case)
+
+    @property
+    def control_name(self) -> str:
+        return " or ".join(self.control)

@@ -1,0 +1,86 @@
+"""Gives each column of a study's table one role."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from evopanel._arguments import ColumnKeys, Flags, as_list, listing
+from evopanel._cohort.suspects import countable, is_id
+from evopanel._cohort.variables import is_category, levels_of, not_numeric, too_many_levels
+from evopanel._tables.frames import find_columns
+
+CANDIDATE, LEFT_OUT = "candidate", "left out"
+_NUMBER_WITH_MARKS = r"\s*[-+]?\d[\d ']*(?:[.,]\d+)*\s*(?:%|[a-zA-Zµμ/]{1,7})?\s*"
+
+
+def matching(frame: pd.DataFrame, patterns: ColumnKeys, argument: str) -> list[str]:
+    """The columns given by name or by glob. A name wins, since names may hold brackets and stars."""
+    found: list[str] = []
+    for pattern in as_list(patterns):
+        is_glob = isinstance(pattern, str) and pattern not in frame
+        matches = [name for name in frame.columns if fnmatchcase(name, pattern)] if is_glob else []
+        found += matches or find_columns(frame, pattern, argument)
+    return list(dict.fromkeys(found))
+
+
+def named_roles(frame: pd.DataFrame, given: Mapping[str, ColumnKeys]) -> dict[str, str]:
+    """The role of each column that an argument names. Only `describe` can be a second role."""
+    roles: dict[str, str] = {}
+    for role, keys in given.items():
+        for name in matching(frame, keys, role):
+            if roles.setdefault(name, role) != role and role != "describe":
+                raise ValueError(f"Column {name!r} is given as both {roles[name]} and {role}.")
+    return roles
+
+
+def _unusable(frame: pd.DataFrame, is_case: Flags, categorical: list[str]) -> dict[str, str]:
+    """The columns that cannot be candidates, each with the reason."""
+    reasons = {}
+    for name in countable(frame):
+        if name not in categorical and is_id(frame[name], is_case):
+            reasons[name] = "an id or row number"
+    for name in not_numeric(frame):
+        column = frame[name]
+        if column.dtype.kind in "mM":
+            reasons[name] = "a date or time"
+        elif name not in reasons and is_category(column):
+            levels = levels_of(column)
+            if (
+                len(levels) > 10
+                and pd.Series(levels).str.fullmatch(_NUMBER_WITH_MARKS).mean() > 0.9
+                and name not in categorical
+            ):
+                raise ValueError(
+                    f"Column {name!r} holds {listing(levels, 3)}, which are not plain numbers. Write them "
+                    "with a decimal point and no units or grouping, or name the column in exclude or "
+                    "categorical."
+                )
+            if too_many_levels(len(levels), len(frame)):
+                reasons[name] = "an id, a date or free text"
+    return reasons
+
+
+def column_roles(
+    frame: pd.DataFrame,
+    is_case: Flags,
+    named: dict[str, str],
+    features: ColumnKeys,
+    exclude: ColumnKeys,
+    categorical: list[str],
+) -> pd.DataFrame:
+    """Each column's `role`, and a `note` on why it is left out."""
+    excluded = matching(frame, exclude, "exclude")
+    if clash := [name for name in as_list(exclude) if named.get(name) in ("adjust", "always", "outcome")]:
+        raise ValueError(f"Column {clash[0]!r} is given as both {named[clash[0]]} and exclude.")
+    wanted = set(frame.columns if features is None else matching(frame, features, "features"))
+    reasons = {name: "not among features" for name in frame.columns if name not in wanted}
+    reasons |= dict.fromkeys(excluded, "excluded")
+    settled = {*named, *reasons, *map(str, as_list(features))}
+    reasons |= _unusable(frame[[name for name in frame.columns if name not in settled]], is_case, categorical)
+    roles = [named.get(name, LEFT_OUT if name in reasons else CANDIDATE) for name in frame.columns]
+    notes = ["" if name in named else reasons.get(name, "") for name in frame.columns]
+    return pd.DataFrame(
+        {"role": roles, "note": notes, "missing": np.asarray(frame.isna().sum())}, frame.columns
+    ).rename_axis("column")

@@ -1,0 +1,105 @@
+"""Distils many searches on subsamples of people into one panel.
+
+The fittest panel of one search fits the noise of its rows. The average of many searches' models predicts
+much better, but has too many features. The panel is the few features that best imitate that average.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evopanel._arguments import Flags, Floats
+from evopanel._cohort.design import Design
+from evopanel._cohort.people import People
+from evopanel._estimators.logistic import Logistic
+
+SHORTLIST = 100
+_SUBSAMPLE = 0.5
+# Past this a larger subsample costs time and adds little, since each run then sees other people.
+_MOST_PEOPLE_OF_A_CLASS = 500
+_RIDGE = 1.0
+# Correlations are halved before the imitation. Otherwise it chases small differences between related tests.
+_SHRINKAGE = 1.0
+
+
+def draw_subsamples(people: People, runs: int, fewest: int, random: np.random.Generator) -> Flags:
+    """For each run, the rows of half the people of each class, and of at least `fewest`."""
+    has_case, has_control = (
+        np.bincount(people.subjects, rows) > 0
+        for rows in (people.is_case, people.classified & ~people.is_case)
+    )
+    drawn = np.zeros((runs, len(has_case)), bool)
+    for kind in (has_case & ~has_control, has_case & has_control, ~has_case & has_control):
+        members = np.flatnonzero(kind)
+        count = min(
+            len(members), max(fewest, min(_MOST_PEOPLE_OF_A_CLASS, int(np.ceil(_SUBSAMPLE * len(members)))))
+        )
+        for run in drawn:
+            run[random.choice(members, count, replace=False)] = True
+    return drawn[:, people.subjects]
+
+
+def draw_shortlists(
+    design: Design, subsamples: Flags, length: int, random: np.random.Generator
+) -> list[list[int]]:
+    """For each run, the candidates that best separate its own subsample alone.
+
+    They come in random order, so that crossover does not tie a feature to its neighbours in the table.
+    """
+    candidates = np.array(design.candidates)
+    lists = np.tile(candidates, (len(subsamples), 1))
+    if len(candidates) > length:
+        columns, rows = design.standardised, subsamples[:, design.people.classified]
+        weights = rows / rows.sum(axis=1, keepdims=True)
+        labels = design.is_case - (weights @ design.is_case)[:, None]
+        variances = weights @ columns**2 - (weights @ columns) ** 2
+        strengths = ((weights * labels) @ columns) ** 2 / np.maximum(variances, 1e-9)
+        # Rounding keeps the order of tied features the same with any linear algebra library.
+        strengths = np.maximum.reduceat(strengths, design.bounds[:-1], axis=1)[:, candidates].round(10)
+        lists = candidates[np.argsort(-strengths, axis=1, kind="stable")[:, :length]]
+    return random.permuted(lists, axis=1).tolist()  # type: ignore[no-any-return]
+
+
+def mean_slopes(design: Design, panels: list[list[int]], subsamples: Flags) -> Floats:
+    """The average of the panels' standardised slopes, each fitted on its own subsample."""
+    total = np.zeros(design.standardised.shape[1])
+    for panel, rows in zip(panels, subsamples[:, design.people.classified], strict=True):
+        columns = design.columns_of(panel)
+        total[columns] += Logistic.fit(
+            design.standardised[:, columns][rows], design.is_case[rows], _RIDGE
+        ).coefficients[1:]
+    return total / len(panels)
+
+
+def imitate(design: Design, slopes: Floats, candidates: Sequence[int], count: int) -> list[int]:
+    """After those in `always`, the `count` candidates that forward least squares takes to match `slopes`."""
+    columns, starts = design.standardised, design.bounds[:-1]
+    rows = len(columns)
+    # What each column still shares with the model, and its variance, given the columns taken so far.
+    shared = (columns @ slopes) @ columns / rows + _SHRINKAGE * slopes
+    variances, factors = np.full(len(slopes), 1 + _SHRINKAGE), np.empty((0, len(slopes)))
+    open_to = np.isin(np.arange(len(starts)), candidates)
+    several = np.flatnonzero(open_to & (np.diff(design.bounds) > 1)).tolist()
+
+    def gain_of(feature: int) -> float:
+        own = design.columns_of([feature])
+        covariance = columns[:, own].T @ columns[:, own] / rows - factors[:, own].T @ factors[:, own]
+        return float(shared[own] @ np.linalg.solve(covariance + _SHRINKAGE * np.eye(len(own)), shared[own]))
+
+    order: list[int] = []
+    for place in range(len(design.always) + min(count, len(candidates))):
+        if place < len(design.always):
+            feature = design.always[place]
+        else:
+            gains = shared[starts] ** 2 / np.maximum(variances[starts], 1e-12)
+            gains[several] = [gain_of(at) if open_to[at] else 0.0 for at in several]
+            feature = int(np.where(open_to, gains.round(12), -1.0).argmax())
+        order.append(feature)
+        open_to[feature] = False
+        for column in design.columns_of([feature]):
+            covariances = columns[:, column] @ columns / rows - factors[:, column] @ factors
+            factor = covariances / np.sqrt(variances[column])
+            shared -= factor * shared[column] / np.sqrt(variances[column])
+            variances -= factor**2
+            factors = np.vstack([factors, factor])
+    return order

@@ -1,0 +1,103 @@
+"""A panel's final model: everything between a person's values and their risk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtr, ndtri
+
+from evopanel._arguments import Flags, Floats
+from evopanel._cohort.design import Design
+from evopanel._cohort.preparation import Preparation
+from evopanel._estimators.logistic import Logistic
+
+
+def youden_cutoff(scores: Floats, is_case: Flags) -> float:
+    """The cut between two scores that makes sensitivity plus specificity largest."""
+    levels, level_of = np.unique(scores, return_inverse=True)
+    if len(levels) == 1:
+        return float(levels[0])
+    gains = np.bincount(level_of, np.where(is_case, -1 / is_case.sum(), 1 / (~is_case).sum())).cumsum()
+    best = int(gains[:-1].round(12).argmax())
+    return float(levels[best : best + 2].mean())
+
+
+@dataclass(frozen=True)
+class PanelModel:
+    preparation: Preparation
+    coefficients: Floats
+    standard_errors: Floats
+    firth: bool
+    """Whether the classes were separated, so that the coefficients are Firth's."""
+    cutoff: float
+    """A higher probability is called a case."""
+
+    @classmethod
+    def fit(cls, design: Design, panel: Sequence[int]) -> Self:
+        preparation = design.preparation.select(panel)
+        rows, people = design.people.classified, design.people
+        columns = design.prepared[:, design.columns_of(panel)][rows]
+        is_case = people.is_case[rows]
+        fit = Logistic.finite(columns, is_case)
+        if people.has_repeats:
+            fit = replace(fit, standard_errors=fit.clustered_errors(columns, is_case, people.subjects[rows]))
+        cutoff = youden_cutoff(_log_odds(columns, fit.coefficients), is_case)
+        return cls(preparation, fit.coefficients, fit.standard_errors, fit.separated, float(expit(cutoff)))
+
+    @property
+    def panel(self) -> list[str]:
+        return list(self.preparation.features.schema.names)
+
+    def log_odds(self, features: Floats, nuisances: Floats) -> Floats:
+        """For the panel's own features, in order."""
+        return _log_odds(self.preparation.apply(features, nuisances), self.coefficients)
+
+    def table(self) -> pd.DataFrame:
+        """Wald tests and odds ratios for one unit of each term. They take no account of selection."""
+        slopes, errors = self.coefficients, self.standard_errors
+        reach = ndtri(0.975) * errors
+        with np.errstate(over="ignore"):
+            ratios = np.exp([slopes, slopes - reach, slopes + reach])
+        columns = {"coefficient": slopes, "standard_error": errors, "p": 2 * ndtr(-np.abs(slopes / errors))}
+        columns |= dict(zip(["odds_ratio", "low", "high"], ratios, strict=True))
+        return pd.DataFrame(
+            columns, pd.Index(["(intercept)", *self.preparation.features.labels()], name="term")
+        )
+
+    def equation(self) -> str:
+        """The whole model as text, from the user's own columns to a probability."""
+        preparation, lines, terms = self.preparation, [], []
+        correction, nuisances = preparation.correction, preparation.nuisances.labels()
+        offsets = correction.levels - correction.centres @ correction.slopes
+        for at, label in enumerate(preparation.features.labels()):
+            value = f"[{label}]"
+            if nuisances:
+                value += (
+                    f" - ({_sum(offsets[at], correction.slopes[:, at], [f'[{name}]' for name in nuisances])})"
+                )
+            low, high = preparation.limits[:, at]
+            lines.append(
+                f"x{at + 1} = {value}"
+                + (f", kept within {low:.8g} to {high:.8g}" if np.isfinite(low) else "")
+            )
+            terms.append(f"x{at + 1}")
+        lines.append(f"t = {_sum(self.coefficients[0], self.coefficients[1:], terms)}")
+        return "\n".join([*lines, "probability = 1 / (1 + exp(-t))"])
+
+
+def _log_odds(columns: Floats, coefficients: Floats) -> Floats:
+    # Not a matrix product, whose rounding depends on a row's place and would break ties.
+    total = np.full(len(columns), coefficients[0])
+    for column, slope in zip(columns.T, coefficients[1:], strict=True):
+        total += slope * column
+    return total
+
+
+def _sum(constant: float, slopes: Floats, terms: list[str]) -> str:
+    parts = (
+        f" {'-' if slope < 0 else '+'} {abs(slope):.8g} * {term}"
+        for slope, term in zip(slopes, terms, strict=True)
+    )
+    return f"{constant:.8g}" + "".join(parts)

@@ -1,0 +1,152 @@
+"""Stepwise selection by AIC, as R's MASS::stepAIC does it, but carried on past the best model."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evopanel._arguments import ColumnKeys
+from evopanel._cohort.design import Design
+from evopanel._estimators.inputs import PanelSelector, Roles
+from evopanel._estimators.logistic import Logistic
+
+
+@dataclass(frozen=True)
+class Step:
+    panel: list[int]
+    changed: int | None
+    fit: Logistic
+
+
+class _Stepper:
+    def __init__(self, design: Design, attend: Callable[[], None]) -> None:
+        self.design, self.attend = design, attend
+
+    def step(self, panel: list[int], changed: int | None) -> Step:
+        self.attend()
+        columns = self.design.standardised[:, self.design.columns_of(panel)]
+        return Step(panel, changed, Logistic.fit(columns, self.design.is_case))
+
+    def full_model(self) -> Step | None:
+        panel = sorted([*self.design.always, *self.design.candidates])
+        if len(self.design.columns_of(panel)) >= len(self.design.is_case) - 1:
+            return None
+        full = self.step(panel, None)
+        return None if full.fit.separated else full
+
+    def backward(self, current: Step) -> Iterator[Step]:
+        yield current
+        while len(current.panel) > max(1, len(self.design.always)):
+            yield (current := self._drop_one(current))
+
+    def _drop_one(self, current: Step) -> Step:
+        widths = np.diff(self.design.bounds)[current.panel].astype(int)
+        squares = np.nan_to_num((current.fit.coefficients / current.fit.standard_errors)[1:] ** 2)
+        # Dropping a column costs about its Wald statistic in deviance. Half of that is taken as a bound,
+        # so that only the serious rivals are refitted; a feature of several columns always is.
+        floors = np.where(widths == 1, squares[widths.cumsum() - 1] / 2, 0.0) + current.fit.aic - 2 * widths
+        best = None
+        for at in np.argsort(floors, kind="stable"):
+            if best and floors[at] > best.fit.aic + 0.01:
+                break
+            if current.panel[at] not in self.design.always:
+                rival = self.step(current.panel[:at] + current.panel[at + 1 :], current.panel[at])
+                best = rival if best is None or rival.fit.aic < best.fit.aic else best
+        assert best is not None
+        return best
+
+    def forward(self, at_least: int) -> Iterator[Step]:
+        current, rising = self.step(list(self.design.always), None), False
+        if current.panel:
+            yield current
+        while not (current.fit.separated or (rising and len(current.panel) >= at_least)):
+            left = [feature for feature in self.design.candidates if feature not in current.panel]
+            if not left:
+                return
+            best = min(
+                (self.step(sorted([*current.panel, new]), new) for new in left), key=lambda step: step.fit.aic
+            )
+            rising |= best.fit.aic >= current.fit.aic
+            yield (current := best)
+
+
+def stepwise_path(
+    design: Design, direction: str, at_least: int = 1, attend: Callable[[], None] = lambda: None
+) -> tuple[list[Step], int, str]:
+    """The models in order, the one where AIC stops falling, and the direction taken.
+
+    A forward path goes on until it has `at_least` features. `attend` is called before each fit, and may
+    raise to stop the work.
+    """
+    if direction not in ("auto", "backward", "forward"):
+        raise ValueError(f"direction must be 'auto', 'backward' or 'forward', not {direction!r}.")
+    stepper = _Stepper(design, attend)
+    full = None if direction == "forward" else stepper.full_model()
+    if full is None and direction == "backward":
+        raise ValueError(
+            "Backward selection starts from all the features, which separate the classes, so that model has "
+            "no estimate. Use direction='forward'."
+        )
+    path = list(stepper.backward(full) if full else stepper.forward(at_least))
+    # Dropping an aliased column leaves the AIC as it was, and is no reason to stop.
+    rises = np.diff([step.fit.aic for step in path]) > 1e-7
+    return path, int(np.argmax(np.r_[rises, True])), "backward" if full else "forward"
+
+
+def path_table(path: list[Step], chosen: int, names: tuple[str, ...]) -> pd.DataFrame:
+    columns = {
+        "size": [len(step.panel) for step in path],
+        "changed": ["" if step.changed is None else names[step.changed] for step in path],
+        "aic": [step.fit.aic for step in path],
+        "deviance": [step.fit.deviance for step in path],
+        "chosen": np.arange(len(path)) == chosen,
+        "features": [[names[at] for at in step.panel] for step in path],
+    }
+    return pd.DataFrame(columns).rename_axis("step")
+
+
+class StepwiseSelector(PanelSelector):
+    """Select features by the AIC of a logistic regression, one at a time.
+
+    Parameters
+    ----------
+    direction : {"auto", "backward", "forward"}
+        Backward selection starts from all features. That model has no estimate when they separate the
+        classes: "backward" is then an error, and "auto" goes forward from no feature.
+    adjust, reference, always
+        As in `GeneticSelector`.
+
+    Attributes
+    ----------
+    support_ : array of bool
+        The model at which AIC stops falling. It has at least one feature.
+    path_ : DataFrame
+        Every model tried in turn. Backward, it goes on down to one feature.
+    direction_ : str
+        The direction taken.
+    """
+
+    def __init__(
+        self,
+        direction: str = "auto",
+        *,
+        adjust: ColumnKeys = None,
+        reference: Any = None,
+        always: ColumnKeys = None,
+    ) -> None:
+        self.direction = direction
+        self.adjust = adjust
+        self.reference = reference
+        self.always = always
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        frame = self._read_training(X)
+        cohort, _ = Roles.of(frame, self.adjust, None, self.always).cohort(frame, y, self.reference)
+        design = Design(cohort)
+        path, chosen, self.direction_ = stepwise_path(design, self.direction)
+        self.path_ = path_table(path, chosen, cohort.features.names)
+        self.support_ = frame.columns.isin(self.path_["features"][chosen])
+        self._preparation = design.preparation.select(path[chosen].panel)
+        return self

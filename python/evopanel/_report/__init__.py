@@ -1,0 +1,1 @@
+"""Plain data as files: tables, JSON and the HTML report."""

@@ -1,0 +1,56 @@
+"""Writes a result's files, so that a failure leaves earlier ones whole."""
+
+import json
+import math
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_text(content: Mapping[str, Any]) -> str:
+    """Strict JSON, in which a number that is not finite is null."""
+    return json.dumps(_plain(content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    cell = "; ".join(cell) if isinstance(cell, list) else cell
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """A named index becomes the first columns."""
+    flat = table.reset_index(drop=not any(table.index.names))
+    texts = {
+        name: flat[name].astype(object).map(_inert) for name in flat if flat[name].dtype.kind not in "biuf"
+    }
+    return (
+        flat.assign(**{str(name): text for name, text in texts.items()})
+        .rename(columns=_inert)
+        .to_csv(index=False, lineterminator="\n")
+    )
+
+
+def write_files(folder: str | os.PathLike[str], files: Mapping[str, str]) -> None:
+    """No file is replaced until all have been written."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".evopanel-") as staging:
+        for number, (name, text) in enumerate(files.items()):
+            Path(folder, name).parent.mkdir(exist_ok=True)
+            Path(staging, str(number)).write_text(text, encoding="utf-8", newline="")
+        for number, name in enumerate(files):
+            Path(staging, str(number)).replace(Path(folder, name))

@@ -1,0 +1,46 @@
+"""What every result can do: describe itself, and save itself."""
+
+import os
+from abc import ABC, abstractmethod
+from typing import Any
+
+import pandas as pd
+
+from evopanel import _core
+from evopanel._report.files import csv_text, json_text, write_files
+from evopanel._report.page import Page
+
+
+class Result(ABC):
+    @abstractmethod
+    def _page(self) -> Page: ...
+
+    @abstractmethod
+    def _summary(self) -> dict[str, Any]: ...
+
+    def _files(self) -> dict[str, str]:
+        return {
+            "report.html": self._page().html(whole=True),
+            "result.json": json_text({**self._summary(), "evopanel": _core.__version__}),
+            **{f"tables/{name}.csv": csv_text(table) for name, table in self.tables.items()},
+        }
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table of the result, by name."""
+        attributes = vars(self).items()
+        return {
+            name: pd.DataFrame(value)
+            for name, value in attributes
+            if isinstance(value, pd.DataFrame | pd.Series)
+        }
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write report.html, result.json, tables/*.csv and, if there is a model, model.json."""
+        write_files(folder, self._files())
+
+    def __repr__(self) -> str:
+        return self._page().text()
+
+    def _repr_html_(self) -> str:
+        return self._page().html(whole=False)

@@ -1,0 +1,197 @@
+"""A finished model, as it is saved, loaded and applied to new people."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from evopanel._arguments import Floats, as_list, listing, suggestion
+from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.intake import Intake
+from evopanel._cohort.labels import Labels
+from evopanel._cohort.people import People, subject_ids
+from evopanel._cohort.variables import Variables
+from evopanel._estimators.model import PanelModel
+from evopanel._report.files import write_files
+from evopanel._results import model_file
+from evopanel._results.external import ValidationResult
+from evopanel._results.plausible import Range
+from evopanel._tables.cells import clean_cells
+from evopanel._tables.files import read_table
+from evopanel._tables.frames import find_columns
+
+
+class Model:
+    """A panel's logistic model, with its imputation, correction and cut-off. `evopanel.load` reads one."""
+
+    def __init__(self, contents: model_file.Contents) -> None:
+        self._contents, self._fitted = contents, contents.fitted
+        self._schemas = self._fitted.preparation.features.schema, self._fitted.preparation.nuisances.schema
+
+    @classmethod
+    def _of(cls, fitted: PanelModel, intake: Intake) -> Self:
+        ranges = {
+            name: Range.of(variables.values[:, variables.names.index(name)])
+            for variables, names in [(intake.cohort.features, fitted.panel), (intake.cohort.nuisances, None)]
+            for name in names or variables.names
+            if name not in variables.schema.levels
+        }
+        return cls(model_file.Contents(fitted, ranges, intake.labels, intake.subject, intake.missing))
+
+    @property
+    def panel(self) -> list[str]:
+        return self._fitted.panel
+
+    @property
+    def adjust(self) -> list[str]:
+        return list(self._schemas[1].names)
+
+    @property
+    def cutoff(self) -> float:
+        """The probability above which a person is called a case: Youden's, from the training rows."""
+        return self._fitted.cutoff
+
+    @property
+    def firth(self) -> bool:
+        """Whether the panel separated the training groups, so that the coefficients are Firth's."""
+        return self._fitted.firth
+
+    @property
+    def equation(self) -> str:
+        return self._fitted.equation()
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Odds ratios for one unit. Fitted after selection, so intervals and p-values are optimistic."""
+        return self._fitted.table()
+
+    def __repr__(self) -> str:
+        labels = self._contents.labels
+        return f"Model of {labels.case_name} against {labels.control_name}\n{self.equation}"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_files(Path(path).parent, {Path(path).name: model_file.to_text(self._contents)})
+
+    def _read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
+        """The features and the nuisances, and for each row why it cannot be scored, if it cannot."""
+        needed = self.panel + self.adjust
+        if absent := [name for name in needed if name not in frame]:
+            hint = suggestion(absent[0], frame.columns.difference(needed))
+            raise ValueError(f"The model needs {listing(absent, 20)}, which the table lacks.{hint}")
+        categorical = [name for schema in self._schemas for name in schema.levels]
+        cleaned, _ = clean_cells(frame[needed], [*self._contents.missing, *as_list(missing)], categorical)
+        matrices, reasons = [], [[] for _ in range(len(frame))]  # type: list[Floats], list[list[str]]
+        for schema in self._schemas:
+            values, unread = schema.parse(cleaned)
+            for name, column in zip(schema.names, values.T, strict=True):
+                bad = unread.get(name, np.zeros(len(frame), bool))
+                for row in np.flatnonzero(bad):
+                    reasons[row].append(schema.complaint(name, cleaned[name].iloc[row]))
+                if known := self._contents.ranges.get(name):
+                    for row in np.flatnonzero(known.refuses(column)):
+                        reasons[row].append(
+                            f"{name!r} is {column[row]:g} but was {known} in training: check its units or "
+                            "codes"
+                        )
+                for row in np.flatnonzero(np.isnan(column) & ~bad) if name in self.adjust else []:
+                    reasons[row].append(f"{name!r} is missing, and the correction needs it")
+            matrices.append(values)
+        for row in np.flatnonzero(np.isnan(matrices[0]).all(axis=1)):
+            reasons[row] = reasons[row] or [f"there is no value for {listing(self.panel)}"]
+        return matrices, ["; ".join(found) for found in reasons]
+
+    def predict(self, data: Any, *, missing: Any = None) -> pd.DataFrame:
+        """The probability that each row is a case.
+
+        Parameters
+        ----------
+        data : DataFrame or path
+            Only the panel and `adjust` columns are needed, in any order.
+        missing : optional
+            Codes for "missing" beyond those of the study.
+
+        Returns
+        -------
+        DataFrame
+            A row for each input row: its subject, if the table has that column; `probability`; `predicted`,
+            the label at the cut-off; `imputed`, the panel's values that were missing; and `reason`, which
+            says why a row has no probability.
+        """
+        labels, subject = self._contents.labels, as_list(self._contents.subject)
+        frame = read_table(data, subject)
+        (features, nuisances), reasons = self._read(frame, missing)
+        refused = np.array(reasons, object) != ""
+        probability = np.where(refused, np.nan, expit(self._fitted.log_odds(features, nuisances)))
+        imputed = np.full(len(frame), "", object)
+        for row in np.flatnonzero(np.isnan(features).any(axis=1) & ~refused):
+            imputed[row] = "; ".join(np.array(self.panel)[np.isnan(features[row])])
+        called = np.select([refused, probability > self.cutoff], ["", labels.case_name], labels.control_name)
+        columns = {name: frame[name].to_numpy() for name in subject if name in frame}
+        columns |= {
+            "probability": probability,
+            "predicted": called,
+            "imputed": imputed,
+            "reason": np.array(reasons, object),
+        }
+        return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
+
+    def validate(
+        self,
+        data: Any,
+        *,
+        outcome: str | None = None,
+        case: Any = None,
+        control: Any = None,
+        subject: str | None = None,
+        missing: Any = None,
+    ) -> ValidationResult:
+        """The model's AUC and calibration in a labelled cohort that took no part in its training.
+
+        The outcome column, the labels and the subject column default to those of the study.
+        """
+        labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
+        frame = read_table(data, subjects)
+        column = frame[find_columns(frame, outcome or labels.outcome, "outcome")[0]]
+        if case is not None or control is not None:
+            labels = Labels.of(
+                column,
+                labels.case if case is None else case,
+                labels.control if control is None else control,
+                None,
+            )
+        is_case, is_control, _ = labels.rows(column)
+        (features, nuisances), reasons = self._read(frame, missing)
+        labelled = is_case | is_control
+        used = labelled & (np.array(reasons, object) == "")
+        counts = {"cases": (used & is_case).sum(), "controls": (used & is_control).sum()}
+        if min(counts.values()) < 2:
+            refusal = next(
+                (f" One row is refused because {reasons[row]}." for row in np.flatnonzero(labelled & ~used)),
+                "",
+            )
+            raise ValueError(
+                f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
+                f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
+            )
+        counts |= {
+            "left out: another label": (~labelled).sum(),
+            "left out: no probability": (labelled & ~used).sum(),
+        }
+        named = find_columns(frame, subject, "subject") or [name for name in subjects if name in frame]
+        people = People.of(is_case[used], subject_ids(frame[named[0]][used]) if named else None)
+        cohort = Cohort(
+            Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people
+        )
+        rows = pd.Series(counts, name="rows").rename_axis("use").to_frame()
+        return ValidationResult._of(
+            self._fitted, cohort, replace(labels, outcome=str(column.name)), rows[rows["rows"] > 0]
+        )
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model.json. It is plain data, so loading one runs no code."""
+    return Model(model_file.read(path))

@@ -1,0 +1,92 @@
+"""Sentences that several results share, and the verdict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from evopanel._report.page import Section
+from evopanel._validation.areas import Estimate
+
+AFTER_SELECTION = (
+    "Fitted after selection, on the people who chose the features: the odds ratios are too far from 1, the "
+    "intervals too narrow and the p-values too small."
+)
+MEASURES = (
+    "The predictive values (ppv, npv) and the probabilities hold only at this prevalence. A Brier score is "
+    "better the further it is below that of the prevalence. A calibration slope under 1 means too "
+    "confident."
+)
+
+
+def joined(names: Sequence[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+
+
+def count_fact(rows: pd.DataFrame) -> dict[str, str]:
+    counts = rows["rows"]
+    parts = [f"{count} {use}" for use, count in counts.items() if not str(use).startswith("left out")]
+    left_out = counts[counts.index.str.startswith("left out")].sum()
+    return {"Rows": ", ".join(parts + [f"{left_out} left out"] * bool(left_out))}
+
+
+def auc_facts(auc: Estimate, matched: Estimate | None) -> dict[str, str]:
+    return {"AUC": str(auc)} | ({"Matched AUC": str(matched)} if matched else {})
+
+
+def rates_fact(measures: pd.Series) -> dict[str, str]:
+    return {
+        "At the cut-off": ", ".join(f"{name} {measures[name]:.2f}" for name in ("sensitivity", "specificity"))
+    }
+
+
+def account_sections(rows: pd.DataFrame, columns: pd.DataFrame) -> list[Section]:
+    candidates = columns["role"] == "candidate"
+    plain = candidates & (columns["note"] == "")
+    text = f"{candidates.sum()} columns were candidates. These have another role or a note."
+    return [Section("Rows", table=rows), Section("Columns", text, columns[~plain])]
+
+
+def _brief(estimate: Estimate) -> str:
+    return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
+
+
+def verdict(
+    groups: str,
+    auc: Estimate,
+    matched: Estimate | None,
+    nuisances: Estimate | None,
+    adjust: Sequence[str],
+    p: float | None,
+) -> tuple[bool, str]:
+    """Whether the panel has shown signal, and two or three sentences that say so."""
+    names, decisive = joined(adjust), matched or auc
+    if np.isnan(decisive.value):
+        return False, (
+            f"This study cannot tell whether the panel separates {groups}. The groups barely overlap in "
+            f"{names}, so its AUC of {_brief(auc)} may come from that difference alone."
+        )
+    evidence = f"For new people, expect an AUC of {_brief(auc)}"
+    evidence += f", and {_brief(matched)} between people alike in {names}." if matched else "."
+    if decisive.low <= 0.5 or (p is not None and p > 0.05):
+        rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > 0.5 else "chance"
+        return False, (
+            f"As far as these data can show, the panel is no better than {rival} at telling {groups}. "
+            f"{evidence} "
+            + ("The permutation test does not confirm it, so do" if decisive.low > 0.5 else "Do")
+            + " not report its features as findings."
+        )
+    grades = [
+        (0.9, "excellently"),
+        (0.8, "well"),
+        (0.7, "moderately well"),
+        (0.0, "poorly, though better than chance"),
+    ]
+    grade = next(word for floor, word in grades if decisive.value > floor)
+    text = f"The panel tells {groups} {grade}. {evidence}"
+    if nuisances:
+        text += f" By {names} alone the AUC is {nuisances.value:.2f}"
+        text += (
+            ", so the panel adds to that and does not replace it." if nuisances.value >= auc.value else "."
+        )
+    return True, text

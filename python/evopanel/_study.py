@@ -1,0 +1,169 @@
+"""A study: a table, its two groups, and the analyses that can be run on them."""
+
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from evopanel._analyses.nested import Options
+from evopanel._analyses.panel import find_panel
+from evopanel._analyses.replication import replicate_search
+from evopanel._arguments import ColumnKeys, Seed, seed_from, whole_number
+from evopanel._cohort.intake import Intake, Request
+from evopanel._estimators.methods import PanelSearch
+from evopanel._results.panel import PanelResult
+from evopanel._results.replication import ReplicationResult
+from evopanel._results.wording import count_fact, joined
+
+
+def _search(method: str, settings: dict[str, Any]) -> PanelSearch:
+    cv = settings.get("cv")
+    if not (
+        cv is None or isinstance(cv, Integral) or (hasattr(cv, "split") and not hasattr(cv, "test_fold"))
+    ):
+        raise ValueError(
+            "In a study, cv must be a number or a splitter, since each outer fold has other rows."
+        )
+    return PanelSearch.of(method, settings)
+
+
+class Study:
+    """Two groups in a table, and the role of each column.
+
+    It stops, and names the cause, where the table would give a misleading result: a column that gives the
+    outcome away, repeated visits without `subject`, stray text among numbers, an undeclared code for
+    "missing", or fewer than 10 people in a group.
+
+    Parameters
+    ----------
+    data : DataFrame, path of a CSV file, or a list of them
+        Several are joined on `subject`.
+    outcome : str
+    case, control : label or list of labels
+        The two groups. Other rows are left out and counted.
+    adjust : name or list of names, optional
+        Nuisances such as age and sex. They are regressed out of the features, and are not candidates.
+        A row that lacks one is left out and counted.
+    reference : label or list of labels, optional
+        The healthy group that defines normal ageing; `control` by default. A third label is never classified.
+    subject : str, optional
+        The id column. A person's rows stay together in every split.
+    features, exclude : names or globs, optional
+        The candidates. By default, every column with no other role.
+    always : names, optional
+        Predictors in every panel. They do not count towards `max_features`.
+    describe, follow_up : names, optional
+        Columns for descriptive tables, and later outcomes or their times. They are never candidates.
+    categorical : names, optional
+        Numeric columns that are codes, such as a site from 1 to 20.
+    missing : code or list of codes, optional
+        Extra codes for "missing", such as -9. An empty list says that there are none.
+
+    Attributes
+    ----------
+    rows : DataFrame
+        How many rows are used, and how many are left out for each reason.
+    columns : DataFrame
+        Each column's role, its gaps, and why it is left out if it is.
+
+    Examples
+    --------
+    >>> from evopanel.datasets import load_csf
+    >>> Study(load_csf(), outcome="Class", case="Impaired", control="Control", adjust=["age", "male"])
+    Study of Impaired against Control: 91 cases, 242 controls; 128 features, adjusted for age and male
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        outcome: str,
+        case: Any,
+        control: Any,
+        *,
+        adjust: ColumnKeys = None,
+        reference: Any = None,
+        subject: str | None = None,
+        features: ColumnKeys = None,
+        exclude: ColumnKeys = None,
+        always: ColumnKeys = None,
+        describe: ColumnKeys = None,
+        follow_up: ColumnKeys = None,
+        categorical: ColumnKeys = None,
+        missing: Any = None,
+    ) -> None:
+        roles = (adjust, reference, subject, features, exclude, always, describe, follow_up, categorical)
+        self._intake = Intake.of(data, Request(outcome, case, control, *roles, missing))
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self._intake.rows.copy()
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        return self._intake.columns.copy()
+
+    def __repr__(self) -> str:
+        labels, cohort = self._intake.labels, self._intake.cohort
+        adjusted = f", adjusted for {joined(cohort.nuisances.names)}" * bool(cohort.nuisances.names)
+        return (
+            f"Study of {labels.case_name} against {labels.control_name}: {count_fact(self.rows)['Rows']}; "
+            f"{len(cohort.features.names)} features{adjusted}"
+        )
+
+    def find_panel(
+        self,
+        max_features: int | None = None,
+        *,
+        method: str = "consensus",
+        n_permutations: int = 0,
+        outer_folds: int | None = None,
+        outer_repeats: int | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+        **settings: Any,
+    ) -> PanelResult:
+        """Find a panel, and estimate its AUC on new people by repeating everything inside outer folds.
+
+        Parameters
+        ----------
+        max_features, method, random_state, n_jobs, progress, **settings
+            As in `GeneticSelector`. The seed that was used is in the result's `settings`.
+        n_permutations : int, default 0
+            How often to repeat the whole procedure on shuffled labels. At least 19 can reach p = 0.05.
+        outer_folds, outer_repeats : int, optional
+            Ten folds, repeated 5 times up to 500 people, twice up to 5,000, and then once.
+        """
+        search = _search(method, {"max_features": max_features, **settings})
+        if whole_number("n_permutations", n_permutations, 0) in range(1, 19):
+            raise ValueError(
+                f"n_permutations must be 0 or at least 19: {n_permutations} cannot reach p = 0.05."
+            )
+        options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
+        return find_panel(self._intake, search, n_permutations, options)
+
+    def replicate_search(
+        self,
+        *,
+        n_splits: int = 1000,
+        outer_folds: int | None = None,
+        outer_repeats: int | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+        **settings: Any,
+    ) -> ReplicationResult:
+        """Run the protocol of Johnson et al. (2014), and set its optimistic AUC beside a nested one.
+
+        Parameters
+        ----------
+        n_splits : int, default 1000
+            The number of stratified 80/20 splits behind each Monte Carlo AUC, rounded up to a multiple of 5.
+        outer_folds, outer_repeats : int, optional
+            The whole protocol is repeated in each outer fold: by default ten, twice up to 5,000 people.
+        random_state, n_jobs, progress, **settings
+            As in `GeneticSelector` with ``method="published"``.
+        """
+        options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
+        splits = whole_number("n_splits", n_splits, 1, 100_000)
+        return replicate_search(self._intake, _search("published", settings), splits, options)

@@ -1,0 +1,104 @@
+"""AUCs with their uncertainty: of fixed scores by DeLong's method, and of a cross-validated procedure."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from evopanel import _core
+from evopanel._arguments import Floats
+from evopanel._cohort.people import CASE, CONTROL, People
+from evopanel._validation.evaluator import HeldOut
+
+_Z = float(ndtri(0.975))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        if np.isnan(self.value):
+            return "cannot be estimated"
+        return f"{self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f})"
+
+    def __float__(self) -> float:
+        return self.value
+
+
+UNKNOWN = Estimate(np.nan, 0.0, 1.0)
+
+
+def wilson(share: float, count: float) -> Estimate:
+    """Wilson's interval for a share of `count` independent trials."""
+    pull = _Z**2 / count
+    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = np.clip(np.array([centre - reach, centre + reach]) / (1 + pull), 0, 1).round(14).tolist()
+    return Estimate(share, low, high)
+
+
+@dataclass(frozen=True)
+class Area:
+    """An AUC, and how far each person pulls it in each repeat."""
+
+    value: float
+    pulls: Floats
+    smaller_group: int
+    refitted: bool
+    """Whether the scores come from models that were trained on each other's test rows."""
+
+    @classmethod
+    def of(cls, held_out: HeldOut, name: str, weights: Floats | None = None) -> Self:
+        """Cases are compared only with the controls of their own fold, whom the same model scored.
+
+        A pair counts as the product of its rows' `weights`. With no pair at all, the value is NaN.
+        """
+        people, rows = held_out.people, held_out.rows
+        own, is_case = np.ones(len(rows)) if weights is None else weights[rows], people.is_case[rows]
+        rivals, won = _core.placements(held_out.scores[name], is_case, own, held_out.folds).T * own
+        present = people if weights is None else people.take(weights > 0)
+        counts = np.array([present.count(CONTROL), present.count(CASE)])
+        pulls = np.zeros((held_out.repeats.max() + 1, people.subjects.max() + 1))
+        value = float(won.sum() / rivals.sum()) if rivals.any() else np.nan
+        if rivals.any():
+            unbiased = np.sqrt(counts / np.maximum(counts - 1, 1))[is_case.astype(int)]
+            shares = (won - value * rivals) * unbiased * (2 * len(pulls) / rivals.sum())
+            np.add.at(pulls, (held_out.repeats, people.subjects[rows]), shares)
+        return cls(value, pulls, int(counts.min()), bool(held_out.folds.any()))
+
+    @classmethod
+    def of_fixed(cls, scores: Floats, people: People, weights: Floats | None = None) -> Self:
+        """For scores from a model that has seen none of these people."""
+        zeros = np.zeros(len(scores), np.uint32)
+        return cls.of(
+            HeldOut(people, np.arange(len(scores)), zeros, zeros, {"": np.ascontiguousarray(scores)}),
+            "",
+            weights,
+        )
+
+    @property
+    def variance(self) -> float:
+        return float((self.pulls**2).sum(axis=1).mean())
+
+    def estimate(self) -> Estimate:
+        if np.isnan(self.value):
+            return UNKNOWN
+        reach = _Z * self.variance**0.5
+        if not self.refitted and 0 < self.value - reach < self.value + reach < 1:
+            return Estimate(self.value, self.value - reach, self.value + reach)
+        spread = self.value * (1 - self.value)
+        return wilson(self.value, spread / self.variance if spread and self.variance else self.smaller_group)
+
+    def minus(self, other: Self) -> tuple[Estimate, float]:
+        """The paired difference, and its two-sided p-value."""
+        gap = type(self)(
+            self.value - other.value, self.pulls - other.pulls, self.smaller_group, self.refitted
+        )
+        error = gap.variance**0.5
+        p = float(2 * ndtr(-abs(gap.value) / error)) if error else float(gap.value == 0)
+        return Estimate(gap.value, gap.value - _Z * error, gap.value + _Z * error), p

@@ -1,0 +1,95 @@
+"""The one evaluator: it repeats a whole learning procedure inside outer folds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evopanel._arguments import Floats, Integers, derived_seed, whole_number
+from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.people import CASE, CONTROL, People
+from evopanel._estimators.baselines import Predictor
+from evopanel._estimators.folds import Dealing, Plan, Split
+from evopanel._estimators.jobs import Job
+
+
+@dataclass(frozen=True)
+class Learned:
+    predictors: Mapping[str, Predictor]
+    note: Any = None
+    """Whatever else the analysis wants to know of this fold, such as its panel."""
+
+
+Procedure: TypeAlias = Callable[[Cohort, int, Job], Learned]
+"""Learns from training rows and a seed. It is never shown the other rows."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Out-of-fold scores: an entry for each classified row in each repeat."""
+
+    people: People
+    rows: Integers
+    folds: NDArray[np.uint32]
+    """Numbered through all repeats. Scores compare only within one."""
+    repeats: Integers
+    scores: dict[str, Floats]
+    """NaN where a fold has no predictor of that name."""
+    notes: list[Any] = field(default_factory=list)
+
+    def first_repeat(self) -> Self:
+        kept = self.repeats == 0
+        scores = {name: values[kept] for name, values in self.scores.items()}
+        return type(self)(self.people, self.rows[kept], self.folds[kept], self.repeats[kept], scores)
+
+
+@dataclass(frozen=True)
+class OuterFolds:
+    folds: int
+    repeats: int
+
+    @classmethod
+    def of(cls, people: People, folds: int | None, repeats: int | None, most_repeats: int = 5) -> Self:
+        """By default, large cohorts get fewer repeats: there the choice of folds matters little."""
+        count = people.count(CASE) + people.count(CONTROL)
+        usual_repeats = min(most_repeats, 5 if count <= 500 else 2 if count <= 5000 else 1)
+        return cls(
+            whole_number("outer_folds", 10 if folds is None else folds, 2),
+            whole_number("outer_repeats", usual_repeats if repeats is None else repeats, 1, 1000),
+        )
+
+
+class Evaluation:
+    """The tasks of one nested cross-validation, for the caller to run, and the gathering of their results."""
+
+    def __init__(self, cohort: Cohort, procedure: Procedure, outer: OuterFolds, seed: int) -> None:
+        self.cohort, self.procedure, self.outer = cohort, procedure, outer
+        self.splits = Plan(Dealing(outer.folds, outer.repeats)).splits(cohort.people, derived_seed(seed, 0))
+        self.tasks = [
+            partial(self._fold, split, derived_seed(seed, 1, fold)) for fold, split in enumerate(self.splits)
+        ]
+
+    def _fold(self, split: Split, seed: int, job: Job) -> tuple[dict[str, Floats], Any]:
+        cohort, test = self.cohort, split[1]
+        # This takes in a third reference group too, less anyone in it who is being tested.
+        training = cohort.take(~np.isin(cohort.people.subjects, cohort.people.subjects[test]))
+        learned = self.procedure(training, seed, job)
+        features, nuisances = cohort.features.values[test], cohort.nuisances.values[test]
+        return {
+            name: predict(features, nuisances) for name, predict in learned.predictors.items()
+        }, learned.note
+
+    def gather(self, results: list[tuple[dict[str, Floats], Any]]) -> HeldOut:
+        tests = [test for _, test in self.splits]
+        folds = np.repeat(np.arange(len(tests), dtype=np.uint32), [len(test) for test in tests])
+        scores: dict[str, Floats] = {}
+        for fold, (of_fold, _) in enumerate(results):
+            for name, values in of_fold.items():
+                scores.setdefault(name, np.full(len(folds), np.nan))[folds == fold] = values
+        notes = [note for _, note in results]
+        return HeldOut(
+            self.cohort.people, np.concatenate(tests), folds, folds // self.outer.folds, scores, notes
+        )

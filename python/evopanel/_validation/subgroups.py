@@ -1,0 +1,47 @@
+"""Held-out results within the levels of a column."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from evopanel._cohort.intake import Intake
+from evopanel._cohort.variables import MOST_LEVELS, is_category, level_numbers, levels_of, plain_numbers
+from evopanel._validation.areas import Area
+from evopanel._validation.evaluator import HeldOut
+from evopanel._validation.measures import rates
+
+PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
+"""The names of a panel's log odds, and of their distance from the fold's own cut-off."""
+
+
+def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
+    if categorical or column.nunique() <= 6 or is_category(column):
+        levels = levels_of(column)
+        if len(levels) > MOST_LEVELS:
+            raise ValueError(f"Column {column.name!r} has {len(levels)} levels, too many for subgroups.")
+        return pd.Categorical.from_codes(
+            np.nan_to_num(level_numbers(column, levels)[0], nan=-1).astype(int), pd.Index(levels)
+        )
+    values = plain_numbers(column)[0]
+    thirds = pd.Series(values).groupby(pd.qcut(values, 3, labels=False, duplicates="drop"))
+    names = thirds.agg(lambda part: f"{part.min():.5g} to {part.max():.5g}")
+    return pd.Categorical.from_codes(thirds.ngroup().fillna(-1).astype(int), pd.Index(names))
+
+
+def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame:
+    """A row for each level. A level with no case-control pair in any fold has no AUC."""
+    people, table = held_out.people, {}
+    levels = _levels(intake.table[name], name in intake.categorical)
+    for code, level in [*enumerate(levels.categories), (-1, "(missing)")]:
+        members = (levels.codes == code) & people.classified
+        if members.any():
+            entries = members[held_out.rows]
+            auc = asdict(Area.of(held_out, PANEL, members.astype(float)).estimate())
+            calls = rates(held_out.scores[ABOVE_CUTOFF][entries] > 0, people.is_case[held_out.rows][entries])
+            counts = {
+                "cases": (members & people.is_case).sum(),
+                "controls": (members & ~people.is_case).sum(),
+            }
+            table[level] = counts | {"auc": auc.pop("value"), **auc} | calls
+    return pd.DataFrame.from_dict(table, orient="index").rename_axis("level")

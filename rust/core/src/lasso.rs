@@ -1,0 +1,110 @@
+//! The path of the logistic lasso, by coordinate descent on Newton's quadratic model.
+
+use nalgebra::{DVector, DVectorView};
+
+use crate::Result;
+use crate::cohort::Table;
+use crate::error::require;
+use crate::logistic::sigmoid;
+
+/// Each penalty on the path is this share of the one before.
+const SHRINK: f64 = 0.95;
+const MOST_PENALTIES: usize = 135;
+const TOLERANCE: f64 = 1e-7;
+
+struct Path<'a> {
+    /// The intercept is last.
+    columns: Vec<DVectorView<'a, f64>>,
+    penalised: Vec<bool>,
+    labels: DVector<f64>,
+    slopes: Vec<f64>,
+    predictor: DVector<f64>,
+    active: Vec<usize>,
+}
+
+impl Path<'_> {
+    /// The gradient's size for each column outside the active set.
+    fn pulls(&self) -> Vec<f64> {
+        let residuals = &self.labels - self.predictor.map(sigmoid);
+        let mut pulls: Vec<f64> = self.columns.iter().map(|column| column.dot(&residuals).abs()).collect();
+        self.active.iter().for_each(|&at| pulls[at] = 0.0);
+        pulls
+    }
+
+    fn fit_active(&mut self, penalty: f64) {
+        let tolerance = TOLERANCE * self.labels.len() as f64;
+        for _ in 0..25 {
+            let chances = self.predictor.map(sigmoid);
+            let weights = chances.map(|chance| (chance * (1.0 - chance)).max(1e-3));
+            let weighted: Vec<_> =
+                self.active.iter().map(|&at| self.columns[at].component_mul(&weights)).collect();
+            let curvatures: Vec<_> =
+                self.active.iter().zip(&weighted).map(|(&at, w)| w.dot(&self.columns[at])).collect();
+            let mut residuals = &self.labels - chances;
+            let mut sweep = || {
+                let mut largest = 0.0_f64;
+                for ((&at, weighted), curvature) in self.active.iter().zip(&weighted).zip(&curvatures) {
+                    let pull = self.columns[at].dot(&residuals) + curvature * self.slopes[at];
+                    let toll = if self.penalised[at] { penalty } else { 0.0 };
+                    let change =
+                        (pull.abs() - toll).max(0.0).copysign(pull) / curvature.max(1e-12) - self.slopes[at];
+                    self.slopes[at] += change;
+                    residuals.axpy(-change, weighted, 1.0);
+                    self.predictor.axpy(change, &self.columns[at], 1.0);
+                    largest = largest.max(curvature * change * change);
+                }
+                largest
+            };
+            if (0..100).take_while(|_| sweep() > tolerance).count() == 0 {
+                return;
+            }
+        }
+    }
+}
+
+/// The penalised columns that the lasso holds when it first holds `count`, the largest slope first.
+/// If its path ends sooner, there are fewer. The columns are to be standardised.
+pub fn first_chosen(
+    columns: Table,
+    is_case: &[bool],
+    penalised: &[bool],
+    count: usize,
+) -> Result<Vec<usize>> {
+    require!(is_case.len() == columns.rows() && penalised.len() == columns.width(), "the sizes do not match");
+    let (rows, ones) = (columns.rows(), vec![1.0; columns.rows()]);
+    let penalised = [penalised, &[false]].concat();
+    let mut path = Path {
+        columns: columns
+            .columns()
+            .chain([&ones[..]])
+            .map(|column| DVectorView::from_slice(column, rows))
+            .collect(),
+        labels: DVector::from_iterator(rows, is_case.iter().map(|&case| f64::from(case))),
+        slopes: vec![0.0; penalised.len()],
+        predictor: DVector::zeros(rows),
+        active: (0..penalised.len()).filter(|&at| !penalised[at]).collect(),
+        penalised,
+    };
+    path.fit_active(0.0);
+    let mut pulls = path.pulls();
+    let (mut penalty, mut chosen) = (pulls.iter().copied().fold(0.0, f64::max), Vec::new());
+    for _ in 0..MOST_PENALTIES {
+        penalty *= SHRINK;
+        loop {
+            path.active.extend((0..pulls.len()).filter(|&at| pulls[at] > penalty));
+            path.fit_active(penalty);
+            pulls = path.pulls();
+            if !pulls.iter().any(|&pull| pull > penalty) {
+                break;
+            }
+        }
+        chosen =
+            path.active.iter().copied().filter(|&at| path.penalised[at] && path.slopes[at] != 0.0).collect();
+        if chosen.len() >= count {
+            break;
+        }
+    }
+    chosen.sort_by(|&a, &b| path.slopes[b].abs().total_cmp(&path.slopes[a].abs()));
+    chosen.truncate(count);
+    Ok(chosen)
+}

@@ -1,0 +1,93 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import evopanel as ep
+from evopanel._cli import main
+
+COMMAND = [sys.executable, "-c", "from evopanel._cli import main; main()"]
+STUDY = "clinic.csv --outcome diagnosis --case AD --control Control --adjust age,sex"
+QUICK = "--n-runs 4 --n-generations 3 --outer-repeats 1"
+
+
+@pytest.fixture
+def evopanel(clinic, tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that holds clinic.csv, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    clinic.to_csv("clinic.csv", index=False)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["evopanel", *line.split()])
+        main()
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_run_then_predict_and_validate(evopanel, tmp_path):
+    assert "Matched AUC" in evopanel(f"run {STUDY} {QUICK} --max-features 2 -o out")
+    assert json.loads((tmp_path / "out/result.json").read_text())["panel"] == ["a", "b"]
+    evopanel("predict out/model.json clinic.csv -o risks.csv")
+    expected = ep.load("out/model.json").predict("clinic.csv")["probability"]
+    pd.testing.assert_series_equal(pd.read_csv("risks.csv")["probability"], expected)
+    assert "Calibration" in evopanel("validate out/model.json clinic.csv -o check")
+    assert (tmp_path / "check/tables/calibration.csv").exists()
+    for line in (
+        "predict out/model.json clinic.csv -o clinic.csv",
+        "validate out/model.json clinic.csv -o out",
+    ):
+        with pytest.raises(SystemExit, match="overwritten"):
+            evopanel(line)
+
+
+def test_replicate_names_both_figures(evopanel):
+    printed = evopanel(f"replicate {STUDY} {QUICK} --n-splits 10")
+    assert "Monte Carlo AUC" in printed
+    assert "Nested AUC" in printed
+
+
+def test_demo_prints_the_panel_both_aucs_and_the_verdict(evopanel):
+    printed = evopanel("demo")
+    assert all(part in printed for part in ("tau", "AUC: ", "Matched AUC", "95% interval", "The panel tells"))
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ("--always agee", "Did you mean 'age'"),
+        ("--max-features 0", "max_features"),
+        ("-o clinic.csv/out", "Cannot write"),
+    ],
+)
+def test_bad_input_gives_one_line(evopanel, extra, message):
+    with pytest.raises(SystemExit, match=message) as stopped:
+        evopanel(f"run {STUDY} {extra}")
+    assert "\n" not in stopped.value.code
+
+
+def test_help_needs_no_scikit_learn():
+    code = f"import sys; {COMMAND[2]}; assert 'sklearn' not in sys.modules"
+    assert (
+        b"predict"
+        in subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, check=True).stdout
+    )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_inside_an_outer_fold_exits_130_with_no_result(evopanel, tmp_path):
+    line = f"run {STUDY} --n-runs 1000 --n-generations 20000 -o out".split()
+    with subprocess.Popen([*COMMAND, *line], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            process.stderr.readline()
+            assert b"Validating" in process.stderr.read(12)
+            process.send_signal(signal.SIGINT)
+            out, _ = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert not out
+    assert not (tmp_path / "out").exists()

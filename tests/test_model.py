@@ -1,0 +1,150 @@
+"""The saved model: prediction, outside validation, and its file."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import brier_score_loss, roc_auc_score
+from studies import quick
+
+import evopanel as ep
+from evopanel._results.plausible import Range
+
+
+@pytest.fixture
+def model(clinic):
+    return quick(clinic, adjust=["age", "sex"], always="site", missing=-1).model
+
+
+@pytest.fixture
+def saved(model, tmp_path):
+    model.save(tmp_path / "model.json")
+    return tmp_path / "model.json"
+
+
+def test_a_new_process_gives_the_fitted_probabilities(model, saved, clinic, tmp_path):
+    clinic.loc[::9, "a"] = np.nan
+    clinic.to_pickle(tmp_path / "new.pkl")
+    code = (
+        "import sys, pandas, evopanel; new = pandas.read_pickle(sys.argv[2]);"
+        "print(evopanel.load(sys.argv[1]).predict(new).probability.tolist())"
+    )
+    out = subprocess.run(
+        [sys.executable, "-c", code, saved, tmp_path / "new.pkl"], capture_output=True, check=True
+    )
+    theirs = json.loads(out.stdout)
+    np.testing.assert_array_equal(theirs, model.predict(clinic)["probability"])
+
+
+def test_a_model_without_nuisances_survives_saving(clinic, tmp_path):
+    model = quick(clinic).model
+    model.save(tmp_path / "m.json")
+    pd.testing.assert_frame_equal(
+        ep.load(tmp_path / "m.json").predict(clinic), model.predict(clinic), check_exact=True
+    )
+    assert ep.load(tmp_path / "m.json").equation == model.equation
+
+
+@pytest.mark.parametrize(("case", "control"), [("AD", "Control"), ("Control", "AD")])
+def test_the_probability_is_that_of_the_case(clinic, case, control):
+    table = quick(clinic, case=case, control=control).model.predict(clinic)
+    assert roc_auc_score(clinic["diagnosis"] == case, table["probability"]) > 0.8
+    assert (table["predicted"] == clinic["diagnosis"]).mean() > 0.75
+
+
+def test_only_the_needed_columns_matter_in_any_order(model, clinic):
+    expected = model.predict(clinic)
+    pd.testing.assert_frame_equal(model.predict(clinic[["sex", "b", "site", "age", "a"]]), expected)
+    pd.testing.assert_frame_equal(model.predict(clinic[7:8]), expected[7:8])
+    assert model.predict(clinic[:0]).empty
+    with pytest.raises(ValueError, match="needs 'age'"):
+        model.predict(clinic.drop(columns="age"))
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        ("a", 16_000),
+        ("a", 0.016),
+        ("a", "lost"),
+        ("a", np.inf),
+        ("b", -9),
+        ("site", "south"),
+        ("sex", 2),
+        ("age", None),
+    ],
+)
+def test_a_bad_cell_costs_only_its_own_row(model, clinic, column, value):
+    expected = model.predict(clinic)
+    table = model.predict(
+        clinic.assign(**{column: clinic[column].astype(object).mask(clinic.index == 3, value)})
+    )
+    assert np.isnan(table["probability"][3])
+    assert repr(column) in table["reason"][3]
+    pd.testing.assert_frame_equal(table.drop(3), expected.drop(3))
+
+
+def test_a_gap_is_imputed_and_said_to_be(model, clinic):
+    table = model.predict(clinic[:1].assign(a=-1))
+    assert table["imputed"][0] == "a"
+    assert (
+        table["probability"][0] == model.predict(clinic[:1].assign(a=clinic["a"].median()))["probability"][0]
+    )
+
+
+@pytest.mark.parametrize("kind", ["normal", "lognormal", "exponential", "uniform", "poisson"])
+def test_the_same_population_is_almost_never_refused(kind):
+    draw = getattr(np.random.default_rng(0), kind)
+    refused = [Range.of(draw(size=80) * 1.0).refuses(draw(size=2000) * 1.0).mean() for _ in range(100)]
+    assert np.mean(refused) < 0.001 / 6
+
+
+def test_a_whole_column_in_other_units_is_refused():
+    values = np.random.default_rng(0).lognormal(size=200)
+    assert Range.of(values).refuses(values / 1000).all()
+
+
+def test_validation_reports_the_predictions_auc_and_calibration(model, clinic):
+    outside = clinic.assign(a=clinic["a"] + np.random.default_rng(1).normal(size=120))
+    ill, probability = outside["diagnosis"] == "AD", model.predict(outside)["probability"]
+    result = model.validate(outside)
+    assert result.auc.value == pytest.approx(roc_auc_score(ill, probability))
+    assert result.performance["brier"] == pytest.approx(brier_score_loss(ill, probability))
+    assert (
+        model.validate(outside.assign(dx=ill.astype(int)), outcome="dx", case=1, control=0).auc == result.auc
+    )
+    assert model.validate(clinic).performance["calibration_slope"] == pytest.approx(1)
+    with pytest.raises(ValueError, match="40 usable rows of AD and 0 of Control"):
+        model.validate(outside[ill])
+
+
+def test_the_file_holds_no_rows(clinic, tmp_path):
+    quick(clinic.assign(id=[f"person{row}" for row in range(120)]), subject="id").save(tmp_path)
+    assert not any("person1" in path.read_text() for path in tmp_path.rglob("*.*"))
+    assert (tmp_path / "model.json").stat().st_size < 2500
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:200], "damaged"),
+        (lambda text: "[]", "not an evopanel model"),
+        (lambda text: text.replace('"cutoff": 0.', '"cutoff": 0.1'), "damaged or has been edited"),
+        (lambda text: text.replace('"terms"', '"trems"'), "damaged or has been edited"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(saved, damage, message):
+    saved.write_text(damage(saved.read_text()))
+    with pytest.raises(ValueError, match=message):
+        ep.load(saved)
+
+
+def test_a_reformatted_file_still_opens(model, saved):
+    saved.write_text(
+        json.dumps(json.loads(saved.read_text()), sort_keys=True, indent="\t"), "utf-8-sig", newline="\r\n"
+    )
+    assert ep.load(saved).equation == model.equation

@@ -1,0 +1,183 @@
+"""Final models and classical tests, against R."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
+
+import evopanel as ep
+from evopanel import _core
+from evopanel._cohort.people import People
+from evopanel._estimators.logistic import Logistic
+from evopanel._validation.areas import Area
+from evopanel._validation.significance import Summary, chi_square, paired_t_test, summarise, t_test
+
+
+@pytest.fixture
+def ill(csf):
+    return (csf["Class"] == "Impaired").to_numpy()
+
+
+def classifier_of(X, y):
+    """A model of all the columns."""
+    return ep.PanelClassifier(max_features=X.shape[1], n_runs=1, n_generations=0, clip=0, cv=2).fit(X, y)
+
+
+def test_maximum_likelihood_matches_glm(csf, ill, reference):
+    for expected in reference("logistic")["fits"]:
+        X = csf[expected["columns"]]
+        model = classifier_of(X, ill)
+        table = model.coefficients_.loc[["(intercept)", *X.columns]]
+        assert_allclose(table["coefficient"], expected["coef"], rtol=1e-6)
+        assert_allclose(table["standard_error"], expected["se"], rtol=1e-6)
+        assert_allclose(table["p"], expected["p"], rtol=1e-5)
+        assert_allclose(model.predict_proba(X[:10])[:, 1], expected["prob_rows_0_to_9"], rtol=1e-6)
+        fit = Logistic.fit(X.to_numpy(float), ill)
+        assert_allclose([fit.deviance, fit.aic], [expected["deviance"], expected["aic"]], rtol=1e-8)
+        assert not model.separated_
+
+
+def test_separation_is_flagged_and_firth_matches_brglm2(csf, ill, reference):
+    expected = reference("logistic")
+    fits = [
+        (Logistic.firth(csf[expected["firth_on_data"]["columns"]].to_numpy(), ill), expected["firth_on_data"])
+    ]
+    for case in expected["separated"]:
+        x, y = np.array(case["X"], float), np.array(case["y"], bool)
+        assert Logistic.fit(x, y).separated
+        assert Logistic.fit(x, y).deviance == pytest.approx(case["ml_deviance_infimum"], abs=1e-8)
+        fits.append((Logistic.finite(x, y), case["firth"]))
+    for fit, firth in fits:
+        assert_allclose(fit.coefficients, firth["coef"], rtol=1e-5, atol=1e-9)
+        assert_allclose(fit.standard_errors, firth["se"], rtol=1e-5)
+        assert fit.deviance == pytest.approx(firth["deviance"], rel=1e-5)
+
+
+def test_firths_odds_ratio_under_quasi_separation():
+    model = classifier_of(pd.DataFrame({"x": [0, 0, 0, 0, 1, 1]}), [0, 1, 0, 1, 1, 1])
+    assert model.separated_
+    assert model.coefficients_.loc["x", "odds_ratio"] == pytest.approx(5)
+
+
+def test_an_outlier_is_not_taken_for_separation(d0):
+    X, y = d0
+    X.loc[y.argmax(), "a"] = 1e6
+    fit, rest = (Logistic.fit(X[["a"]].to_numpy()[rows], y[rows] > 0) for rows in (X.index, X["a"] < 100))
+    assert not fit.separated
+    assert_allclose(fit.coefficients, rest.coefficients, rtol=1e-6)
+
+
+def test_an_aliased_column_gets_no_slope(d0):
+    X, y = d0
+    fit = Logistic.fit(X[["a", "b"]].assign(total=X["a"] + X["b"]).to_numpy(), y > 0)
+    assert_allclose(fit.coefficients, [*Logistic.fit(X[["a", "b"]].to_numpy(), y > 0).coefficients, 0])
+    assert np.isnan(fit.standard_errors[3])
+
+
+def test_copying_each_visit_does_not_shrink_the_errors(d0):
+    X, y = d0
+
+    def errors(visits):
+        columns, labels = np.tile(X[["a", "b"]], (visits, 1)), np.tile(y > 0, visits)
+        return Logistic.fit(columns, labels).clustered_errors(columns, labels, np.tile(np.arange(60), visits))
+
+    assert_allclose(errors(4), errors(1))
+    assert_allclose(errors(1), Logistic.fit(X[["a", "b"]].to_numpy(), y > 0).standard_errors, rtol=0.3)
+
+
+def test_stepwise_matches_step_aic(csf, ill, reference):
+    for case in reference("step_aic")["cases"]:
+        selector = ep.StepwiseSelector("backward").fit(csf[case["columns"]], ill)
+        path, forced = selector.path_, pd.DataFrame(case["forced_path"])
+        assert path["changed"][1:].tolist() == forced["dropped"].tolist()
+        assert_allclose(path["aic"], [case["start_aic"], *forced["aic"]], atol=1e-7, rtol=0)
+        assert selector.get_feature_names_out().tolist() == case["final_columns"]
+        final = Logistic.fit(selector.transform(csf[case["columns"]]), ill)
+        assert_allclose(final.coefficients, case["final_coef"], rtol=1e-6)
+
+
+def test_stepwise_goes_forward_when_the_full_model_has_no_estimate(d0):
+    X, y = d0
+    wide = np.c_[X, np.random.default_rng(1).normal(size=(60, 60))]
+    with pytest.raises(ValueError, match="direction='forward'"):
+        ep.StepwiseSelector("backward").fit(wide, y)
+    selector = ep.StepwiseSelector().fit(wide, y)
+    assert selector.direction_ == "forward"
+    assert set(selector.path_["changed"][:2]) == {"x0", "x1"}
+
+
+def test_the_lasso_enters_what_scikit_learns_does(csf, ill):
+    x = np.asfortranarray(scale(csf.select_dtypes("number")))
+    top = np.abs(x.T @ (ill - ill.mean())).max()
+    for step in (12, 20, 26):
+        model = LogisticRegression(l1_ratio=1, solver="liblinear", C=1 / (top * 0.95**step), tol=1e-8)
+        expected = set(
+            np.flatnonzero(model.set_params(intercept_scaling=1e3, max_iter=9999).fit(x, ill).coef_)
+        )
+        assert set(_core.lasso_choice(x, ill, np.ones(x.shape[1], bool), len(expected))) == expected
+
+
+def test_delong_matches_proc(csf, ill, reference):
+    def area(column, sign):
+        return Area.of_fixed(sign * csf[column].to_numpy(float), People.of(ill))
+
+    for expected in reference("tests")["delong_interval"]:
+        found = area(expected["column"], expected["sign"])
+        assert_allclose([found.value, found.variance], [expected["auc"], expected["variance"]], rtol=1e-8)
+        assert_allclose([found.estimate().low, found.estimate().high], expected["ci95"], rtol=1e-8)
+    for expected in reference("tests")["delong_paired"]:
+        first, second = map(area, expected["columns"], expected["signs"])
+        assert first.minus(second)[1] == pytest.approx(expected["p"], rel=1e-8)
+
+
+def test_a_perfect_auc_still_has_an_interval():
+    estimate = Area.of_fixed(np.arange(20.0), People.of(np.arange(20) >= 10)).estimate()
+    assert estimate.low < 0.9
+    assert estimate.value == estimate.high == 1
+
+
+def test_t_and_chi_square_match_r(csf, ill, reference):
+    expected = reference("tests")
+    for case in expected["t_tests"]:
+        groups = [summarise(csf[case["column"]].to_numpy(float)[rows]) for rows in (ill, ~ill)]
+        for name in ("student", "welch"):
+            assert_allclose(
+                t_test(*groups, welch=name == "welch"), [case[name]["t"], case[name]["p"]], rtol=1e-8
+            )
+    paired = expected["paired_t"]
+    assert_allclose(
+        paired_t_test(np.subtract(paired["a"], paired["b"])), [paired["t"], paired["p"]], rtol=1e-8
+    )
+    for case in expected["chi_square"]:
+        pearson = case["pearson"]
+        assert_allclose(
+            chi_square(case["counts"]), [pearson["statistic"], pearson["p"]], rtol=1e-8, atol=1e-12
+        )
+    for case in expected["published"]:
+        if case["test"] == "chi_square":
+            assert chi_square(case["counts"])[1] == pytest.approx(case["pearson_p"], rel=1e-8)
+        else:
+            groups = list(map(Summary, case["mean"], case["sd"], case["n"]))
+            for name in ("student", "welch"):
+                assert t_test(*groups, welch=name == "welch")[1] == pytest.approx(case[f"{name}_p"], rel=1e-8)
+
+
+def test_the_printed_equation_is_the_model(clinic):
+    X, y = clinic.drop(columns="diagnosis"), clinic["diagnosis"] == "AD"
+    model = ep.PanelClassifier(max_features=2, always="site", adjust=["age", "sex"], random_state=0).fit(X, y)
+    for row in (X["a"].idxmin(), 0, 1):
+        text, values = model.equation_, {}
+        for name, value in X.loc[row].items():
+            levels = X[name].unique() if isinstance(value, str) else []
+            for term, number in (
+                {f"{name} = {one}": int(one == value) for one in levels} or {name: value}
+            ).items():
+                text = text.replace(f"[{term}]", f"({number})")
+        for line in text.splitlines()[:-1]:
+            name, formula, *limits = line.replace(", kept within", " =").split(" = ")
+            low, high = map(float, limits[0].split(" to ")) if limits else (-np.inf, np.inf)
+            values[name] = np.clip(eval(formula, values), low, high)
+        assert expit(values["t"]) == pytest.approx(model.predict_proba(X.loc[[row]])[0, 1], abs=1e-5)
