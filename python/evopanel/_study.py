@@ -132,7 +132,7 @@ class Study:
         n_permutations : int, default 0
             How often to repeat the whole procedure on shuffled labels. At least 19 can reach p = 0.05.
         outer_folds, outer_repeats : int, optional
-            Ten folds, repeated 5 times up to 500 people, twice up to 5,000, and then once.
+            Ten folds, repeated four times up to 500 people and twice beyond.
         """
         search = _search(method, {"max_features": max_features, **settings})
         if whole_number("n_permutations", n_permutations, 0) in range(1, 19):
@@ -160,7 +160,7 @@ class Study:
         n_splits : int, default 1000
             The number of stratified 80/20 splits behind each Monte Carlo AUC, rounded up to a multiple of 5.
         outer_folds, outer_repeats : int, optional
-            The whole protocol is repeated in each outer fold: by default ten, twice up to 5,000 people.
+            The whole protocol is repeated in each outer fold: by default ten folds, twice.
         random_state, n_jobs, progress, **settings
             As in `GeneticSelector` with ``method="published"``.
         """

@@ -83,7 +83,19 @@ class Area:
 
     @property
     def variance(self) -> float:
-        return float((self.pulls**2).sum(axis=1).mean())
+        """DeLong's variance, plus what it misses when the same people both train and test the models.
+
+        The addition is the variance of each person's pull between repeats, which only the models and the
+        folds can cause. It is capped by Cauchy and Schwarz: a person's effect as a training row can at
+        most double the variance from their effect as a test row. docs/results.md has the coverage.
+        """
+        given_models = float((self.pulls**2).sum(axis=1).mean())
+        if not self.refitted:
+            return given_models
+        doubled = 2 * float((self.pulls.mean(axis=0) ** 2).sum())
+        if len(self.pulls) == 1:
+            return doubled
+        return min(given_models + float(self.pulls.var(axis=0, ddof=1).sum()), doubled)
 
     def estimate(self) -> Estimate:
         if np.isnan(self.value):

@@ -52,10 +52,10 @@ class OuterFolds:
     repeats: int
 
     @classmethod
-    def of(cls, people: People, folds: int | None, repeats: int | None, most_repeats: int = 5) -> Self:
+    def of(cls, people: People, folds: int | None, repeats: int | None, most_repeats: int = 4) -> Self:
         """By default, large cohorts get fewer repeats: there the choice of folds matters little."""
         count = people.count(CASE) + people.count(CONTROL)
-        usual_repeats = min(most_repeats, 5 if count <= 500 else 2 if count <= 5000 else 1)
+        usual_repeats = most_repeats if count <= 500 else 2
         return cls(
             whole_number("outer_folds", 10 if folds is None else folds, 2),
             whole_number("outer_repeats", usual_repeats if repeats is None else repeats, 1, 1000),
