@@ -15,6 +15,7 @@ def test_it_finds_the_planted_panel_and_says_so(clinic):
     assert result.by_size["auc"].iloc[-1] == result.baselines.loc["panel", "auc"] == result.auc.value
     assert result.by_size.loc[2, "gain"] > 0
     assert result.baselines.loc["nuisances alone", "difference_low"] > 0
+    assert result.baselines.loc["nuisances alone", "matched_auc"] == pytest.approx(0.5, abs=0.03)
     assert result.stability.index[:2].tolist() == ["a", "b"]
     assert np.trapezoid(result.roc["sensitivity"], 1 - result.roc["specificity"]) == pytest.approx(
         result.auc.value, abs=0.03

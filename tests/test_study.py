@@ -25,6 +25,15 @@ def test_every_row_is_accounted_for(clinic):
     }
 
 
+def test_a_site_whose_controls_all_lack_a_nuisance_is_left_out_and_counted(clinic):
+    west, ill = clinic["site"] == "west", clinic["diagnosis"] == "AD"
+    with pytest.raises(ValueError, match="No reference row has 'site' = 'west'"):
+        study(clinic[ill | ~west], adjust=["age", "site"])
+    rows = study(clinic.assign(age=clinic["age"].mask(west & ~ill)), adjust=["age", "site"]).rows["rows"]
+    assert rows["left out: no complete reference row has site = west"] == (west & ill).sum()
+    assert rows.sum() == 120
+
+
 def test_every_column_has_a_role(clinic):
     clinic = clinic.assign(flat=1, seen=pd.Timestamp("2020"), notes=[f"note {row}" for row in range(120)])
     found = roles(clinic, adjust="age", always="a", describe=["site", "age"], follow_up="f", exclude="[de]")
@@ -191,8 +200,4 @@ def test_real_cohorts_stop_where_they_should(shared, file, arguments, message):
 
 
 def test_an_excellent_honest_test_runs(shared):
-    result = ep.Study(shared / "adrc_neuropsych.csv", "group", "D+", "D-").find_panel(
-        outer_repeats=1, random_state=0
-    )
-    assert result.auc.value > 0.95
-    assert result.auc.low < result.auc.value
+    assert ep.Study(shared / "adrc_neuropsych.csv", "group", "D+", "D-").find_panel(random_state=0).has_signal

@@ -106,7 +106,7 @@ class Study:
         labels, cohort = self._intake.labels, self._intake.cohort
         adjusted = f", adjusted for {joined(cohort.nuisances.names)}" * bool(cohort.nuisances.names)
         return (
-            f"Study of {labels.case_name} against {labels.control_name}: {count_fact(self.rows)['Rows']}; "
+            f"Study of {labels.contrast()}: {count_fact(self.rows)['Rows']}; "
             f"{len(cohort.features.names)} features{adjusted}"
         )
 

@@ -52,14 +52,18 @@ class Nested:
     def matched(self, name: str = PANEL) -> Estimate | None:
         if self.matching is None:
             return None
-        return (
-            Area.of(self.held_out, name, self.matching.weights).estimate()
-            if self.matching.is_possible
-            else UNKNOWN
-        )
+        if not self.matching.is_possible:
+            return UNKNOWN
+        if name == NUISANCES:
+            # The weights cancel the groups' differences over all rows, so what a fold's model learns of
+            # them is reversed in its test rows. The model of all rows shows the balance without that bias.
+            people, rows = self.intake.cohort.people, self.intake.cohort.people.classified
+            return Area.of_fixed(
+                self.matching.chances[rows], people.take(rows), self.matching.weights[rows]
+            ).estimate()
+        return Area.of(self.held_out, name, self.matching.weights).estimate()
 
     def verdict(self, p: float | None = None) -> tuple[bool, str]:
         labels, adjust = self.intake.labels, self.intake.cohort.nuisances.names
         nuisances = self.area(NUISANCES).estimate() if adjust else None
-        groups = f"{labels.case_name} from {labels.control_name}"
-        return verdict(groups, self.area().estimate(), self.matched(), nuisances, adjust, p)
+        return verdict(labels.contrast("from"), self.area().estimate(), self.matched(), nuisances, adjust, p)

@@ -45,7 +45,7 @@ def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job
     predictors: dict[str, Predictor] = {
         PANEL: predict,
         ABOVE_CUTOFF: lambda features, nuisances: predict(features, nuisances) - logit(model.cutoff),
-        _SINGLE: baselines.best_single_feature(design),
+        _SINGLE: baselines.best_single_feature(design, seed, job),
         _LASSO: baselines.lasso(design, len(panel) - fixed),
         _RIDGE: baselines.ridge(design),
     }

@@ -12,7 +12,7 @@ from evopanel._cohort.labels import Labels
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People, subject_ids
 from evopanel._cohort.roles import CANDIDATE, LEFT_OUT, column_roles, matching, named_roles
 from evopanel._cohort.suspects import countable, giveaways, repeats_people
-from evopanel._cohort.variables import Variables
+from evopanel._cohort.variables import Variables, is_category, level_key
 from evopanel._tables.cells import clean_cells, undeclared_code
 from evopanel._tables.files import join_tables, read_table
 from evopanel._tables.frames import find_columns
@@ -50,6 +50,21 @@ class _Rows:
         if count := int((self.kept & np.asarray(rows)).sum()):
             self.account[f"left out: {reason}"] = count
         self.kept &= ~np.asarray(rows)
+
+
+def _drop_uncorrectable(
+    rows: _Rows, nuisances: pd.DataFrame, is_reference: Flags, categorical: list[str]
+) -> None:
+    """Leaves out the rows that lack a nuisance, and then any level that this has robbed of its reference rows."""
+    had_reference = rows.kept & is_reference
+    for name in nuisances:
+        rows.drop(nuisances[name].isna(), f"no value for {name}")
+    for name, column in nuisances.items():
+        if name in categorical or is_category(column):
+            keys = column.astype(object).map(level_key)
+            for key in sorted(set(keys[had_reference]) - set(keys[rows.kept & is_reference])):
+                level = column[keys == key].iloc[0]
+                rows.drop(keys == key, f"no complete reference row has {name} = {level}")
 
 
 def _stop_for_repeats(frame: pd.DataFrame, is_case: Flags, named: set[str]) -> None:
@@ -121,8 +136,7 @@ class Intake:
         rows = _Rows(len(frame))
         rows.drop(frame[outcome].isna(), f"no value for {outcome}")
         rows.drop(~(is_case | is_control | (is_reference & bool(adjust))), f"another value of {outcome}")
-        for name in adjust:
-            rows.drop(frame[name].isna(), f"no value for {name}")
+        _drop_uncorrectable(rows, frame[adjust], is_reference, categorical)
         if subject is None:
             _stop_for_repeats(frame[rows.kept], is_case[rows.kept], {*named, *categorical})
         columns = column_roles(

@@ -51,3 +51,8 @@ class Labels:
     @property
     def control_name(self) -> str:
         return " or ".join(self.control)
+
+    def contrast(self, word: str = "against") -> str:
+        """Such as "AD against Control". Codes mean nothing alone, so they follow the column's name."""
+        text = f"{self.case_name} {word} {self.control_name}"
+        return text if len(self.case[0]) > 1 and self.case[0][0].isalpha() else f"{self.outcome} {text}"

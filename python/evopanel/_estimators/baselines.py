@@ -9,8 +9,11 @@ from sklearn.linear_model import RidgeCV
 from evopanel import _core
 from evopanel._arguments import Floats
 from evopanel._cohort.design import Design
+from evopanel._estimators.folds import Dealing
+from evopanel._estimators.jobs import Job
 from evopanel._estimators.logistic import Logistic
 from evopanel._estimators.model import PanelModel
+from evopanel._estimators.scoring import score_positions
 
 Predictor: TypeAlias = Callable[[Floats, Floats], Floats]
 """Scores rows from all their features and their nuisances. Higher means case."""
@@ -31,15 +34,10 @@ def nuisances_alone(design: Design) -> Predictor:
     return lambda _, nuisances: np.einsum("ij,j->i", expansion.apply(nuisances), slopes)
 
 
-def best_single_feature(design: Design) -> Predictor:
-    """The feature whose correlation with the outcome is strongest, without those in `always`."""
-    strengths = np.add.reduceat(
-        ((design.is_case - design.is_case.mean()) @ design.standardised) ** 2, design.bounds[:-1]
-    )
-    usable = sorted([*design.always, *design.candidates])
-    # Each further indicator adds this much by chance alone.
-    strengths -= (np.diff(design.bounds) - 1) * design.is_case.var() * len(design.is_case)
-    return refitted(design, [usable[strengths[usable].argmax()]])
+def best_single_feature(design: Design, seed: int, job: Job) -> Predictor:
+    """The feature with the highest cross-validated AUC of its own, without those in `always`."""
+    panels = [[at] for at in sorted([*design.always, *design.candidates])]
+    return refitted(design, panels[score_positions(design, panels, seed, job, Dealing(5, 3)).argmax()])
 
 
 def lasso(design: Design, size: int) -> Predictor:

@@ -47,16 +47,21 @@ def draw_shortlists(
     They come in random order, so that crossover does not tie a feature to its neighbours in the table.
     """
     candidates = np.array(design.candidates)
-    lists = np.tile(candidates, (len(subsamples), 1))
+    lists = np.broadcast_to(candidates, (len(subsamples), len(candidates)))
     if len(candidates) > length:
-        columns, rows = design.standardised, subsamples[:, design.people.classified]
+        rows = subsamples[:, design.people.classified]
+        columns, is_case = design.standardised, design.is_case
         weights = rows / rows.sum(axis=1, keepdims=True)
-        labels = design.is_case - (weights @ design.is_case)[:, None]
+        labels = is_case - (weights @ is_case)[:, None]
         variances = weights @ columns**2 - (weights @ columns) ** 2
         strengths = ((weights * labels) @ columns) ** 2 / np.maximum(variances, 1e-9)
-        # Rounding keeps the order of tied features the same with any linear algebra library.
-        strengths = np.maximum.reduceat(strengths, design.bounds[:-1], axis=1)[:, candidates].round(10)
-        lists = candidates[np.argsort(-strengths, axis=1, kind="stable")[:, :length]]
+        if len(design.bounds) <= columns.shape[1]:
+            strengths = np.maximum.reduceat(strengths, design.bounds[:-1], axis=1)
+        # Ties go to the earlier feature, whatever the linear algebra library makes of the last digits.
+        ranks = np.arange(len(candidates)) - (strengths[:, candidates] * 1e10).astype(np.int64) * len(
+            candidates
+        )
+        lists = candidates[np.sort(np.argpartition(ranks, length, axis=1)[:, :length], axis=1)]
     return random.permuted(lists, axis=1).tolist()  # type: ignore[no-any-return]
 
 

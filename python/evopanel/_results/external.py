@@ -69,7 +69,7 @@ class ValidationResult(Result):
             Section("Rows", table=self.rows),
         ]
         return Page(
-            f"Validation: {self._labels.case_name} against {self._labels.control_name}",
+            f"Validation: {self._labels.contrast()}",
             verdict,
             facts,
             sections,

@@ -71,7 +71,7 @@ class Model:
 
     def __repr__(self) -> str:
         labels = self._contents.labels
-        return f"Model of {labels.case_name} against {labels.control_name}\n{self.equation}"
+        return f"Model of {labels.contrast()}\n{self.equation}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_files(Path(path).parent, {Path(path).name: model_file.to_text(self._contents)})

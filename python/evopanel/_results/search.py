@@ -26,8 +26,7 @@ class SearchResult(Result):
 
     @property
     def _groups(self) -> str:
-        labels = self.model._contents.labels
-        return f"{labels.case_name} against {labels.control_name}"
+        return self.model._contents.labels.contrast()
 
     def _files(self) -> dict[str, str]:
         return super()._files() | {"model.json": model_file.to_text(self.model._contents)}
