@@ -29,7 +29,7 @@ def evopanel(clinic, tmp_path, monkeypatch, capsys):
 
 
 def test_run_then_predict_and_validate(evopanel, tmp_path):
-    assert "Matched AUC" in evopanel(f"run {STUDY} {QUICK} --max-features 2 -o out")
+    assert "Matched AUC" in evopanel(f"run {STUDY} {QUICK} --missing -9,c=99 --max-features 2 -o out")
     assert json.loads((tmp_path / "out/result.json").read_text())["panel"] == ["a", "b"]
     evopanel("predict out/model.json clinic.csv -o risks.csv")
     expected = ep.load("out/model.json").predict("clinic.csv")["probability"]

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from studies import QUICK, quick, study
 
+from evopanel._analyses.univariate import univariate_table
+
 
 def test_it_finds_the_planted_panel_and_says_so(clinic):
     result = quick(clinic, adjust=["age", "sex"])
@@ -61,6 +63,26 @@ def test_always_starts_the_size_table(clinic, method):
     result = quick(clinic, {"method": method}, always="site", adjust="age")
     assert result.panel == ["site", "a", "b"]
     assert result.by_size["adds"].to_dict() == {0: "site", 1: "a", 2: "b"}
+
+
+def test_noise_beside_always_is_no_better_than_always(clinic):
+    result = quick(clinic, always=["a", "b"], adjust="age")
+    assert "no better than a and b alone" in result.verdict
+    assert not result.has_signal
+    assert result.baselines.loc["always alone", "auc"] == result.by_size.loc[0, "auc"]
+    assert quick(clinic, always="c", adjust="age").has_signal
+
+
+def test_a_date_in_describe_does_not_lose_the_result(clinic):
+    result = quick(clinic.assign(seen=pd.date_range("2020", periods=120)), describe=["seen", "sex"])
+    assert result.subgroups.index.unique("column").tolist() == ["sex"]
+
+
+def test_people_who_become_cases_are_cases_in_the_univariate_table(clinic):
+    visits = pd.concat([clinic.assign(diagnosis="Control", a=0.0), clinic]).assign(id=[*range(120)] * 2)
+    table = univariate_table(study(visits, subject="id")._intake.cohort)
+    assert table.loc["a", ["case_count", "control_count"]].tolist() == [40, 80]
+    assert table.loc["a", "case_mean"] == pytest.approx(clinic["a"][::3].mean())
 
 
 def test_a_level_absent_from_a_fold_does_not_stop_the_study(clinic):

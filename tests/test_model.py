@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,7 @@ def test_only_the_needed_columns_matter_in_any_order(model, clinic):
     ("column", "value"),
     [
         ("a", 16_000),
-        ("a", 0.016),
+        ("a", 16 / 18),
         ("a", "lost"),
         ("a", np.inf),
         ("b", -9),
@@ -105,6 +106,44 @@ def test_the_same_population_is_almost_never_refused(kind):
 def test_a_whole_column_in_other_units_is_refused():
     values = np.random.default_rng(0).lognormal(size=200)
     assert Range.of(values).refuses(values / 1000).all()
+
+
+def test_shifted_codes_refuse_the_rows_that_look_right_too():
+    sex = np.arange(40.0) % 2
+    assert Range.of(sex).refuses(sex + 1).all()
+    assert Range.of(sex).refuses(np.array([0, 1, 2, 2.0])).tolist() == [False, False, True, True]
+
+
+def test_one_person_with_a_limit_gets_a_probability(model, clinic):
+    pd.testing.assert_frame_equal(
+        model.predict(clinic[:1].assign(a=">17")), model.predict(clinic[:1].assign(a=17))
+    )
+
+
+def test_a_blank_line_in_a_one_column_file_is_a_row(clinic, tmp_path):
+    (tmp_path / "new.csv").write_text("a\n15\n\n17\n")
+    table = quick(clinic, {"max_features": 1}).model.predict(tmp_path / "new.csv")
+    assert table["probability"].isna().tolist() == [False, True, False]
+
+
+def test_validation_stops_for_repeated_visits_and_names_refusals(model, clinic):
+    visits = clinic.assign(patient_id=range(120)).loc[clinic.index.repeat(3)]
+    with pytest.raises(ValueError, match="Give 'patient_id' as subject"):
+        model.validate(visits)
+    assert model.validate(visits, subject="patient_id").auc.low == pytest.approx(
+        model.validate(clinic).auc.low
+    )
+    assert "'site' is 'south'" in repr(
+        model.validate(clinic.assign(site=clinic["site"].mask(clinic.index < 3, "south")))
+    )
+
+
+def test_a_file_of_format_1_gives_its_recorded_probabilities():
+    folder = Path(__file__).parent / "models"
+    rows = pd.read_csv(folder / "format_1.csv")
+    np.testing.assert_allclose(
+        ep.load(folder / "format_1.json").predict(rows)["probability"], rows["expected"], rtol=1e-12
+    )
 
 
 def test_validation_reports_the_predictions_auc_and_calibration(model, clinic):

@@ -62,6 +62,23 @@ def test_firths_odds_ratio_under_quasi_separation():
     assert model.coefficients_.loc["x", "odds_ratio"] == pytest.approx(5)
 
 
+def test_correction_does_not_hide_a_level_that_only_controls_have(csf, ill):
+    X = csf[["Genotype", "tau", "Cystatin_C", "age", "male"]]
+    model = ep.PanelClassifier(n_runs=1, adjust=["age", "male"], random_state=0).fit(X, ill)
+    assert model.separated_
+    assert model.coefficients_.loc["Genotype = E2E2", "p"] > 0.5
+
+
+def test_one_second_visit_does_not_make_a_rare_finding_significant(d0):
+    X, y = d0
+    X = X[["a"]].assign(rare=X.index.isin(np.flatnonzero(y)[:3]), id=X.index)
+    p_values = [
+        ep.PanelClassifier(n_runs=1, subject="id").fit(X.iloc[rows], y[rows]).coefficients_.loc["rare", "p"]
+        for rows in ([*range(60)], [*range(60), 59])
+    ]
+    assert p_values[1] == pytest.approx(p_values[0], abs=0.05)
+
+
 def test_an_outlier_is_not_taken_for_separation(d0):
     X, y = d0
     X.loc[y.argmax(), "a"] = 1e6

@@ -20,7 +20,7 @@ def test_every_row_is_accounted_for(clinic):
         "cases": 39,
         "controls": 75,
         "left out: no value for diagnosis": 1,
-        "left out: another value of diagnosis": 2,
+        "left out: diagnosis is 'MCI'": 2,
         "left out: no value for age": 3,
     }
 
@@ -83,17 +83,58 @@ def test_a_giveaway_stops_the_study_until_it_is_settled(clinic, make):
     clinic["stage"] = make(clinic["diagnosis"] == "AD")
     with pytest.raises(ValueError, match="'stage' seems to give the outcome away"):
         study(clinic)
+    with pytest.raises(ValueError, match="'stage' seems"):
+        study(clinic, features="*")
     assert roles(clinic, exclude="stage")["stage"] == "left out"
     assert roles(clinic, features=["a", "stage"])["stage"] == "candidate"
 
 
-@pytest.mark.parametrize(("name", "form"), [("ID", int), ("who", "p{}".format), ("number", int)])
+@pytest.mark.parametrize(
+    ("name", "form"), [("ID", int), ("who", "p{}".format), ("number", int), ("hospital_number", int)]
+)
 def test_repeated_visits_need_a_subject(clinic, name, form):
     visits = clinic.assign(**{name: [form(row) for row in range(120)]}).loc[clinic.index.repeat(3)]
     for arguments in ({}, {"exclude": name}, {"features": ["a", "b"]}):
         with pytest.raises(ValueError, match=f"Give '{name}' as subject"):
             study(visits, **arguments)
     assert study(visits, subject=name).rows["people"].tolist() == [40, 80]
+
+
+@pytest.mark.parametrize("name", ["code", "NACCID"])
+def test_repeated_visits_are_seen_when_diagnoses_change_or_the_id_is_the_index(clinic, name):
+    visits = clinic.assign(**{name: [f"p{row}" for row in range(120)]}).loc[clinic.index.repeat(4)]
+    visits.iloc[7::40, visits.columns.get_loc("diagnosis")] = "AD"
+    for data in (visits, visits.set_index(name)):
+        with pytest.raises(ValueError, match=f"Give '{name}' as subject"):
+            study(data)
+
+
+@pytest.mark.parametrize("effect", [1, 2, 3, 3.6])
+def test_a_good_whole_number_test_is_no_id_and_no_giveaway(effect):
+    for seed in range(10):
+        ill = np.arange(300) % 2
+        score = (4 * (np.random.default_rng(seed).normal(size=300) - effect * ill) + 40).round()
+        assert (
+            roles(pd.DataFrame({"score": score, "diagnosis": np.where(ill, "AD", "Control")}))["score"]
+            == "candidate"
+        )
+
+
+def test_a_giveaway_with_a_typing_slip_is_still_one():
+    stage = np.arange(1000) % 2 * (1 + np.arange(1000) % 3)
+    data = pd.DataFrame({"stage": stage, "diagnosis": np.where(stage, "AD", "Control")})
+    data.loc[1, "stage"] = 0
+    with pytest.raises(ValueError, match="almost every case"):
+        study(data)
+
+
+def test_a_code_for_one_column_spares_the_others(clinic):
+    clinic.loc[[3, 8], ["c", "age"]] = 99
+    with pytest.raises(ValueError, match=r"missing=\{'c': 99\}"):
+        study(clinic)
+    columns = study(clinic, missing={"c": 99}).columns
+    assert columns["missing"][["c", "age"]].tolist() == [2, 0]
+    assert columns.loc["c", "note"] == "2 codes were read as missing"
 
 
 def test_a_site_is_not_taken_for_a_person(clinic):
@@ -127,10 +168,10 @@ def test_decimal_commas_do_not_lose_a_column(clinic):
         study(clinic.assign(c=clinic["c"].round(2).astype(str).str.replace(".", ",")))
 
 
-@pytest.mark.parametrize(("column", "code"), [("c", -9), ("c", -9999), ("age", 999)])
+@pytest.mark.parametrize(("column", "code"), [("c", -9), ("c", -9999), ("age", 999), ("c", 88)])
 def test_an_undeclared_missing_code_is_named(clinic, column, code):
     clinic.loc[[3, 8], column] = code
-    with pytest.raises(ValueError, match=f"'{column}' holds {code}.*give {code} as missing"):
+    with pytest.raises(ValueError, match=f"'{column}' holds {code}.*give missing=.*{code}"):
         study(clinic, adjust="age")
     assert study(clinic, missing=code).columns.loc[column, "missing"] == 2
     assert study(clinic, missing=[]).columns.loc[column, "missing"] == 0

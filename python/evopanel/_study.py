@@ -56,8 +56,8 @@ class Study:
         Columns for descriptive tables, and later outcomes or their times. They are never candidates.
     categorical : names, optional
         Numeric columns that are codes, such as a site from 1 to 20.
-    missing : code or list of codes, optional
-        Extra codes for "missing", such as -9. An empty list says that there are none.
+    missing : code, mapping of columns to codes, or a list of them, optional
+        Extra codes for "missing", such as ``[-9, {"mmse": 99}]``. An empty list says there are none.
 
     Attributes
     ----------

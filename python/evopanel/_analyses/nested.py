@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from evopanel._cohort.design import Design
 from evopanel._cohort.intake import Intake
+from evopanel._estimators.baselines import Predictor, nuisances_alone, refitted
 from evopanel._estimators.jobs import Job, job, run_tasks
 from evopanel._results.wording import verdict
 from evopanel._validation.areas import UNKNOWN, Area, Estimate
@@ -13,8 +15,14 @@ from evopanel._validation.evaluator import Evaluation, HeldOut
 from evopanel._validation.matching import Matching
 from evopanel._validation.subgroups import PANEL
 
-NUISANCES = "nuisances alone"
+NUISANCES, ALWAYS = "nuisances alone", "always alone"
 _Final = TypeVar("_Final")
+
+
+def starting_points(design: Design) -> dict[str, Predictor]:
+    """What is known without any search. The verdict compares the panel with these."""
+    known = {NUISANCES: nuisances_alone(design)} if design.cohort.nuisances.names else {}
+    return known | ({ALWAYS: refitted(design, list(design.always))} if design.always else {})
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,23 @@ class Nested:
             ).estimate()
         return Area.of(self.held_out, name, self.matching.weights).estimate()
 
+    def _unimproved(self) -> list[str]:
+        """The features in `always`, unless the chosen ones clearly add to them."""
+        cohort, weights = self.intake.cohort, self.matching.weights if self.matching else None
+        if not cohort.always:
+            return []
+        gain, _ = Area.of(self.held_out, PANEL, weights).minus(Area.of(self.held_out, ALWAYS, weights))
+        return [] if gain.low > 0 else [cohort.features.names[at] for at in cohort.always]
+
     def verdict(self, p: float | None = None) -> tuple[bool, str]:
         labels, adjust = self.intake.labels, self.intake.cohort.nuisances.names
         nuisances = self.area(NUISANCES).estimate() if adjust else None
-        return verdict(labels.contrast("from"), self.area().estimate(), self.matched(), nuisances, adjust, p)
+        return verdict(
+            labels.contrast("from"),
+            self.area().estimate(),
+            self.matched(),
+            nuisances,
+            adjust,
+            p,
+            self._unimproved(),
+        )

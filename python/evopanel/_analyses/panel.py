@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from evopanel._analyses.nested import NUISANCES, Nested, Options
+from evopanel._analyses.nested import ALWAYS, NUISANCES, Nested, Options, starting_points
 from evopanel._analyses.stability import stability_table, stand_ins
 from evopanel._arguments import Floats, derived_seed
 from evopanel._cohort.cohort import Cohort
@@ -27,7 +27,7 @@ from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
 from evopanel._validation.matching import Matching
 from evopanel._validation.measures import calibration_table, performance, roc_table
 from evopanel._validation.permutation import shuffled
-from evopanel._validation.subgroups import ABOVE_CUTOFF, PANEL, subgroup_table
+from evopanel._validation.subgroups import ABOVE_CUTOFF, PANEL, has_subgroups, subgroup_table
 
 _SINGLE, _LASSO, _RIDGE = "best single feature", "lasso of the same size", "all features with a ridge"
 
@@ -49,11 +49,9 @@ def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job
         _LASSO: baselines.lasso(design, len(panel) - fixed),
         _RIDGE: baselines.ridge(design),
     }
-    if training.nuisances.names:
-        predictors[NUISANCES] = baselines.nuisances_alone(design)
-    for size in range(0 if fixed else 1, len(panel) - fixed):
+    for size in range(1, len(panel) - fixed):
         predictors[f"size {size}"] = baselines.refitted(design, panel[: fixed + size])
-    return Learned(predictors, panel)
+    return Learned(predictors | starting_points(design), panel)
 
 
 def _row(nested: Nested, name: str) -> dict[str, float]:
@@ -68,7 +66,7 @@ def _difference(title: str, first: Area, second: Area) -> dict[str, float]:
 
 
 def _baseline_table(nested: Nested) -> pd.DataFrame:
-    rivals = [name for name in (NUISANCES, _SINGLE, _LASSO, _RIDGE) if name in nested.held_out.scores]
+    rivals = [name for name in (NUISANCES, ALWAYS, _SINGLE, _LASSO, _RIDGE) if name in nested.held_out.scores]
     rows = {
         name: _row(nested, name) | _difference("difference", nested.area(), nested.area(name))
         for name in rivals
@@ -82,7 +80,7 @@ def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
     rows = {}
     previous: Area | None = None
     for size in range(0 if fixed else 1, len(panel) - fixed + 1):
-        name = f"size {size}"
+        name = f"size {size}" if size else ALWAYS
         partial_scores = scores.get(name, scores[PANEL])
         filled = np.where(np.isnan(partial_scores), scores[PANEL], partial_scores)
         at_size = replace(nested, held_out=replace(nested.held_out, scores={PANEL: filled}))
@@ -156,6 +154,7 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
     subgroups = {
         name: subgroup_table(held_out, intake, name)
         for name in dict.fromkeys([*cohort.nuisances.names, *intake.describe])
+        if has_subgroups(intake.table[name])
     }
     settings: Mapping[str, Any] = {"method": search.method, "clip": search.clip, **asdict(search.genetic)}
     return PanelResult(

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evopanel._analyses.nested import NUISANCES, Nested, Options
+from evopanel._analyses.nested import Nested, Options, starting_points
 from evopanel._analyses.univariate import univariate_table
 from evopanel._arguments import Floats, derived_seed
 from evopanel._cohort.cohort import Cohort
@@ -61,10 +61,7 @@ class _Protocol:
 def _learn(search: PanelSearch, splits: int, training: Cohort, seed: int, job: Job) -> Learned:
     design = Design(training, search.clip)
     runs, aucs = _Protocol(design, search, splits, seed, job).runs()
-    predictors = {PANEL: baselines.refitted(design, runs.panels[aucs.argmax()])}
-    return Learned(
-        predictors | ({NUISANCES: baselines.nuisances_alone(design)} if training.nuisances.names else {})
-    )
+    return Learned({PANEL: baselines.refitted(design, runs.panels[aucs.argmax()]), **starting_points(design)})
 
 
 def _redundancy(protocol: _Protocol, frequencies: Floats) -> pd.DataFrame:

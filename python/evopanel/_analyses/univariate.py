@@ -11,9 +11,10 @@ from evopanel._validation.significance import chi_square, summarise, t_test
 def univariate_table(cohort: Cohort) -> pd.DataFrame:
     """Uncorrected means, with Student's t-test, or the chi-square test for a category or a yes/no feature.
 
-    Each person counts once, with their first row.
+    Each person counts once, with their first row as a case, or else their first row.
     """
-    cohort = cohort.take(np.unique(cohort.people.subjects, return_index=True)[1])
+    cases_first = np.argsort(-cohort.people.groups, kind="stable")
+    cohort = cohort.take(cases_first[np.unique(cohort.people.subjects[cases_first], return_index=True)[1]])
     values, groups, schema = cohort.features.values, cohort.people.groups, cohort.features.schema
     named = {"reference": OTHER, "control": CONTROL, "case": CASE}
     summaries = {
@@ -24,10 +25,10 @@ def univariate_table(cohort: Cohort) -> pd.DataFrame:
     columns = {
         f"{name}_{part}": getattr(summary, part)
         for name, summary in summaries.items()
-        for part in ("mean", "sd")
+        for part in ("count", "mean", "sd")
     }
     table = pd.DataFrame(columns, pd.Index(schema.names, name="feature"))
-    table.loc[list(schema.levels)] = np.nan
+    table.loc[list(schema.levels), ~table.columns.str.endswith("count")] = np.nan
     p, tests = (
         t_test(summaries["case"], summaries["control"], welch=False)[1],
         np.full(len(table), "t", object),

@@ -89,7 +89,7 @@ def replicate(files: tuple[Path, ...], output: Path | None, **arguments: Any) ->
 @click.argument("file", type=options.EXISTING_FILE)
 @options.missing
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
-def predict(model: Path, file: Path, missing: list[str] | None, output: Path | None) -> None:
+def predict(model: Path, file: Path, missing: list[Any] | None, output: Path | None) -> None:
     """Give each row of a file its probability of being a case.
 
     \b

@@ -16,6 +16,11 @@ def _split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> li
     return [item.strip() for row in csv.reader(values) for item in row if item.strip()] if values else None
 
 
+def _codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
+    items = _split(context, option, values)
+    return items and [dict([item.rsplit("=", 1)]) if "=" in item else item for item in items]
+
+
 def listed(name: str, text: str, *, required: bool = False) -> Decorator:
     return click.option(name, multiple=True, callback=_split, required=required, metavar="A,B", help=text)
 
@@ -29,7 +34,13 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-missing = listed("--missing", 'Codes that mean "missing", such as -9. Give "" if there are none.')
+missing = click.option(
+    "--missing",
+    multiple=True,
+    callback=_codes,
+    metavar="A,B",
+    help='Codes that mean "missing": -9 for all columns, or mmse=99 for one. Give "" if there are none.',
+)
 subject = click.option("--subject", metavar="COLUMN", help="The id column; a person's rows stay together.")
 folder = click.option(
     "-o",

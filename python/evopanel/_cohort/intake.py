@@ -11,13 +11,11 @@ from evopanel._cohort.cohort import Cohort, check_reference
 from evopanel._cohort.labels import Labels
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People, subject_ids
 from evopanel._cohort.roles import CANDIDATE, LEFT_OUT, column_roles, matching, named_roles
-from evopanel._cohort.suspects import countable, giveaways, repeats_people
-from evopanel._cohort.variables import Variables, is_category, level_key
-from evopanel._tables.cells import clean_cells, undeclared_code
+from evopanel._cohort.stops import stop_for_codes, stop_for_giveaways, stop_for_repeats, stop_for_size
+from evopanel._cohort.variables import Variables, is_category, level_key, levels_of
+from evopanel._tables.cells import MissingCodes, clean_cells
 from evopanel._tables.files import join_tables, read_table
 from evopanel._tables.frames import find_columns
-
-FEWEST_PEOPLE = 10
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,16 @@ class _Rows:
         self.kept &= ~np.asarray(rows)
 
 
+def _drop_other_labels(rows: _Rows, outcome: pd.Series, wanted: Flags) -> None:
+    """The labels are shown, since one may be a misspelling of a wanted one."""
+    others = levels_of(outcome[~wanted])
+    rows.drop(~wanted, f"{outcome.name} is {listing(others, 5)}")
+
+
 def _drop_uncorrectable(
     rows: _Rows, nuisances: pd.DataFrame, is_reference: Flags, categorical: list[str]
 ) -> None:
-    """Leaves out the rows that lack a nuisance, and then any level that this has robbed of its reference rows."""
+    """Leaves out the rows that lack a nuisance, and then any level left with no reference row."""
     had_reference = rows.kept & is_reference
     for name in nuisances:
         rows.drop(nuisances[name].isna(), f"no value for {name}")
@@ -65,37 +69,6 @@ def _drop_uncorrectable(
             for key in sorted(set(keys[had_reference]) - set(keys[rows.kept & is_reference])):
                 level = column[keys == key].iloc[0]
                 rows.drop(keys == key, f"no complete reference row has {name} = {level}")
-
-
-def _stop_for_repeats(frame: pd.DataFrame, is_case: Flags, named: set[str]) -> None:
-    for name in countable(frame):
-        if name not in named and repeats_people(frame[name], is_case):
-            raise ValueError(
-                f"Column {name!r} looks like a person's id, and {frame[name].nunique()} people fill "
-                f"{len(frame)} rows. Give {name!r} as subject, or the same person would be in training and "
-                "test. If it is not a person's id, name it in describe."
-            )
-
-
-def _stop_for_codes(variables: Variables) -> None:
-    numeric = variables.select(
-        [at for at, name in enumerate(variables.names) if name not in variables.schema.levels]
-    )
-    if found := undeclared_code(numeric.values):
-        raise ValueError(
-            f"Column {numeric.names[found[0]]!r} holds {found[1]:g}, far from its other values. If that "
-            "means "
-            f'"missing", give {found[1]:g} as missing. If it is a real value, give missing as an empty list.'
-        )
-
-
-def _stop_for_size(people: People, labels: Labels) -> None:
-    cases, controls = people.count(CASE), people.count(CONTROL)
-    if min(cases, controls) < FEWEST_PEOPLE:
-        raise ValueError(
-            f"A study needs at least {FEWEST_PEOPLE} people in each group, but has {cases} cases "
-            f"({labels.case_name}) and {controls} controls ({labels.control_name})."
-        )
 
 
 @dataclass(frozen=True)
@@ -109,7 +82,7 @@ class Intake:
     subject: str | None
     describe: list[str]
     categorical: list[str]
-    missing: tuple[str, ...]
+    missing: MissingCodes
 
     @classmethod
     def of(cls, data: Any, request: Request) -> Self:
@@ -127,7 +100,9 @@ class Intake:
         named = named_roles(frame, {"outcome": outcome, "subject": subject, **keys})
         adjust = [name for name, role in named.items() if role == "adjust"]
         ids = frame[as_list(subject)]
-        frame, limits = clean_cells(frame, as_list(request.missing), [*categorical, outcome])
+        missing = MissingCodes.of(request.missing)
+        find_columns(frame, missing.by_column, "missing")
+        frame, notes = clean_cells(frame, missing, [*categorical, outcome])
         # An id that happens to equal a code for "missing" is still an id.
         frame[as_list(subject)] = ids
 
@@ -135,10 +110,12 @@ class Intake:
         is_case, is_control, is_reference = labels.rows(frame[outcome])
         rows = _Rows(len(frame))
         rows.drop(frame[outcome].isna(), f"no value for {outcome}")
-        rows.drop(~(is_case | is_control | (is_reference & bool(adjust))), f"another value of {outcome}")
+        _drop_other_labels(rows, frame[outcome], is_case | is_control | (is_reference & bool(adjust)))
         _drop_uncorrectable(rows, frame[adjust], is_reference, categorical)
         if subject is None:
-            _stop_for_repeats(frame[rows.kept], is_case[rows.kept], {*named, *categorical})
+            stop_for_repeats(
+                frame[rows.kept], is_case[rows.kept], {*named, *categorical}, "name it in describe"
+            )
         columns = column_roles(
             frame[rows.kept], is_case[rows.kept], named, request.features, request.exclude, categorical
         )
@@ -149,22 +126,21 @@ class Intake:
 
         frame, groups = frame[rows.kept], np.select([is_case, is_control], [CASE, CONTROL], OTHER)[rows.kept]
         people = People.of(groups, subject_ids(frame[subject]) if subject else None, is_reference[rows.kept])
-        _stop_for_size(people, labels)
+        stop_for_size(people, labels)
         features, nuisances = (
             Variables.of(frame[measured], categorical),
             Variables.of(frame[adjust], categorical),
         )
         if request.missing is None or as_list(request.missing):
-            _stop_for_codes(features)
-            _stop_for_codes(nuisances)
+            stop_for_codes(features)
+            stop_for_codes(nuisances)
         check_reference(nuisances, people.reference)
         cohort = _without_constants(features, nuisances, people, columns)
-        if request.features is None:
-            _stop_for_giveaways(cohort)
+        stop_for_giveaways(cohort, {*named, *map(str, as_list(request.features))})
 
-        for name, count in limits.items():
+        for name, note in notes.items():
             if columns.loc[name, "role"] != LEFT_OUT:
-                columns.loc[name, "note"] = f"{count} values beyond a limit were read as the limit"
+                columns.loc[name, "note"] = note
         used = {"cases": CASE, "controls": CONTROL, "reference only": OTHER}
         account = {name: int((groups == group).sum()) for name, group in used.items()}
         account |= {"left out: not in every table": unmatched, **rows.account}
@@ -172,7 +148,6 @@ class Intake:
         counts["people"] = pd.Series(
             {name: people.count(group) for name, group in used.items()}, dtype="Int64"
         )
-        missing = tuple(map(str, as_list(request.missing)))
         return cls(
             cohort, labels, frame, counts.rename_axis("use"), columns, subject, describe, categorical, missing
         )
@@ -193,14 +168,3 @@ def _without_constants(
     columns.loc[names[~varies], ["role", "note"]] = [LEFT_OUT, "constant or empty"]
     features = features.select(np.flatnonzero(varies))
     return Cohort(features, nuisances, people, tuple(features.names.index(name) for name in always))
-
-
-def _stop_for_giveaways(cohort: Cohort) -> None:
-    always = {cohort.features.names[at] for at in cohort.always}
-    if found := {name: reason for name, reason in giveaways(cohort).items() if name not in always}:
-        first, *others = found
-        likewise = f" So do {listing(others)}." if others else ""
-        raise ValueError(
-            f"Column {first!r} seems to give the outcome away: it {found[first]}.{likewise} "
-            "Name such columns in exclude or, if they are honest tests, list the candidates in features."
-        )

@@ -24,6 +24,22 @@ def youden_cutoff(scores: Floats, is_case: Flags) -> float:
     return float(levels[best : best + 2].mean())
 
 
+def _sparing_one_sided(preparation: Preparation, features: Floats, is_case: Flags) -> Preparation:
+    """Leaves uncorrected each category or yes/no feature with a level that only one class has.
+
+    Its slope is unbounded, and correction would hide that: the fit would use a huge slope to read age
+    from the small corrections. Uncorrected, the separation shows and Firth's estimate is used.
+    """
+    expansion, slopes = preparation.features, preparation.correction.slopes.copy()
+    filled = np.where(np.isnan(features), expansion.fill, features)
+    for at, name in enumerate(expansion.schema.names if len(slopes) else []):
+        of_cases, of_controls = (np.unique(filled[rows, at]) for rows in (is_case, ~is_case))
+        discrete = name in expansion.indicated or len(np.union1d(of_cases, of_controls)) == 2
+        if discrete and not np.array_equal(of_cases, of_controls):
+            slopes[:, expansion.columns_of([at])] = 0.0
+    return replace(preparation, correction=replace(preparation.correction, slopes=slopes))
+
+
 @dataclass(frozen=True)
 class PanelModel:
     preparation: Preparation
@@ -36,13 +52,16 @@ class PanelModel:
 
     @classmethod
     def fit(cls, design: Design, panel: Sequence[int]) -> Self:
-        preparation = design.preparation.select(panel)
-        rows, people = design.people.classified, design.people
-        columns = design.prepared[:, design.columns_of(panel)][rows]
-        is_case = people.is_case[rows]
+        people, is_case = design.people, design.is_case
+        features = design.cohort.features.values[:, panel][people.classified]
+        preparation = _sparing_one_sided(design.preparation.select(panel), features, is_case)
+        columns = preparation.apply(features, design.cohort.nuisances.values[people.classified])
+        columns[:, ~design.standardised[:, design.columns_of(panel)].any(axis=0)] = 0.0
         fit = Logistic.finite(columns, is_case)
         if people.has_repeats:
-            fit = replace(fit, standard_errors=fit.clustered_errors(columns, is_case, people.subjects[rows]))
+            # The sandwich is too small for a feature that few people have, so it may only widen.
+            clustered = fit.clustered_errors(columns, is_case, people.subjects[people.classified])
+            fit = replace(fit, standard_errors=np.maximum(fit.standard_errors, clustered))
         cutoff = youden_cutoff(_log_odds(columns, fit.coefficients), is_case)
         return cls(preparation, fit.coefficients, fit.standard_errors, fit.separated, float(expit(cutoff)))
 

@@ -11,7 +11,7 @@ from evopanel._cohort.labels import Labels
 from evopanel._estimators.model import PanelModel
 from evopanel._report.page import Page, Section
 from evopanel._results.base import Result
-from evopanel._results.wording import MEASURES, auc_facts, count_fact, rates_fact
+from evopanel._results.wording import MEASURES, auc_facts, count_fact, left_out_fact, rates_fact
 from evopanel._validation.areas import UNKNOWN, Area, Estimate
 from evopanel._validation.matching import Matching
 from evopanel._validation.measures import calibration_table, performance, roc_table
@@ -56,7 +56,12 @@ class ValidationResult(Result):
 
     def _page(self) -> Page:
         measures = self.performance
-        facts = count_fact(self.rows) | auc_facts(self.auc, self.matched_auc) | rates_fact(measures)
+        facts = (
+            count_fact(self.rows)
+            | left_out_fact(self.rows)
+            | auc_facts(self.auc, self.matched_auc)
+            | rates_fact(measures)
+        )
         verdict = (
             f"Calibration: the model's mean probability is {measures['mean_probability']:.2f}, and the "
             f"share of cases is {measures['prevalence']:.2f}. The slope is "
@@ -68,9 +73,4 @@ class ValidationResult(Result):
             Section("Calibration", table=self.calibration),
             Section("Rows", table=self.rows),
         ]
-        return Page(
-            f"Validation: {self._labels.contrast()}",
-            verdict,
-            facts,
-            sections,
-        )
+        return Page(f"Validation: {self._labels.contrast()}", verdict, facts, sections)

@@ -14,6 +14,7 @@ from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.labels import Labels
 from evopanel._cohort.people import People, subject_ids
+from evopanel._cohort.stops import stop_for_repeats
 from evopanel._cohort.variables import Variables
 from evopanel._estimators.model import PanelModel
 from evopanel._report.files import write_files
@@ -83,7 +84,7 @@ class Model:
             hint = suggestion(absent[0], frame.columns.difference(needed))
             raise ValueError(f"The model needs {listing(absent, 20)}, which the table lacks.{hint}")
         categorical = [name for schema in self._schemas for name in schema.levels]
-        cleaned, _ = clean_cells(frame[needed], [*self._contents.missing, *as_list(missing)], categorical)
+        cleaned, _ = clean_cells(frame[needed], self._contents.missing.also(missing), categorical, needed)
         matrices, reasons = [], [[] for _ in range(len(frame))]  # type: list[Floats], list[list[str]]
         for schema in self._schemas:
             values, unread = schema.parse(cleaned)
@@ -167,21 +168,21 @@ class Model:
         (features, nuisances), reasons = self._read(frame, missing)
         labelled = is_case | is_control
         used = labelled & (np.array(reasons, object) == "")
+        refused = np.flatnonzero(labelled & ~used)
         counts = {"cases": (used & is_case).sum(), "controls": (used & is_control).sum()}
         if min(counts.values()) < 2:
-            refusal = next(
-                (f" One row is refused because {reasons[row]}." for row in np.flatnonzero(labelled & ~used)),
-                "",
-            )
+            refusal = f" One row is refused because {reasons[refused[0]]}." if len(refused) else ""
             raise ValueError(
                 f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
                 f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
             )
-        counts |= {
-            "left out: another label": (~labelled).sum(),
-            "left out: no probability": (labelled & ~used).sum(),
-        }
+        counts["left out: another label"] = (~labelled).sum()
+        if len(refused):
+            counts[f"left out: no probability, first because {reasons[refused[0]]}"] = len(refused)
         named = find_columns(frame, subject, "subject") or [name for name in subjects if name in frame]
+        if not named:
+            settled = [str(column.name), *self.panel, *self.adjust]
+            stop_for_repeats(frame[used], is_case[used], settled, "drop it from the table")
         people = People.of(is_case[used], subject_ids(frame[named[0]][used]) if named else None)
         cohort = Cohort(
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people

@@ -16,6 +16,7 @@ from evopanel._cohort.variables import Schema
 from evopanel._estimators.model import PanelModel
 from evopanel._report.files import json_text
 from evopanel._results.plausible import Range
+from evopanel._tables.cells import MissingCodes
 
 FORMAT, FORMAT_VERSION = "evopanel-model", 1
 
@@ -26,7 +27,7 @@ class Contents:
     ranges: dict[str, Range]
     labels: Labels
     subject: str | None
-    missing: tuple[str, ...]
+    missing: MissingCodes
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -78,7 +79,7 @@ def to_text(contents: Contents) -> str:
         "evopanel": _core.__version__,
         "labels": asdict(contents.labels),
         "subject": contents.subject,
-        "missing": contents.missing,
+        "missing": asdict(contents.missing),
         "features": _describe(preparation.features, contents.ranges),
         "nuisances": _describe(preparation.nuisances, contents.ranges),
         "nuisance_centres": preparation.correction.centres,
@@ -115,7 +116,13 @@ def _parse(content: dict[str, Any]) -> Contents:
     labels = Labels(
         named["outcome"], tuple(named["case"]), tuple(named["control"]), tuple(named["reference"])
     )
-    return Contents(fitted, ranges, labels, content["subject"], tuple(content["missing"]))
+    return Contents(
+        fitted,
+        ranges,
+        labels,
+        content["subject"],
+        MissingCodes.of([*content["missing"]["everywhere"], content["missing"]["by_column"]]),
+    )
 
 
 def read(path: str | os.PathLike[str]) -> Contents:

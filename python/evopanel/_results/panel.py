@@ -56,7 +56,7 @@ class PanelResult(SearchResult):
         if self.permutation_p is not None:
             facts["Permutation p"] = f"{self.permutation_p:.3g} ({len(self.permutations)} permutations)"
         facts["Search score"] = f"{self.search_score:.3f} (optimistic: not for reporting)"
-        facts |= wording.count_fact(self.rows)
+        facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         firth = " The panel separates the groups, so these are Firth's estimates." * self.model.firth
         sections = [
             Section(

@@ -33,19 +33,20 @@ class Range:
     def refuses(self, values: Floats) -> Flags:
         known = np.isfinite(values)
         if self.two_valued:
-            return known & ~np.isclose(values, self.low, atol=0) & ~np.isclose(values, self.high, atol=0)
+            is_low, is_high = (np.isclose(values, code, atol=0) for code in (self.low, self.high))
+            unknown = known & ~is_low & ~is_high
+            # With 1/2 in place of 0/1, the ones look right and mean the opposite.
+            recoded = not (is_low.any() and is_high.any()) and unknown.sum() >= max(2, 0.2 * known.sum())
+            return known if recoded else unknown
         outside = (values < self.low) | (values > self.high)
-        # A column that lies almost wholly outside is in other units, even where a value looks possible.
-        if known.sum() >= 10 and outside.sum() >= 0.9 * known.sum():
+        # A column that lies mostly outside is in other units, even where a value looks possible.
+        if known.sum() >= 10 and outside.sum() >= 0.75 * known.sum():
             return known
         too_low = values < self.low - self._margin(self.high - self.median)
         if self.low > 0:
-            # A smaller unit shows as a value near zero, which the margin alone may reach.
-            too_low |= (
-                values < self.low / 10
-                if self.high < 3 * self.low
-                else (values > 0) & (values < self.low / 100)
-            )
+            # A larger unit shrinks values towards zero, which only a ratio can show.
+            reach = min(self.median / self.low, 10.0)
+            too_low |= (values < self.low / np.clip(reach**2.5, 3, 100)) & ((values > 0) | (reach < 2))
         too_high = values > self.high + self._margin(self.median - self.low)
         return too_low | too_high | (np.isin(values, NEGATIVE_CODES) & (self.low >= 0))
 

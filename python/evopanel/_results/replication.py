@@ -51,7 +51,7 @@ class ReplicationResult(SearchResult):
             for name, fact in wording.auc_facts(self.auc, self.matched_auc).items()
         }
         facts["Most frequent"] = ", ".join(f"{name} {share:.0%}" for name, share in frequent.head(6).items())
-        facts |= wording.count_fact(self.rows)
+        facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         stepwise = (
             "Backward selection by AIC."
             if self.stepwise_direction == "backward"
@@ -82,7 +82,7 @@ class ReplicationResult(SearchResult):
             Section("Against stepwise selection", stepwise, self.against_stepwise),
             Section("Wald tests", wording.AFTER_SELECTION, self.wald),
             *(Section(f"Equation: {name}", code=equation) for name, equation in self.equations.items()),
-            Section("Each feature alone", "Uncorrected values, from each person's first row.", shown),
+            Section("Each feature alone", "Uncorrected values, from one row for each person.", shown),
             Section("The penalty", table=self.penalty_sweep),
             *wording.account_sections(self.rows, self.columns),
         ]

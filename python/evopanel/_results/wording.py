@@ -30,6 +30,12 @@ def count_fact(rows: pd.DataFrame) -> dict[str, str]:
     return {"Rows": ", ".join(parts + [f"{left_out} left out"] * bool(left_out))}
 
 
+def left_out_fact(rows: pd.DataFrame) -> dict[str, str]:
+    counts = rows["rows"][rows.index.str.startswith("left out")]
+    reasons = [f"{count} ({str(use).removeprefix('left out: ')})" for use, count in counts.items()]
+    return {"Left out": "; ".join(reasons)} if reasons else {}
+
+
 def auc_facts(auc: Estimate, matched: Estimate | None) -> dict[str, str]:
     return {"AUC": str(auc)} | ({"Matched AUC": str(matched)} if matched else {})
 
@@ -58,8 +64,12 @@ def verdict(
     nuisances: Estimate | None,
     adjust: Sequence[str],
     p: float | None,
+    adds_nothing_to: Sequence[str],
 ) -> tuple[bool, str]:
-    """Whether the panel has shown signal, and two or three sentences that say so."""
+    """Whether the panel has shown signal, and two or three sentences that say so.
+
+    `adds_nothing_to` names the features in every panel, if the chosen ones do not improve on them.
+    """
     names, decisive = joined(adjust), matched or auc
     if np.isnan(decisive.value):
         return False, (
@@ -76,6 +86,11 @@ def verdict(
             + ("The permutation test does not confirm it, so do" if decisive.low > 0.5 else "Do")
             + " not report its features as findings."
         )
+    if adds_nothing_to:
+        return False, (
+            f"As far as these data can show, the panel is no better than {joined(adds_nothing_to)} alone at "
+            f"telling {groups}. {evidence} Do not report its other features as findings."
+        )
     grades = [
         (0.9, "excellently"),
         (0.8, "well"),
@@ -87,6 +102,6 @@ def verdict(
     if nuisances:
         text += f" By {names} alone the AUC is {nuisances.value:.2f}"
         text += (
-            ", so the panel adds to that and does not replace it." if nuisances.value >= auc.value else "."
+            ", so the panel is a supplement and not a replacement." if nuisances.value >= auc.value else "."
         )
     return True, text

@@ -1,57 +1,106 @@
 """Cells that are not what they seem: codes for missing values, and limits of detection."""
 
 import re
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from evopanel._arguments import Floats
+from evopanel._arguments import Floats, as_list
 from evopanel._tables.files import GAP_SPELLINGS
 
 _LIMIT = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[-+]?\.?\d)")
 NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)
 _CODES = (*NEGATIVE_CODES, 99, 888, 999, 8888, 9999, 99999)
+# These are real values more often, so it takes several of them to raise suspicion.
+_RARER_CODES = (-1, -4, 77, 88, 97, 98, 997, 998, 9998)
+
+
+@dataclass(frozen=True)
+class MissingCodes:
+    everywhere: tuple[str, ...]
+    by_column: dict[str, tuple[str, ...]]
+
+    @classmethod
+    def of(cls, missing: Any) -> Self:
+        """From codes, mappings of columns to codes, or a list of both."""
+        everywhere: list[str] = []
+        by_column: dict[str, tuple[str, ...]] = {}
+        for item in [missing] if isinstance(missing, Mapping) else as_list(missing):
+            if isinstance(item, Mapping):
+                for name, codes in item.items():
+                    by_column[str(name)] = (*by_column.get(str(name), ()), *map(str, as_list(codes)))
+            else:
+                everywhere.append(str(item))
+        return cls(tuple(everywhere), by_column)
+
+    def also(self, missing: Any) -> Self:
+        more = self.of(missing)
+        return self.of([*self.everywhere, self.by_column, *more.everywhere, more.by_column])
+
+
+def _numbers(codes: tuple[str, ...]) -> list[float]:
+    return pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
+
+
+def _clean_text(
+    column: pd.Series, codes: tuple[str, ...], numeric: bool | None
+) -> tuple[pd.Series, int, int]:
+    """The column, its count of codes, and its count of limits. `numeric` is None where that is unknown."""
+    text = column.astype("string").str.strip()
+    plain = pd.to_numeric(text, errors="coerce")
+    coded = (text.isin([code.strip() for code in codes]) | plain.isin(_numbers(codes))).to_numpy(bool)
+    gap = coded | (text.isna() | text.isin(GAP_SPELLINGS)).to_numpy(bool)
+    # With no plain number at all, "<50" and ">=50" are more likely two bands than two limits.
+    if numeric is None:
+        numeric = not isinstance(column.dtype, pd.CategoricalDtype) and bool(plain[~gap].notna().any())
+    bare = text.str.replace(_LIMIT, "", regex=True) if numeric else text
+    limits = int((bare != text)[~gap].sum())
+    return (bare.astype(object) if limits else column).mask(gap), int(coded.sum()), limits
 
 
 def clean_cells(
-    frame: pd.DataFrame, missing: list[Any], categorical: Collection[str]
-) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Blank the `missing` codes and read "<0.5" as 0.5. Also gives each column's count of such limits."""
-    words = {*GAP_SPELLINGS, *(str(code).strip() for code in missing)}
-    numbers = pd.to_numeric(pd.Series(missing, dtype=object), errors="coerce").dropna().tolist()
-    if numbers:
-        frame = frame.mask(frame.isin(numbers))
-    cleaned, limits = {}, {}
-    for name, dtype in frame.dtypes.items():
-        if dtype.kind in "biufmMc":
-            continue
-        text = frame[name].astype("string").str.strip()
-        plain = pd.to_numeric(text, errors="coerce")
-        gap = (text.isna() | text.isin(words) | plain.isin(numbers)).to_numpy(bool)
-        cleaned[name] = frame[name].mask(gap)
-        if name in categorical or isinstance(dtype, pd.CategoricalDtype) or not plain[~gap].notna().any():
-            continue
-        bare = text.str.replace(_LIMIT, "", regex=True)
-        if count := int((bare != text)[~gap].sum()):
-            cleaned[name], limits[str(name)] = bare.astype(object).mask(gap), count
+    frame: pd.DataFrame, codes: MissingCodes, categorical: Collection[str], numeric: Collection[str] = ()
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Blank the codes for "missing", and read "<0.5" as 0.5. Also gives a note on each changed column."""
+    cleaned, notes, everywhere = {}, {}, _numbers(codes.everywhere)
+    for label, dtype in frame.dtypes.items():
+        name, coded, limits = str(label), 0, 0
+        own = codes.by_column.get(name, ())
+        if dtype.kind not in "biufmMc":
+            kind = False if name in categorical else True if name in numeric else None
+            cleaned[name], coded, limits = _clean_text(frame[name], codes.everywhere + own, kind)
+        elif everywhere or own:
+            is_code = frame[name].isin(everywhere + _numbers(own) if own else everywhere)
+            if coded := int(is_code.sum()):
+                cleaned[name] = frame[name].mask(is_code)
+        if coded or limits:
+            counts = {
+                "values beyond a limit were read as the limit": limits,
+                "codes were read as missing": coded,
+            }
+            notes[name] = "; ".join(f"{count} {what}" for what, count in counts.items() if count)
     if cleaned:
         frame = pd.concat([frame.drop(columns=list(cleaned)), pd.DataFrame(cleaned)], axis=1)[frame.columns]
-    return frame, limits
+    return frame, notes
 
 
 def undeclared_code(values: Floats) -> tuple[int, float] | None:
     """The first column with a usual code for "missing" far from its other values, and that code."""
-    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
-    for at in np.flatnonzero(np.isin(lows, _CODES) | np.isin(highs, _CODES)):
+    ends, codes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)]), _CODES + _RARER_CODES
+    for at in np.flatnonzero(np.isin(ends, codes).any(axis=0)):
         column = values[:, at]
-        others = column[np.isfinite(column) & ~np.isin(column, _CODES)]
-        if not len(others):
-            continue
-        span = np.ptp(others)
-        if lows[at] in NEGATIVE_CODES and (others.min() >= 0 or others.min() - lows[at] > span / 2):
-            return int(at), float(lows[at])
-        if highs[at] in _CODES and highs[at] - others.max() > 2 * span:
-            return int(at), float(highs[at])
+        others = column[np.isfinite(column) & ~np.isin(column, codes)]
+        for code in ends[:, at] if len(others) else []:
+            gap, span = max(others.min() - code, code - others.max()), np.ptp(others)
+            if code in NEGATIVE_CODES:
+                found = others.min() >= 0 or gap > span / 2
+            elif code in _RARER_CODES:
+                found = gap > 2 * span and (column == code).sum() > 1 and len(np.unique(others)) > 2
+            else:
+                found = code in _CODES and gap > 2 * span
+            if found:
+                return int(at), float(code)
     return None

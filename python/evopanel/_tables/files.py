@@ -23,8 +23,14 @@ def _read_csv(path: Path, text_columns: list[str]) -> pd.DataFrame:
             warnings.simplefilter("error", pd.errors.ParserWarning)
             header = pd.read_csv(path, header=None, nrows=1, dtype=str, **options).iloc[0].tolist()
             as_text = {name: str for name in header if name.strip() in text_columns}
+            # In a file of one column, a blank line is a person with a gap.
             frame: pd.DataFrame = pd.read_csv(
-                path, na_values=GAP_SPELLINGS, dtype=as_text or None, low_memory=False, **options
+                path,
+                skip_blank_lines=len(header) > 1,
+                na_values=GAP_SPELLINGS,
+                dtype=as_text or None,
+                low_memory=False,
+                **options,
             )
     except (ValueError, pd.errors.ParserWarning) as error:
         raise ValueError(f"{path.name} is not a comma-separated UTF-8 table: {str(error).strip()}") from None

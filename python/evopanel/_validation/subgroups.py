@@ -15,11 +15,16 @@ PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
 """The names of a panel's log odds, and of their distance from the fold's own cut-off."""
 
 
+def has_subgroups(column: pd.Series) -> bool:
+    """Dates, free text and empty columns have none."""
+    if column.dtype.kind in "mMc" or column.isna().all():
+        return False
+    return not is_category(column) or len(levels_of(column)) <= MOST_LEVELS
+
+
 def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
     if categorical or column.nunique() <= 6 or is_category(column):
         levels = levels_of(column)
-        if len(levels) > MOST_LEVELS:
-            raise ValueError(f"Column {column.name!r} has {len(levels)} levels, too many for subgroups.")
         return pd.Categorical.from_codes(
             np.nan_to_num(level_numbers(column, levels)[0], nan=-1).astype(int), pd.Index(levels)
         )
@@ -31,6 +36,8 @@ def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
 
 def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame:
     """A row for each level. A level with no case-control pair in any fold has no AUC."""
+    if not has_subgroups(intake.table[name]):
+        raise ValueError(f"Column {name!r} is empty, or holds dates or free text, so it gives no subgroups.")
     people, table = held_out.people, {}
     levels = _levels(intake.table[name], name in intake.categorical)
     for code, level in [*enumerate(levels.categories), (-1, "(missing)")]:
