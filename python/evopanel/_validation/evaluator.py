@@ -73,10 +73,12 @@ class Evaluation:
         ]
 
     def _fold(self, split: Split, seed: int, job: Job) -> tuple[dict[str, Floats], Any]:
+        job.report(0)
         cohort, test = self.cohort, split[1]
         # This takes in a third reference group too, less anyone in it who is being tested.
         training = cohort.take(~np.isin(cohort.people.subjects, cohort.people.subjects[test]))
         learned = self.procedure(training, seed, job)
+        job.report(0)
         features, nuisances = cohort.features.values[test], cohort.nuisances.values[test]
         return {
             name: predict(features, nuisances) for name, predict in learned.predictors.items()
