@@ -50,6 +50,13 @@ def test_replicate_names_both_figures(evopanel):
     assert "Nested AUC" in printed
 
 
+def test_adjust_takes_groups_and_sets(evopanel):
+    assert "Features: tests" in evopanel(
+        f"adjust {STUDY} --group tests=a,b --set age --set age,sex --n-splits 10 -o out"
+    )
+    assert pd.read_csv("out/tables/grid.csv")["nuisances"].dropna().unique().tolist() == ["age", "age; sex"]
+
+
 def test_demo_prints_the_panel_both_aucs_and_the_verdict(evopanel):
     printed = evopanel("demo")
     assert all(part in printed for part in ("tau", "AUC: ", "Matched AUC", "95% interval", "The panel tells"))

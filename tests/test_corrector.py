@@ -10,20 +10,44 @@ FEATURES = ["tau", "Ab_42", "GRO_alpha"]
 
 
 @pytest.mark.parametrize(
-    ("model", "adjust"),
-    list(enumerate([["age"], ["age", "male"], ["age", "age2", "male", "age_male"], ["age", "Genotype"]])),
+    ("model", "adjust", "degree"),
+    [(0, ["age"], 1), (1, ["age", "male"], 1), (2, ["age", "male"], 2), (3, ["age", "Genotype"], 1)],
 )
-def test_correction_matches_r(csf, reference, model, adjust):
-    centred = csf["age"] - csf["age"].mean()
-    X = csf.assign(age2=centred**2, age_male=centred * csf["male"])[FEATURES + adjust]
-    corrector = ep.ReferenceCorrector(adjust, reference="Control").fit(X, csf["Class"])
-    expected = reference("correction")["models"][model]["features"]
-    np.testing.assert_allclose(
-        corrector.transform(X).T, [one["corrected"] for one in expected], atol=1e-8, rtol=0
+def test_correction_matches_r(csf, reference, model, adjust, degree):
+    X, everything = csf[FEATURES + adjust], reference("correction")
+    corrector = ep.ReferenceCorrector(adjust, "Control", degree=degree, interactions=degree > 1).fit(
+        X, csf["Class"]
     )
-    if model < 2:
-        fitted = np.c_[corrector.intercept_, corrector.coef_]
-        np.testing.assert_allclose(fitted, [one["coef"] for one in expected], rtol=1e-6)
+    expected = pd.DataFrame(everything["models"][model]["features"])
+    np.testing.assert_allclose(corrector.transform(X).T, expected["corrected"].tolist(), atol=1e-8, rtol=0)
+    np.testing.assert_allclose(
+        np.c_[corrector.reference_mean_, corrector.r2_], expected[["control_mean", "r2"]], rtol=1e-6
+    )
+    assert corrector.centres_["age"] == pytest.approx(everything["control_mean_age"])
+
+    fitted = np.c_[corrector.intercept_, corrector.coef_]
+    if "Genotype" in adjust:
+        # R gives each level's difference from the first.
+        fitted = np.c_[fitted[:, 0] + fitted[:, 2], fitted[:, 1], fitted[:, 3:] - fitted[:, [2]]]
+    np.testing.assert_allclose(fitted, expected["coef_age_centred"].tolist(), rtol=1e-6)
+    centre, (level, slope) = corrector.centres_["age"], fitted.T[:2].copy()
+    fitted[:, 0] = level - slope * centre
+    if degree == 2:
+        assert corrector.coef_.columns.tolist() == ["age", "age^2", "male", "age:male"]
+        fitted[:, [0, 1, 3]] += np.c_[
+            fitted[:, 2] * centre**2, -2 * fitted[:, 2] * centre, -fitted[:, 4] * centre
+        ]
+    np.testing.assert_allclose(fitted, expected["coef"].tolist(), rtol=1e-6)
+
+
+def test_the_mean_can_be_added_back_or_the_cohort_moved_to_one_patient():
+    X, y = pd.DataFrame({"age": [60, 70, 80, 70, 80, 90], "x": [10, 9, 8, 6, 5, 4]}), [0, 0, 0, 1, 1, 1]
+    corrector = ep.ReferenceCorrector("age", add_mean=True).fit(X, y)
+    np.testing.assert_allclose(corrector.transform(X).ravel(), [9, 9, 9, 6, 6, 6])
+    for patient in ({"age": 90}, X.iloc[5], X[5:]):
+        np.testing.assert_allclose(corrector.patient_view(X, patient)["x"], [7, 7, 7, 4, 4, 4])
+    with pytest.raises(ValueError, match="fits 3 terms, which needs more than the 3 reference rows"):
+        ep.ReferenceCorrector("age", degree=2).fit(X, y)
 
 
 def test_only_controls_set_the_slope():

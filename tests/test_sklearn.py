@@ -16,11 +16,20 @@ TRANSFORMERS = [
     ep.ReferenceCorrector(),
     ep.StepwiseSelector(),
 ]
+OTHERS = [
+    ep.PanelClassifier(**QUICK),
+    ep.StepwiseSelector(criterion="f"),
+    ep.TTestFilter(),
+    ep.LeastSquaresClassifier(),
+    ep.LeastSquaresClassifier(stepwise=True, smote=True),
+    ep.StratifiedClassifier(),
+    ep.StratifiedClassifier(adjust=0),
+]
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*alone separates")
+pytestmark = pytest.mark.filterwarnings("ignore:.*alone separates", "ignore:No features were selected")
 
 
-@estimator_checks.parametrize_with_checks([*TRANSFORMERS, ep.PanelClassifier(**QUICK)])
+@estimator_checks.parametrize_with_checks([*TRANSFORMERS, *OTHERS])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

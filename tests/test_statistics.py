@@ -12,8 +12,8 @@ import evopanel as ep
 from evopanel import _core
 from evopanel._cohort.people import People
 from evopanel._estimators.logistic import Logistic
+from evopanel._estimators.significance import Summary, chi_square, paired_t_test, summarise, t_test
 from evopanel._validation.areas import Area
-from evopanel._validation.significance import Summary, chi_square, paired_t_test, summarise, t_test
 
 
 @pytest.fixture

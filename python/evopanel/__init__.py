@@ -7,38 +7,55 @@ if TYPE_CHECKING:
     from evopanel import datasets
     from evopanel._core import __version__, simd_width
     from evopanel._estimators.corrector import ReferenceCorrector
+    from evopanel._estimators.linear import LeastSquaresClassifier, Smote
+    from evopanel._estimators.prefilter import TTestFilter
     from evopanel._estimators.scoring import score_panels
     from evopanel._estimators.selector import GeneticSelector, PanelClassifier
     from evopanel._estimators.splitters import EqualFolds
     from evopanel._estimators.stepwise import StepwiseSelector
+    from evopanel._estimators.strata import StratifiedClassifier
+    from evopanel._results.adjustment import AdjustmentResult
     from evopanel._results.external import ValidationResult
     from evopanel._results.model import Model, load
     from evopanel._results.panel import PanelResult
     from evopanel._results.replication import ReplicationResult
     from evopanel._study import Study
     from evopanel._validation.areas import Estimate
+    from evopanel.datasets import make_cohort
 
 __all__ = [
+    "AdjustmentResult",
     "EqualFolds",
     "Estimate",
     "GeneticSelector",
+    "LeastSquaresClassifier",
     "Model",
     "PanelClassifier",
     "PanelResult",
     "ReferenceCorrector",
     "ReplicationResult",
+    "Smote",
     "StepwiseSelector",
+    "StratifiedClassifier",
     "Study",
+    "TTestFilter",
     "ValidationResult",
     "__version__",
     "datasets",
     "load",
+    "make_cohort",
     "score_panels",
     "simd_width",
 ]
 
 # Names load on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "AdjustmentResult": "_results.adjustment",
+    "LeastSquaresClassifier": "_estimators.linear",
+    "Smote": "_estimators.linear",
+    "StratifiedClassifier": "_estimators.strata",
+    "TTestFilter": "_estimators.prefilter",
+    "make_cohort": "datasets",
     "Estimate": "_validation.areas",
     "Model": "_results.model",
     "load": "_results.model",

@@ -1,16 +1,24 @@
 """A study: a table, its two groups, and the analyses that can be run on them."""
 
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
+from evopanel._analyses.adjustment import compare_adjustments, feature_groups, nuisance_sets
+from evopanel._analyses.grid import Grid
+from evopanel._analyses.interactions import interaction_types
 from evopanel._analyses.nested import Options
 from evopanel._analyses.panel import find_panel
 from evopanel._analyses.replication import replicate_search
 from evopanel._arguments import ColumnKeys, Seed, seed_from, whole_number
+from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.intake import Intake, Request
 from evopanel._estimators.methods import PanelSearch
+from evopanel._estimators.prefilter import Prefilter
+from evopanel._estimators.strata import Width
+from evopanel._results.adjustment import AdjustmentResult
 from evopanel._results.panel import PanelResult
 from evopanel._results.replication import ReplicationResult
 from evopanel._results.wording import count_fact, joined
@@ -167,3 +175,60 @@ class Study:
         options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
         splits = whole_number("n_splits", n_splits, 1, 100_000)
         return replicate_search(self._intake, _search("published", settings), splits, options)
+
+    def _with_nuisances(self) -> Cohort:
+        if not self._intake.cohort.nuisances.names:
+            raise ValueError("This analysis is about the nuisances, so the study needs adjust.")
+        return self._intake.cohort
+
+    def interaction_types(self) -> pd.DataFrame:
+        """Koikkalainen et al.'s types 0 to 3 for each feature and nuisance, with the remedy each suggests."""
+        return interaction_types(self._with_nuisances())
+
+    def compare_adjustments(
+        self,
+        groups: Mapping[str, ColumnKeys] | None = None,
+        *,
+        sets: Any = None,
+        n_splits: int = 100,
+        p_threshold: float = 0.01,
+        max_missing: float = 0.1,
+        width: Width = 1.0,
+        min_class_size: int = 10,
+        smote: bool = True,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> AdjustmentResult:
+        """Compare no adjustment, correction, stratification and both, for every set of the nuisances.
+
+        Parameters
+        ----------
+        groups : mapping of names to features or globs, optional
+            Each group of features is classified on its own. By default all are one group.
+        sets : list of lists of `adjust` columns, optional
+            The sets to try. By default all are; past ten nuisances they must be listed.
+        n_splits : int, default 100
+            Stratified 90/10 splits, shared by all methods, and rounded up to a multiple of 10.
+        p_threshold, max_missing
+            As in `TTestFilter`.
+        width, min_class_size
+            As in `StratifiedClassifier`.
+        smote : bool, default True
+            Whether each model's classes are balanced with synthetic rows.
+        random_state, n_jobs, progress
+            As in `GeneticSelector`.
+        """
+        cohort, prefilter = self._with_nuisances(), Prefilter(p_threshold, max_missing)
+        if cohort.always:
+            raise ValueError("The paper's stepwise selection has no fixed features, so leave out always.")
+        grid = Grid(
+            feature_groups(cohort, groups),
+            nuisance_sets(cohort, sets),
+            prefilter,
+            width,
+            min_class_size,
+            smote,
+        )
+        options = Options(seed_from(random_state), n_jobs, progress)
+        return compare_adjustments(self._intake, grid, whole_number("n_splits", n_splits, 1, 10_000), options)

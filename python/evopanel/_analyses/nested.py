@@ -1,6 +1,6 @@
 """The headline figures of a nested cross-validation, shared by the analyses that search for panels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -32,10 +32,10 @@ class Options:
     seed: int
     n_jobs: int | None
     progress: bool
-    outer_folds: int | None
-    outer_repeats: int | None
+    outer_folds: int | None = None
+    outer_repeats: int | None = None
 
-    def run(self, title: str, tasks: list[Callable[[Job], Any]]) -> list[Any]:
+    def run(self, title: str, tasks: Sequence[Callable[[Job], Any]]) -> list[Any]:
         with job(self.n_jobs, title, len(tasks), self.progress) as whole:
             return run_tasks(tasks, whole)
 

@@ -20,11 +20,11 @@ from evopanel._estimators.jobs import Job
 from evopanel._estimators.methods import PanelSearch
 from evopanel._estimators.model import PanelModel
 from evopanel._estimators.scoring import score_positions
+from evopanel._estimators.significance import paired_t_test, summarise, t_test
 from evopanel._estimators.stepwise import path_table, stepwise_path
 from evopanel._results.model import Model
 from evopanel._results.replication import ReplicationResult
 from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
-from evopanel._validation.significance import paired_t_test, summarise, t_test
 from evopanel._validation.subgroups import PANEL
 
 _RANDOM_PANELS = 100

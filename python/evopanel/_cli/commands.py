@@ -85,6 +85,28 @@ def replicate(files: tuple[Path, ...], output: Path | None, **arguments: Any) ->
 
 
 @cli.command()
+@options.study
+@options.groups
+@options.sets
+@click.option("--n-splits", default=100, show_default=True, help="Shared 90/10 splits.")
+@click.option("--p-threshold", default=0.01, show_default=True, help="The filter's t-test level.")
+@click.option("--max-missing", default=0.1, show_default=True, help="The filter's largest share of gaps.")
+@click.option("--width", default=1.0, show_default=True, help="A stratum's reach, in SDs of each nuisance.")
+@click.option(
+    "--min-class-size", default=10, show_default=True, help="A smaller stratum falls back to all rows."
+)
+@click.option("--smote/--no-smote", default=True, help="Whether to balance the classes. Default: yes.")
+@options.running
+def adjust(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
+    """Compare ways of adjusting for nuisances, as Koikkalainen et al. (2012) do.
+
+    \b
+    evopanel adjust clinic.csv --outcome diagnosis --case AD --control Control --adjust age,sex -o out
+    """
+    _deliver(lambda: _study(files, arguments).compare_adjustments(**arguments), output)
+
+
+@cli.command()
 @click.argument("model", type=options.EXISTING_FILE)
 @click.argument("file", type=options.EXISTING_FILE)
 @options.missing

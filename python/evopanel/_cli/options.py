@@ -21,6 +21,17 @@ def _codes(context: click.Context, option: click.Parameter, values: tuple[str, .
     return items and [dict([item.rsplit("=", 1)]) if "=" in item else item for item in items]
 
 
+def _lists(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
+    return [_split(context, option, (value,)) for value in values] or None
+
+
+def _named_lists(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, Any] | None:
+    pairs = (value.split("=", 1) if "=" in value else (value, value) for value in values)
+    return {name: _split(context, option, (items,)) for name, items in pairs} or None
+
+
 def listed(name: str, text: str, *, required: bool = False) -> Decorator:
     return click.option(name, multiple=True, callback=_split, required=required, metavar="A,B", help=text)
 
@@ -40,6 +51,22 @@ missing = click.option(
     callback=_codes,
     metavar="A,B",
     help='Codes that mean "missing": -9 for all columns, or mmse=99 for one. Give "" if there are none.',
+)
+groups = click.option(
+    "--group",
+    "groups",
+    multiple=True,
+    callback=_named_lists,
+    metavar="NAME=A,B",
+    help="A group of features, by name or glob. Repeat it for more.",
+)
+sets = click.option(
+    "--set",
+    "sets",
+    multiple=True,
+    callback=_lists,
+    metavar="A,B",
+    help="A set of nuisances to try. Repeat it for more. Default: all.",
 )
 subject = click.option("--subject", metavar="COLUMN", help="The id column; a person's rows stay together.")
 folder = click.option(

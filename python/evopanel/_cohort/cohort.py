@@ -54,6 +54,10 @@ def check_reference(nuisances: Variables, reference: Flags) -> None:
                 "Merge that level with another, or leave its rows out."
             )
         terms += len(everywhere) - 1 if levels else 1
+    check_terms(nuisances, terms, reference)
+
+
+def check_terms(nuisances: Variables, terms: int, reference: Flags) -> None:
     if nuisances.names and reference.sum() <= terms:
         raise ValueError(
             f"Correcting for {listing(nuisances.names)} fits {terms} terms, which needs more than the "

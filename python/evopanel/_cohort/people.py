@@ -43,6 +43,11 @@ class People:
     def has_repeats(self) -> bool:
         return int(self.subjects.max()) + 1 < len(self.subjects)
 
+    def one_row_each(self) -> Integers:
+        """For tables that count people: each one's first row as a case, or else their first."""
+        cases_first = np.argsort(-self.groups, kind="stable")
+        return cases_first[np.unique(self.subjects[cases_first], return_index=True)[1]]
+
     def count(self, group: int) -> int:
         """The number of people with a row in a group."""
         return len(np.unique(self.subjects[self.groups == group]))

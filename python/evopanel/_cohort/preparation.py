@@ -143,8 +143,19 @@ class Preparation:
     """Each corrected column's lowest and highest value, in two rows; infinite where it is not clipped."""
 
     @classmethod
-    def learn(cls, features: Variables, nuisances: Variables, reference: Flags, clip: float = 0.0) -> Self:
-        of_features, of_nuisances = Expansion.learn(features), Expansion.learn(nuisances, baseline=False)
+    def learn(
+        cls,
+        features: Variables,
+        nuisances: Variables,
+        reference: Flags,
+        clip: float = 0.0,
+        curves: Expansion | None = None,
+    ) -> Self:
+        """`curves` takes the place of the nuisances' main effects."""
+        of_features, of_nuisances = (
+            Expansion.learn(features),
+            curves or Expansion.learn(nuisances, baseline=False),
+        )
         columns, terms = of_features.apply(features.values), of_nuisances.apply(nuisances.values)
         correction = Correction.learn(columns, terms, reference)
         return cls(

@@ -1,9 +1,10 @@
 """Simpler ways to predict from the same training rows, against which a panel is judged."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV
 
 from evopanel import _core
@@ -15,7 +16,7 @@ from evopanel._estimators.logistic import Logistic
 from evopanel._estimators.model import PanelModel
 from evopanel._estimators.scoring import score_positions
 
-Predictor: TypeAlias = Callable[[Floats, Floats], Floats]
+Predictor: TypeAlias = Callable[[Floats, Floats], NDArray[Any]]
 """Scores rows from all their features and their nuisances. Higher means case."""
 
 

@@ -7,12 +7,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
-from evopanel._arguments import ColumnKeys, Floats
-from evopanel._cohort.cohort import check_reference
+from evopanel._arguments import ColumnKeys, Floats, whole_number
+from evopanel._cohort.cohort import check_reference, check_terms
+from evopanel._cohort.curves import Curves
+from evopanel._cohort.design import standardise
 from evopanel._cohort.people import reference_rows
-from evopanel._cohort.preparation import Preparation
+from evopanel._cohort.preparation import Expansion, Preparation
 from evopanel._cohort.variables import Variables
-from evopanel._estimators.inputs import Roles, TableEstimator, read_y
+from evopanel._estimators.inputs import Roles, TableEstimator, read_x, read_y
+from evopanel._tables.frames import find_columns, is_frame
 
 
 class ReferenceCorrector(TransformerMixin, TableEstimator):
@@ -28,6 +31,12 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         The nuisance columns of X. Text and pandas categories are categorical.
     reference : label or list of labels, optional
         The healthy group in y. It defaults to 0 only when y is 0/1 or boolean.
+    degree : int, default 1
+        The highest power of each numeric nuisance.
+    interactions : bool, default False
+        Whether to add the product of each pair of nuisances.
+    add_mean : bool, default False
+        Whether to add the reference group's mean back, so that values keep their usual level.
 
     Attributes
     ----------
@@ -35,6 +44,11 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         A row for each output column, and a slope for each nuisance term. The effects of a nuisance with
         three or more levels are given for every level; only their differences have a meaning.
     intercept_ : Series
+        The expected value where each nuisance equals its entry in `centres_`.
+    centres_ : Series
+        What is subtracted from each nuisance before terms are formed: its reference mean, or 0 if two-valued.
+    reference_mean_, r2_ : Series
+        Each column's mean in the reference rows, and the share of its variance there that the terms explain.
 
     Examples
     --------
@@ -44,29 +58,69 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
     array([[-3.]])
     """
 
-    def __init__(self, adjust: ColumnKeys = None, reference: Any = None) -> None:
+    def __init__(
+        self,
+        adjust: ColumnKeys = None,
+        reference: Any = None,
+        *,
+        degree: int = 1,
+        interactions: bool = False,
+        add_mean: bool = False,
+    ) -> None:
         self.adjust = adjust
         self.reference = reference
+        self.degree = degree
+        self.interactions = interactions
+        self.add_mean = add_mean
 
     def fit(self, X: Any, y: Any = None) -> Self:
         frame = self._read_training(X)
         labels, roles = read_y(y, frame), Roles.of(frame, self.adjust)
         reference = reference_rows(labels, self.reference) if roles.adjust else np.ones(len(frame), bool)
-        nuisances = Variables.of(frame[roles.adjust])
+        features, nuisances = Variables.of(frame[roles.features]), Variables.of(frame[roles.adjust])
         check_reference(nuisances, reference)
-        self._preparation = Preparation.learn(Variables.of(frame[roles.features]), nuisances, reference)
-        correction, names = self._preparation.correction, self.get_feature_names_out()
-        terms = [
-            name if level is None else f"{name}_{level}"
-            for name, level in self._preparation.nuisances.terms()
-        ]
-        self.coef_ = pd.DataFrame(correction.slopes.T, index=names, columns=terms)
+        curves = Curves.of(nuisances, reference, whole_number("degree", self.degree, 1, 5), self.interactions)
+        if self.degree > 1 or self.interactions:
+            check_terms(
+                nuisances,
+                int(np.linalg.matrix_rank(standardise(curves.apply(nuisances.values))[0])) + 1,
+                reference,
+            )
+        self._preparation = preparation = Preparation.learn(features, nuisances, reference, curves=curves)
+        correction, names = preparation.correction, self.get_feature_names_out()
+        raw = preparation.features.apply(features.values[reference])
+        left = preparation.apply(features.values[reference], nuisances.values[reference])
+        self.coef_ = pd.DataFrame(correction.slopes.T, index=names, columns=curves.labels())
         self.intercept_ = pd.Series(correction.levels - correction.centres @ correction.slopes, index=names)
+        self.centres_ = pd.Series(curves.centres, Expansion.labels(curves))
+        self.reference_mean_ = pd.Series(raw.mean(axis=0), index=names)
+        before, after = standardise(raw)[2], standardise(left)[2]
+        self.r2_ = pd.Series(
+            1 - np.divide(after, before, out=np.ones(len(names)), where=before > 0) ** 2, index=names
+        )
         return self
 
     def transform(self, X: Any) -> Floats:
         """The features, less their expected values."""
-        return self._prepared(X)
+        corrected = self._prepared(X)
+        return corrected + self._preparation.correction.levels if self.add_mean else corrected
+
+    def patient_view(self, X: Any, patient: Any) -> pd.DataFrame:
+        """The rows of X as they would be at one patient's nuisances, in the features' own units.
+
+        `patient` is a mapping, a Series or a table of one row, with the `adjust` columns. The patient's raw
+        values can then be read against these rows.
+        """
+        corrected, preparation = self._prepared(X), self._preparation
+        row = read_x(patient if is_frame(patient) else pd.DataFrame([dict(patient)]))
+        find_columns(row, preparation.nuisances.schema.names, "patient")
+        terms = preparation.nuisances.apply(preparation.nuisances.schema.encode(row))
+        if len(row) != 1:
+            raise ValueError(f"patient must be one row, not {len(row)}.")
+        shifted = corrected - preparation.correction.apply(np.zeros((1, corrected.shape[1])), terms)
+        return pd.DataFrame(
+            shifted, X.index if isinstance(X, pd.DataFrame) else None, self.get_feature_names_out()
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return self._names_out(input_features)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, check_array, check_consistent_length
 from sklearn.utils.metaestimators import available_if
@@ -66,14 +66,16 @@ class Roles:
             )
         return cls(features, **found)
 
-    def cohort(self, frame: pd.DataFrame, y: Any, reference: Any) -> tuple[Cohort, NDArray[Any]]:
+    def cohort(
+        self, frame: pd.DataFrame, y: Any, reference: Any, *, correcting: bool = True
+    ) -> tuple[Cohort, NDArray[Any]]:
         """The cohort, and its two classes."""
         labels = read_y(y, frame)
         subjects = subject_ids(frame[self.subject[0]]) if self.subject else None
-        rows = reference_rows(labels, reference) if self.adjust else None
+        rows = reference_rows(labels, reference) if self.adjust and correcting else None
         people, classes = people_from_labels(labels, rows, subjects)
         nuisances = Variables.of(frame[self.adjust])
-        check_reference(nuisances, people.reference)
+        check_reference(nuisances, people.reference if correcting else people.classified)
         always = tuple(self.features.index(name) for name in self.always)
         return Cohort(Variables.of(frame[self.features]), nuisances, people, always), classes
 
@@ -102,12 +104,15 @@ class TableEstimator(BaseEstimator):
         self._names = frame.columns.tolist()
         return frame
 
-    def _encoded(self, X: Any) -> tuple[Floats, Floats]:
-        """The features and nuisances of new rows. A feature's unknown level counts as missing."""
+    def _read_new(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         frame = read_x(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        frame = frame.set_axis(self._names, axis="columns")
+        return frame.set_axis(self._names, axis="columns")
+
+    def _encoded(self, X: Any) -> tuple[Floats, Floats]:
+        """The features and nuisances of new rows. A feature's unknown level counts as missing."""
+        frame = self._read_new(X)
         features = self._preparation.features.schema.encode(frame, new_levels=True)
         return features, self._preparation.nuisances.schema.encode(frame)
 
@@ -127,6 +132,21 @@ class TableEstimator(BaseEstimator):
         return np.array(
             self._preparation.features.column_names(dict(zip(self._names, given, strict=True))), object
         )
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    """A classifier of two classes, the second of which has a positive `decision_function`."""
+
+    classes_: NDArray[Any]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        is_second = self.decision_function(X) > 0
+        return np.asarray(self.classes_[is_second.astype(int)])
 
 
 class PanelSelector(SelectorMixin, TableEstimator):

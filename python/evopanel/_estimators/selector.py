@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evopanel._arguments import ColumnKeys, Floats, Seed, listing, seed_from, whole_number
 from evopanel._cohort.design import Design
 from evopanel._cohort.preparation import Preparation
 from evopanel._estimators.folds import Split
-from evopanel._estimators.inputs import PanelSelector, Roles, TableEstimator
+from evopanel._estimators.inputs import PanelSelector, Roles, TableClassifier, TableEstimator
 from evopanel._estimators.jobs import job
 from evopanel._estimators.methods import SETTINGS, PanelSearch
 from evopanel._estimators.model import PanelModel
@@ -177,7 +175,7 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
         return self
 
 
-class PanelClassifier(ClassifierMixin, _PanelEstimator):
+class PanelClassifier(TableClassifier, _PanelEstimator):
     """The search of `GeneticSelector`, with the same parameters, and a logistic model of its panel.
 
     The model is the maximum-likelihood one, or Firth's where the panel separates the classes.
@@ -196,11 +194,6 @@ class PanelClassifier(ClassifierMixin, _PanelEstimator):
         As in `GeneticSelector`.
     """
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
     def fit(self, X: Any, y: Any = None) -> Self:
         design, panel, self.classes_ = self._search(X, y)
         self._model = model = PanelModel.fit(design, panel)
@@ -215,8 +208,3 @@ class PanelClassifier(ClassifierMixin, _PanelEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         return expit(np.outer(self.decision_function(X), [-1, 1]))
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The more probable class."""
-        is_second = self.decision_function(X) > 0
-        return np.asarray(self.classes_[is_second.astype(int)])

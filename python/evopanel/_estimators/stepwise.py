@@ -10,6 +10,7 @@ import pandas as pd
 from evopanel._arguments import ColumnKeys
 from evopanel._cohort.design import Design
 from evopanel._estimators.inputs import PanelSelector, Roles
+from evopanel._estimators.linear import P_ENTER, P_REMOVE, stepwise_f
 from evopanel._estimators.logistic import Logistic
 
 
@@ -108,22 +109,27 @@ def path_table(path: list[Step], chosen: int, names: tuple[str, ...]) -> pd.Data
 
 
 class StepwiseSelector(PanelSelector):
-    """Select features by the AIC of a logistic regression, one at a time.
+    """Select features one at a time, by the AIC of a logistic regression or by partial F-tests.
 
     Parameters
     ----------
     direction : {"auto", "backward", "forward"}
         Backward selection starts from all features. That model has no estimate when they separate the
         classes: "backward" is then an error, and "auto" goes forward from no feature.
+    criterion : {"aic", "f"}
+        "f" regresses the 0/1 label on the features as MATLAB's stepwisefit does, whatever the `direction`: it
+        adds the best column while its p is under `p_enter`, and only then removes the worst if its p is over
+        `p_remove`. It may select nothing. A category is selected if any of its levels is.
+    p_enter, p_remove : float, default 0.05 and 0.10
     adjust, reference, always
         As in `GeneticSelector`.
 
     Attributes
     ----------
     support_ : array of bool
-        The model at which AIC stops falling. It has at least one feature.
+        With AIC, the model at which it stops falling, which has at least one feature.
     path_ : DataFrame
-        Every model tried in turn. Backward, it goes on down to one feature.
+        Every step in turn. Backward, it goes on down to one feature.
     direction_ : str
         The direction taken.
     """
@@ -132,11 +138,17 @@ class StepwiseSelector(PanelSelector):
         self,
         direction: str = "auto",
         *,
+        criterion: str = "aic",
+        p_enter: float = P_ENTER,
+        p_remove: float = P_REMOVE,
         adjust: ColumnKeys = None,
         reference: Any = None,
         always: ColumnKeys = None,
     ) -> None:
         self.direction = direction
+        self.criterion = criterion
+        self.p_enter = p_enter
+        self.p_remove = p_remove
         self.adjust = adjust
         self.reference = reference
         self.always = always
@@ -145,8 +157,18 @@ class StepwiseSelector(PanelSelector):
         frame = self._read_training(X)
         cohort, _ = Roles.of(frame, self.adjust, None, self.always).cohort(frame, y, self.reference)
         design = Design(cohort)
-        path, chosen, self.direction_ = stepwise_path(design, self.direction)
-        self.path_ = path_table(path, chosen, cohort.features.names)
-        self.support_ = frame.columns.isin(self.path_["features"][chosen])
-        self._preparation = design.preparation.select(path[chosen].panel)
+        if self.criterion == "aic":
+            path, chosen, self.direction_ = stepwise_path(design, self.direction)
+            panel, self.path_ = path[chosen].panel, path_table(path, chosen, cohort.features.names)
+        elif self.criterion == "f" and not cohort.always:
+            columns, steps = stepwise_f(
+                design.standardised, design.is_case.astype(float), self.p_enter, self.p_remove
+            )
+            panel = np.unique(np.searchsorted(design.bounds, columns, side="right") - 1).tolist()
+            labels = design.preparation.features.labels()
+            self.path_, self.direction_ = steps.assign(column=[labels[at] for at in steps["column"]]), "both"
+        else:
+            raise ValueError(f"criterion must be 'aic' or, without always, 'f'; not {self.criterion!r}.")
+        self._preparation = design.preparation.select(panel)
+        self.support_ = frame.columns.isin(self._preparation.features.schema.names)
         return self

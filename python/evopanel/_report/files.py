@@ -28,7 +28,7 @@ def json_text(content: Mapping[str, Any]) -> str:
 
 def _inert(cell: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
-    cell = "; ".join(cell) if isinstance(cell, list) else cell
+    cell = "; ".join(cell) if isinstance(cell, list | tuple) else cell
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 

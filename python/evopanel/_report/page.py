@@ -60,7 +60,7 @@ def _cells(table: pd.DataFrame) -> list[list[str]]:
         _numbers(column.to_numpy())
         if column.dtype == float
         else [
-            ", ".join(cell) if isinstance(cell, list) else "" if pd.isna(cell) else str(cell)
+            ", ".join(cell) if isinstance(cell, list | tuple) else "" if pd.isna(cell) else str(cell)
             for cell in column
         ]
         for _, column in flat.items()

@@ -37,7 +37,7 @@ class HeldOut:
     """Numbered through all repeats. Scores compare only within one."""
     repeats: Integers
     scores: dict[str, Floats]
-    """NaN where a fold has no predictor of that name."""
+    """A score, or a row of calls, for each entry. A score is NaN where a fold has no such predictor."""
     notes: list[Any] = field(default_factory=list)
 
     def first_repeat(self) -> Self:
@@ -72,12 +72,15 @@ class Evaluation:
             partial(self._fold, split, derived_seed(seed, 1, fold)) for fold, split in enumerate(self.splits)
         ]
 
+    def training(self, split: Split) -> Cohort:
+        """This takes in a third reference group too, less anyone in it who is being tested."""
+        subjects = self.cohort.people.subjects
+        return self.cohort.take(~np.isin(subjects, subjects[split[1]]))
+
     def _fold(self, split: Split, seed: int, job: Job) -> tuple[dict[str, Floats], Any]:
         job.report(0)
         cohort, test = self.cohort, split[1]
-        # This takes in a third reference group too, less anyone in it who is being tested.
-        training = cohort.take(~np.isin(cohort.people.subjects, cohort.people.subjects[test]))
-        learned = self.procedure(training, seed, job)
+        learned = self.procedure(self.training(split), seed, job)
         job.report(0)
         features, nuisances = cohort.features.values[test], cohort.nuisances.values[test]
         return {
@@ -90,7 +93,10 @@ class Evaluation:
         scores: dict[str, Floats] = {}
         for fold, (of_fold, _) in enumerate(results):
             for name, values in of_fold.items():
-                scores.setdefault(name, np.full(len(folds), np.nan))[folds == fold] = values
+                if name not in scores:
+                    absent = np.nan if values.dtype == float else 0
+                    scores[name] = np.full((len(folds), *values.shape[1:]), absent, values.dtype)
+                scores[name][folds == fold] = values
         notes = [note for _, note in results]
         return HeldOut(
             self.cohort.people, np.concatenate(tests), folds, folds // self.outer.folds, scores, notes

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-__all__ = ["CSF_PATH", "load_csf"]
+from evopanel.datasets._simulated import make_cohort
+
+__all__ = ["CSF_PATH", "load_csf", "make_cohort"]
 
 CSF_PATH = Path(__file__).with_name("csf_alzheimer.csv")
 

@@ -2,13 +2,18 @@
 
 mod arrays;
 mod jobs;
+mod linear;
 mod search;
 mod statistics;
 
 #[pyo3::pymodule]
 mod _core {
+    use evopanel_core::linear::grid;
+
     #[pymodule_export]
     use crate::jobs::{simd_width, simd_widths};
+    #[pymodule_export]
+    use crate::linear::{adjustment_grid, smote, stepwise_f, strata};
     #[pymodule_export]
     use crate::search::{genetic_search, plan_splits, score_panels};
     #[pymodule_export]
@@ -16,6 +21,8 @@ mod _core {
 
     #[pymodule_export]
     const EXPLAINED: f64 = evopanel_core::correction::EXPLAINED;
+    #[pymodule_export]
+    const GRID_FLAGS: (u8, u8, u8) = (grid::CALLED_CASE, grid::FELL_BACK, grid::NO_FEATURE);
     #[pymodule_export]
     #[expect(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");

@@ -8,6 +8,7 @@ mod error;
 pub mod folds;
 pub mod kernel;
 pub mod lasso;
+pub mod linear;
 pub mod logistic;
 pub mod random;
 pub mod search;

@@ -10,6 +10,7 @@ pub type Random = ChaCha8Rng;
 pub enum Purpose {
     Folds,
     Search,
+    Smote,
 }
 
 pub fn stream(seed: u64, run: usize, purpose: Purpose) -> Random {

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from evopanel._arguments import Floats
+from evopanel._arguments import Flags, Floats
+from evopanel._cohort.variables import Variables
 
 
 class Summary(NamedTuple):
@@ -47,3 +48,31 @@ def chi_square(counts: Any) -> tuple[float, float]:
         return np.nan, np.nan
     result = stats.chi2_contingency(table, correction=False)
     return float(result.statistic), float(result.pvalue)
+
+
+def group_p_values(
+    variables: Variables, first: Flags, second: Flags, counted: Flags | None = None, *, welch: bool = False
+) -> Floats:
+    """A t-test for each variable, or the chi-square test for categories and those in `counted`."""
+    values = variables.values
+    p: Floats = np.array(t_test(summarise(values[first]), summarise(values[second]), welch=welch)[1])
+    categorical = np.array([name in variables.schema.levels for name in variables.names], bool)
+    for at in np.flatnonzero(categorical if counted is None else categorical | counted):
+        levels = np.unique(values[:, at])
+        p[at] = chi_square([(values[rows, at, None] == levels).sum(axis=0) for rows in (first, second)])[1]
+    return p
+
+
+def repeated_split_p(differences: Floats, test_to_train: float = 0.0) -> Floats:
+    """The paired t-test down each column; with `test_to_train`, as Nadeau and Bengio correct it."""
+    splits, means = len(differences), np.abs(differences.mean(axis=0))
+    errors = np.sqrt((1 / splits + test_to_train) * differences.var(axis=0, ddof=1))
+    return np.asarray(2 * stats.t.sf(means / np.maximum(errors, 1e-12), splits - 1))
+
+
+def holm(p: Floats) -> Floats:
+    """P-values adjusted so that the chance of any false finding among them is controlled."""
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)))
+    return adjusted

@@ -1,0 +1,120 @@
+"""The result of `Study.compare_adjustments`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evopanel._cohort.intake import Intake
+from evopanel._report.page import Page, Section
+from evopanel._results import wording
+from evopanel._results.base import Result
+from evopanel._results.views import FeatureViews
+
+_VERBS = {"correction": "correct for", "stratification": "stratify by", "both": "correct for and stratify by"}
+
+
+def _action(row: pd.Series) -> str:
+    return f"{_VERBS[row['method']]} {wording.joined(row['nuisances'])}" if row["helps"] else "do not adjust"
+
+
+@dataclass(repr=False, eq=False)
+class AdjustmentResult(Result, FeatureViews):
+    """The tables of Koikkalainen et al. (2012), and a recommendation. docs/adjustment.md explains them."""
+
+    grid: pd.DataFrame
+    nested: pd.DataFrame
+    """For each group of features: what picking the best cell is really worth, and the cell to use."""
+    best_single: pd.DataFrame
+    best_set: pd.DataFrame
+    by_count: pd.DataFrame
+    nuisances_alone: pd.DataFrame
+    single_features: pd.DataFrame
+    surviving: pd.DataFrame
+    interactions: pd.DataFrame
+    demographics: pd.DataFrame
+    rows: pd.DataFrame
+    columns: pd.DataFrame
+    settings: dict[str, Any]
+    _intake: Intake
+
+    def _advice(self) -> dict[str, str]:
+        advice = {}
+        for group, row in self.nested.iterrows():
+            gain, low, high = (f"{100 * row[name]:+.1f}" for name in ("gain", "low", "high"))
+            advice[str(group)] = (
+                f"{_action(row)}; nested gain {gain} points (95% interval {low} to {high}) "
+                f"from a balanced accuracy of {row['unadjusted']:.3f}"
+            )
+        return advice
+
+    @property
+    def recommendation(self) -> str:
+        """A few plain sentences. They rest on `nested`, never on the best cell's own accuracy."""
+        helped = self.nested[self.nested["helps"]]
+        if helped.empty:
+            text = "Do not adjust for accuracy's sake: allowing for the choice, no method clearly helps."
+        else:
+            text = " ".join(f"For {group} features, {_action(row)}." for group, row in helped.iterrows())
+            text += " Do not adjust the others." * (len(helped) < len(self.nested))
+        if differing := self.interactions["nuisance"][self.interactions["type_1"]].unique().tolist():
+            text += (
+                f" The groups differ in {wording.joined(differing)}, so any accuracy here, adjusted or not, "
+                "may reflect that and not disease; find_panel's matched AUC tells the two apart."
+            )
+        return text
+
+    def _summary(self) -> dict[str, Any]:
+        nested = self.nested.to_dict("index")
+        return {
+            "recommendation": self.recommendation,
+            "nested": nested,
+            "rows": self.rows["rows"].to_dict(),
+            "settings": self.settings,
+        }
+
+    def _page(self) -> Page:
+        facts = {f"Features: {group}": advice for group, advice in self._advice().items()}
+        facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
+        shown = [
+            "features",
+            "method",
+            "nuisances",
+            "accuracy",
+            "gain",
+            "paper_p",
+            "corrected_p",
+            "adjusted_p",
+            "fallback",
+            "note",
+        ]
+        related = self.interactions[self.interactions["type_2"] | self.interactions["type_3"]]
+        sections = [
+            Section(
+                "Picking the best of the grid",
+                "Balanced accuracies. The nested one repeats the choice without the people that it is "
+                "judged on.",
+                self.nested,
+            ),
+            Section(
+                "Best single nuisance",
+                "The best of several looks too good, and the paper's p-value ignores that the splits "
+                "overlap. Trust the adjusted one.",
+                self.best_single[shown],
+            ),
+            Section("Best set of nuisances", table=self.best_set[shown]),
+            Section("Each nuisance alone", table=self.nuisances_alone),
+            Section(
+                "Features that are related to a nuisance",
+                f"{len(related)} of {len(self.interactions)} pairs.",
+                related[["feature", "nuisance", "p_type_2", "p_type_3", "remedy"]],
+            ),
+            Section(
+                "Single features",
+                "Accuracy before and after correction for all the nuisances.",
+                self.single_features.sort_values("corrected", ascending=False).head(15),
+            ),
+            Section("The groups", table=self.demographics),
+            *wording.account_sections(self.rows, self.columns),
+        ]
+        return Page(f"Ways to adjust: {self._intake.labels.contrast()}", self.recommendation, facts, sections)
