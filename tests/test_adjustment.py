@@ -59,7 +59,7 @@ def test_the_grid_has_every_cell_and_the_papers_tables(clinic, tmp_path):
     assert result.surviving.set_index("feature")["share_of_splits"]["a"] == 1
     assert result.single_features.loc["a", "raw"] > 0.8 > result.nuisances_alone["accuracy"].max()
     assert result.demographics.loc["people", ["case", "control"]].tolist() == ["40", "80"]
-    assert "site = east" in result.demographics.index
+    assert result.demographics.loc["site", "total"].startswith("east: ")
     result.save(tmp_path)
     assert "age; sex" in (tmp_path / "tables/grid.csv").read_text()
 
@@ -70,7 +70,39 @@ def test_an_emptied_group_is_marked_and_has_no_nan(clinic):
     assert (result.grid["no_feature"] == 1).all()
     assert result.grid.notna().all(axis=None)
     assert result.nested.notna().all(axis=None)
+    assert "were not assessed" in result.recommendation
+
+
+def test_a_gain_from_age_alone_is_no_reason_to_adjust(clinic):
+    clinic["age"] += 15 * (clinic["diagnosis"] == "AD")
+    clinic[["a", "b"]] = np.random.default_rng(1).normal(size=(120, 2))
+    result = compare(clinic, {"noise": ["a", "b"]}, p_threshold=1, min_class_size=2)
+    assert result.grid["gain"].max() > 0.05
     assert result.recommendation.startswith("Do not adjust")
+
+
+def test_a_difference_that_the_filter_hides_is_pointed_out(clinic):
+    clinic["c"] += (clinic["age"] - clinic["age"][::3].mean()) * (clinic["diagnosis"] == "AD")
+    assert "drops 'c'" in compare(clinic, {"tests": ["a", "c"]}).recommendation
+
+
+def test_further_visits_do_not_help_a_feature_through_the_filter(clinic):
+    once = study(clinic)._intake.cohort
+    often = study(clinic.assign(id=range(120)).loc[clinic.index.repeat(5)], subject="id")._intake.cohort
+    np.testing.assert_array_equal(Prefilter(0.01, 0.1).apply(often)[1], Prefilter(0.01, 0.1).apply(once)[1])
+
+
+@pytest.mark.parametrize("exposed", [2, 10])
+def test_a_rare_exposure_raises_few_false_flags(exposed):
+    flagged = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        data = pd.DataFrame(np.c_[rng.normal(size=(200, 10)), rng.random((200, 10)) < 0.15])
+        data = data.assign(alcohol=np.arange(200) < 2 * exposed, diagnosis=["AD", "Control"] * 100)
+        table = study(data, adjust="alcohol").interaction_types()
+        flagged.append(table[["type_2", "type_3"]].any())
+    assert pd.DataFrame(flagged).sum().max() <= 4
+    assert table["tested"].all() == (exposed == 10)
 
 
 def test_a_cell_depends_on_neither_threads_nor_the_other_sets(clinic):
@@ -114,11 +146,13 @@ def test_types_cover_categories_gaps_and_spread(clinic):
     )
     noise, west = rng.normal(size=(3, 480)), big["site"] == "west"
     big = big.assign(shifted=(noise[0] + west).mask(big.index % 5 == 0), wider=noise[1] * (big["age"] - 55))
+    big["bowl"] = noise[2] + ((big["age"] - 75) / 9) ** 2
     big["grade"] = pd.cut(noise[2] + big["age"] / 5, 3, labels=list("xyz"))
     table = study(big, adjust=["age", "site"]).interaction_types().set_index(["feature", "nuisance"])
     assert table.notna().all(axis=None)
     assert table.loc[("shifted", "site"), "type_2"]
     assert table.loc[("wider", "age"), "remedy"].startswith("stratify")
+    assert table.loc[("bowl", "age"), "type_2"]
     assert table.loc[("grade", "age"), "type_2"]
 
 
@@ -145,6 +179,8 @@ def test_the_data_of_the_figures(clinic):
 
     assert control_slope(None) == pytest.approx(-0.05, abs=0.03)
     assert control_slope("age") == pytest.approx(0, abs=1e-12)
+    with pytest.raises(ValueError, match="categorical"):
+        result.profile("site", "age")
     by_sex = result.profile("a", "sex").set_index(["group", "nuisance"])
     assert by_sex.loc[("case", "F"), "mean"] == pytest.approx(
         clinic.query("diagnosis == 'AD' and sex == 'F'")["a"].mean()

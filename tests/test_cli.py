@@ -57,6 +57,16 @@ def test_adjust_takes_groups_and_sets(evopanel):
     assert pd.read_csv("out/tables/grid.csv")["nuisances"].dropna().unique().tolist() == ["age", "age; sex"]
 
 
+def test_opls_then_predict_and_validate(evopanel):
+    ep.make_cohort(30, random_state=0).to_csv("mri.csv", index=False)
+    roles = "--outcome group --case AD --control Control --adjust age --follow-up *_months --block volume_*"
+    later = "--transfer sMCI,pMCI --conversion conversion_months --last-seen last_seen_months --times 12,24"
+    assert "Detrended" in evopanel(f"opls mri.csv {roles} {later} -o out")
+    assert len(pd.read_csv("out/tables/transfer.csv")) == 6
+    assert evopanel("predict out/model.json mri.csv").startswith("score,predicted")
+    assert "probability" not in evopanel("validate out/models/covariate.json mri.csv")
+
+
 def test_demo_prints_the_panel_both_aucs_and_the_verdict(evopanel):
     printed = evopanel("demo")
     assert all(part in printed for part in ("tau", "AUC: ", "Matched AUC", "95% interval", "The panel tells"))

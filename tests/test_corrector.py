@@ -46,6 +46,10 @@ def test_the_mean_can_be_added_back_or_the_cohort_moved_to_one_patient():
     np.testing.assert_allclose(corrector.transform(X).ravel(), [9, 9, 9, 6, 6, 6])
     for patient in ({"age": 90}, X.iloc[5], X[5:]):
         np.testing.assert_allclose(corrector.patient_view(X, patient)["x"], [7, 7, 7, 4, 4, 4])
+    with pytest.raises(ValueError, match="a value for each"):
+        corrector.patient_view(X, {"age": np.nan})
+    with pytest.warns(UserWarning, match="extrapolates"):
+        corrector.transform(X.assign(age=130))
     with pytest.raises(ValueError, match="fits 3 terms, which needs more than the 3 reference rows"):
         ep.ReferenceCorrector("age", degree=2).fit(X, y)
 

@@ -20,6 +20,8 @@ OTHERS = [
     ep.PanelClassifier(**QUICK),
     ep.StepwiseSelector(criterion="f"),
     ep.TTestFilter(),
+    ep.OPLSDA(cv=3),
+    ep.HierarchicalOPLSDA(cv=3),
     ep.LeastSquaresClassifier(),
     ep.LeastSquaresClassifier(stepwise=True, smote=True),
     ep.StratifiedClassifier(),

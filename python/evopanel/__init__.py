@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from evopanel._core import __version__, simd_width
     from evopanel._estimators.corrector import ReferenceCorrector
     from evopanel._estimators.linear import LeastSquaresClassifier, Smote
+    from evopanel._estimators.oplsda import OPLSDA, HierarchicalOPLSDA
     from evopanel._estimators.prefilter import TTestFilter
     from evopanel._estimators.scoring import score_panels
     from evopanel._estimators.selector import GeneticSelector, PanelClassifier
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from evopanel._results.adjustment import AdjustmentResult
     from evopanel._results.external import ValidationResult
     from evopanel._results.model import Model, load
+    from evopanel._results.opls import OplsResult
     from evopanel._results.panel import PanelResult
     from evopanel._results.replication import ReplicationResult
     from evopanel._study import Study
@@ -24,12 +26,15 @@ if TYPE_CHECKING:
     from evopanel.datasets import make_cohort
 
 __all__ = [
+    "OPLSDA",
     "AdjustmentResult",
     "EqualFolds",
     "Estimate",
     "GeneticSelector",
+    "HierarchicalOPLSDA",
     "LeastSquaresClassifier",
     "Model",
+    "OplsResult",
     "PanelClassifier",
     "PanelResult",
     "ReferenceCorrector",
@@ -50,6 +55,9 @@ __all__ = [
 
 # Names load on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "OPLSDA": "_estimators.oplsda",
+    "HierarchicalOPLSDA": "_estimators.oplsda",
+    "OplsResult": "_results.opls",
     "AdjustmentResult": "_results.adjustment",
     "LeastSquaresClassifier": "_estimators.linear",
     "Smote": "_estimators.linear",

@@ -1,24 +1,28 @@
 """A study: a table, its two groups, and the analyses that can be run on them."""
 
-from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
-from evopanel._analyses.adjustment import compare_adjustments, feature_groups, nuisance_sets
+from evopanel._analyses.adjustment import compare_adjustments, nuisance_sets
 from evopanel._analyses.grid import Grid
 from evopanel._analyses.interactions import interaction_types
 from evopanel._analyses.nested import Options
+from evopanel._analyses.opls import Layout, run_opls
 from evopanel._analyses.panel import find_panel
 from evopanel._analyses.replication import replicate_search
-from evopanel._arguments import ColumnKeys, Seed, seed_from, whole_number
+from evopanel._analyses.transfer import FollowUp
+from evopanel._arguments import ColumnKeys, Seed, number, seed_from, whole_number
+from evopanel._cohort.blocks import Groups, feature_blocks, feature_groups
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.intake import Intake, Request
 from evopanel._estimators.methods import PanelSearch
+from evopanel._estimators.opls import Recipe
 from evopanel._estimators.prefilter import Prefilter
 from evopanel._estimators.strata import Width
 from evopanel._results.adjustment import AdjustmentResult
+from evopanel._results.opls import OplsResult
 from evopanel._results.panel import PanelResult
 from evopanel._results.replication import ReplicationResult
 from evopanel._results.wording import count_fact, joined
@@ -187,7 +191,7 @@ class Study:
 
     def compare_adjustments(
         self,
-        groups: Mapping[str, ColumnKeys] | None = None,
+        groups: Groups = None,
         *,
         sets: Any = None,
         n_splits: int = 100,
@@ -223,7 +227,7 @@ class Study:
         if cohort.always:
             raise ValueError("The paper's stepwise selection has no fixed features, so leave out always.")
         grid = Grid(
-            feature_groups(cohort, groups),
+            feature_groups(cohort.features.names, groups, "group"),
             nuisance_sets(cohort, sets),
             prefilter,
             width,
@@ -232,3 +236,55 @@ class Study:
         )
         options = Options(seed_from(random_state), n_jobs, progress)
         return compare_adjustments(self._intake, grid, whole_number("n_splits", n_splits, 1, 10_000), options)
+
+    def opls(
+        self,
+        blocks: Groups = None,
+        *,
+        n_orthogonal: int | None = None,
+        top_n_orthogonal: int | None = None,
+        cutoff: float = 0.5,
+        transfer: Any = None,
+        progressed: Any = None,
+        conversion: str | None = None,
+        last_seen: str | None = None,
+        times: Any = None,
+        lost_as_stable: bool = False,
+        outer_folds: int | None = None,
+        outer_repeats: int | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> OplsResult:
+        """Fit the uncorrected, covariate and detrended OPLS models of Falahati et al. (2016).
+
+        Parameters
+        ----------
+        blocks, n_orthogonal, top_n_orthogonal, cutoff
+            As in `HierarchicalOPLSDA`.
+        transfer : label or list of labels, optional
+            A group of the outcome column, such as MCI, that is scored and takes no part in training.
+        progressed : label or list of labels, optional
+            What means progression in the study's `follow_up` columns, which are one for each time. By
+            default it is 1 in columns of 0 and 1, and otherwise the case labels.
+        conversion, last_seen : str, optional
+            Instead of a label for each time: the `follow_up` columns with the time of conversion, empty if
+            there was none, and the time when the person was last seen.
+        times : list of numbers, optional
+            With `conversion`, the times at which to score.
+        lost_as_stable : bool, default False
+            Whether to count people of unknown status as stable, as the paper does, or leave them out.
+        outer_folds, outer_repeats : int, optional
+            Seven folds, repeated four times up to 500 people and twice beyond.
+        random_state, n_jobs, progress
+            As in `GeneticSelector`.
+        """
+        recipes, found = (
+            (Recipe(n_orthogonal), Recipe(top_n_orthogonal)),
+            feature_blocks(self._intake.cohort.features.names, blocks),
+        )
+        follow_up = FollowUp(transfer, progressed, conversion, last_seen, times, lost_as_stable)
+        options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
+        return run_opls(
+            self._intake, Layout(found, *recipes, number("cutoff", cutoff, 0, 1)), follow_up, options
+        )

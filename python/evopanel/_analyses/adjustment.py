@@ -1,6 +1,5 @@
 """Compares ways of removing nuisance variation, as Koikkalainen et al. (2012) do."""
 
-from collections.abc import Mapping
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -15,11 +14,10 @@ from evopanel._analyses.demographics import demographics
 from evopanel._analyses.grid import Grid
 from evopanel._analyses.interactions import interaction_types
 from evopanel._analyses.nested import Options
-from evopanel._arguments import ColumnKeys, Floats, Integers, as_list, derived_seed, listing
+from evopanel._arguments import Floats, Integers, as_list, derived_seed, listing
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.people import CASE, CONTROL
-from evopanel._cohort.roles import matching
 from evopanel._estimators.folds import Split
 from evopanel._estimators.jobs import Job
 from evopanel._estimators.significance import holm, repeated_split_p
@@ -31,22 +29,6 @@ _FOLDS = 10
 _MOST_NUISANCES = 10
 # Each test person gets a model of their own, so the work grows with the square of the rows.
 _MOST_ROWS = 10_000
-
-
-def feature_groups(cohort: Cohort, groups: Mapping[str, ColumnKeys] | None) -> dict[str, list[int]]:
-    names = pd.DataFrame(columns=pd.Index(cohort.features.names))
-    if groups is None:
-        return {"all": list(range(names.shape[1]))}
-    if not isinstance(groups, Mapping) or not groups or not all(map(as_list, groups.values())):
-        raise ValueError('groups must map names to features, such as {"MRI": "thickness_*"}.')
-    return {
-        str(group): sorted(
-            names.columns.get_indexer(
-                pd.Index(matching(names, patterns, f"group {group!r}, among the candidates"))
-            ).tolist()
-        )
-        for group, patterns in groups.items()
-    }
 
 
 def nuisance_sets(cohort: Cohort, sets: Any) -> list[tuple[int, ...]]:
@@ -171,18 +153,33 @@ def _nested_table(grid: Grid, evaluation: Evaluation, held_out: HeldOut, options
     for (_, test), chosen in zip(splits, options.run("Choosing within folds", tasks), strict=True):
         choices[test] = chosen
     names, rows = grid.cells(evaluation.cohort.nuisances.names), []
-    for number, best in enumerate(_best_cells(grid, held_out)):
-        correct = _correct(held_out, f"group {number}")
-        advised = names.iloc[_simplest_rival(held_out, correct, best)].to_dict()
+    for number, (best, own) in enumerate(zip(_best_cells(grid, held_out), grid.groups.values(), strict=True)):
+        correct, flags = (
+            _correct(held_out, f"group {number}"),
+            held_out.scores[f"group {number}"].astype(np.uint8),
+        )
+        advised = _simplest_rival(held_out, correct, best)
         rows.append(
-            advised
+            names.iloc[advised].to_dict()
             | {"best_of_grid": _balanced(held_out, correct)[best]}
             | _nested_gain(held_out, correct, choices[:, number])
+            | {
+                "no_feature": (flags[:, advised] & cells.NO_FEATURE > 0).mean(),
+                "assessed": _emptied(held_out, own) < 0.5,
+            }
         )
     nested = pd.DataFrame(rows, pd.Index(list(grid.groups), name="features"))
+    gains = (holm(nested["p"].to_numpy()) < 0.05) & (nested["gain"] > 0) & (nested["method"] != "none")
+    # A stratum's majority classifies by the nuisances, and that gain owes nothing to the features.
+    alone = _accuracies(held_out, cells.NUISANCES_ALONE)["balanced_accuracy"].max()
     return nested.assign(
-        helps=(holm(nested["p"].to_numpy()) < 0.05) & (nested["gain"] > 0) & (nested["method"] != "none")
+        helps=gains & nested["assessed"] & (nested["no_feature"] < 0.5) & (nested["nested"] > alone)
     )
+
+
+def _emptied(held_out: HeldOut, features: list[int]) -> float:
+    """The share of splits in which the filter left none of these features."""
+    return float((~np.array(held_out.notes)[:, features].any(axis=1)).mean())
 
 
 def _best(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -203,7 +200,7 @@ def compare_adjustments(intake: Intake, grid: Grid, splits: int, options: Option
     passed = np.array(held_out.notes)
     tables = [
         grid.cells(cohort.nuisances.names).assign(
-            **_group_table(held_out, f"group {number}", (~passed[:, own].any(axis=1)).mean())
+            **_group_table(held_out, f"group {number}", _emptied(held_out, own))
         )
         for number, own in enumerate(grid.groups.values())
     ]

@@ -1,15 +1,36 @@
-"""Table 1 of a paper: who is in each group."""
+"""Who is in each group, and who is misclassified."""
 
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from evopanel._arguments import Floats
+from evopanel._arguments import Flags, Floats
 from evopanel._cohort.intake import Intake
-from evopanel._cohort.people import CASE, CONTROL, OTHER
-from evopanel._cohort.variables import Variables, is_category, levels_of, too_many_levels
-from evopanel._estimators.significance import group_p_values, summarise
+from evopanel._cohort.people import CASE, CONTROL, OTHER, People
+from evopanel._cohort.variables import Variables, is_category, levels_of, plain_numbers, too_many_levels
+from evopanel._estimators.significance import group_p_values, holm, summarise
+from evopanel._validation.evaluator import HeldOut
+
+
+def _describable(column: pd.Series) -> bool:
+    if column.dtype.kind in "mMc" or column.nunique() < 2:
+        return False
+    if is_category(column):
+        return not too_many_levels(len(levels_of(column)), len(column))
+    return not plain_numbers(column)[1].any()
+
+
+def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
+    """The `adjust` and `describe` columns of some rows, less those that are constant, dates or free text."""
+    names = [
+        name
+        for name in dict.fromkeys([*intake.cohort.nuisances.names, *intake.describe])
+        if _describable(frame[name])
+    ]
+    return Variables.of(
+        frame[names], [*intake.categorical, *(name for name in names if frame[name].nunique() == 2)]
+    )
 
 
 def _mean_and_sd(values: Floats, overall_sd: float) -> str:
@@ -19,50 +40,89 @@ def _mean_and_sd(values: Floats, overall_sd: float) -> str:
     return f"{mean:.{decimals}f} ± {sd:.{decimals}f}" if count > 1 else "too few"
 
 
-def _describable(column: pd.Series) -> bool:
-    if column.dtype.kind in "mMc" or column.nunique() < 2:
-        return False
-    return not (is_category(column) and too_many_levels(len(levels_of(column)), len(column)))
+def _summaries(variables: Variables, members: Flags) -> list[str]:
+    """Each variable's mean and SD, or the count of each of its levels."""
+    texts = []
+    for name, column in zip(variables.names, variables.values.T, strict=True):
+        own = column[members & np.isfinite(column)]
+        if levels := variables.schema.levels.get(name):
+            counts = np.bincount(own.astype(int), minlength=len(levels))
+            texts.append(
+                "; ".join(
+                    f"{level}: {count} ({count / max(len(own), 1):.0%})"
+                    for level, count in zip(levels, counts, strict=True)
+                )
+            )
+        else:
+            texts.append(_mean_and_sd(own, summarise(column).sd))
+    return texts
 
 
-def demographics(intake: Intake) -> pd.DataFrame:
-    """The `adjust` and `describe` columns by group, with a p-value for each pair of groups."""
+def _p_values(variables: Variables, first: Flags, second: Flags) -> Floats:
+    return np.nan_to_num(group_p_values(variables, first, second), nan=1.0)
+
+
+def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Table 1 of a paper, with a p-value for each pair of groups. Each person counts once."""
     rows = intake.cohort.people.one_row_each()
-    frame, codes = intake.table.iloc[rows], intake.cohort.people.groups[rows]
-    names = [
-        name
-        for name in dict.fromkeys([*intake.cohort.nuisances.names, *intake.describe])
-        if _describable(frame[name])
-    ]
-    variables = Variables.of(
-        frame[names], [*intake.categorical, *(name for name in names if frame[name].nunique() == 2)]
+    frame = pd.concat([intake.table.iloc[rows], transfer])
+    codes = np.r_[intake.cohort.people.groups[rows], np.full(len(frame) - len(rows), 2)]
+    named = {"reference": OTHER, "control": CONTROL, "transfer": 2, "case": CASE}
+    variables, groups = (
+        descriptors(intake, frame),
+        {name: codes == code for name, code in named.items() if code in codes},
     )
-    groups = {
-        name: codes == code
-        for name, code in {"reference": OTHER, "control": CONTROL, "case": CASE}.items()
-        if code in codes
+    texts = {
+        name: [str(members.sum()), *_summaries(variables, members)]
+        for name, members in (groups | {"total": codes == codes}).items()
     }
     p = {
-        f"p_{a}_{b}": np.nan_to_num(group_p_values(variables, groups[a], groups[b]), nan=1.0)
+        f"p_{a}_{b}": [np.nan, *_p_values(variables, groups[a], groups[b])]
         for a, b in combinations(groups, 2)
     }
-    groups["total"] = np.ones(len(codes), bool)
-    table: dict[str, dict[str, object]] = {
-        "people": {name: str(members.sum()) for name, members in groups.items()}
+    return pd.DataFrame({**texts, **p}, pd.Index(["people", *variables.names], name="variable"))
+
+
+def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: Flags) -> pd.DataFrame:
+    """The three comparisons of Falahati et al., by Student's t-test or Pearson's chi-square."""
+    rows = people.one_row_each()
+    rows = rows[people.classified[rows]]
+    variables, is_case, wrong = (
+        descriptors(intake, frame.iloc[rows]),
+        people.is_case[rows],
+        (called != people.is_case)[rows],
+    )
+    pairs = {
+        "negatives: right, wrong": (~is_case & ~wrong, ~is_case & wrong),
+        "positives: right, wrong": (is_case & ~wrong, is_case & wrong),
+        "wrong: negatives, positives": (~is_case & wrong, is_case & wrong),
     }
-    for at, (name, column) in enumerate(zip(names, variables.values.T, strict=True)):
-        tests = {pair: values[at] for pair, values in p.items()}
-        if name not in variables.schema.levels:
-            table[name] = {
-                group: _mean_and_sd(column[members], summarise(column).sd)
-                for group, members in groups.items()
-            } | tests
-        for code, level in enumerate(variables.schema.levels.get(name, ())):
-            counts = {
-                group: ((column[members] == code).sum(), np.isfinite(column[members]).sum())
-                for group, members in groups.items()
-            }
-            table[f"{name} = {level}"] = {
-                group: f"{count} ({count / max(known, 1):.0%})" for group, (count, known) in counts.items()
-            } | tests
-    return pd.DataFrame.from_dict(table, orient="index").rename_axis("variable")
+    tables = {}
+    for title, (first, second) in pairs.items():
+        columns = {
+            "first_people": first.sum(),
+            "second_people": second.sum(),
+            "first": _summaries(variables, first),
+            "second": _summaries(variables, second),
+        }
+        tests = {"p": _p_values(variables, first, second), "sparse": _sparse(variables, first, second)}
+        tables[title] = pd.DataFrame({**columns, **tests}, pd.Index(variables.names, name="variable"))
+    table = pd.concat(tables, names=["comparison"])
+    return table.assign(adjusted_p=holm(table["p"].to_numpy()))
+
+
+def _sparse(variables: Variables, first: Flags, second: Flags) -> list[bool]:
+    """Whether a test rests on an expected count, or a group, of under five."""
+    found = []
+    for name, column in zip(variables.names, variables.values.T, strict=True):
+        known = np.isfinite(column)
+        counts = np.unique(column[known & (first | second)], return_counts=True)[1]
+        rarest = counts.min() / counts.sum() if name in variables.schema.levels and len(counts) else 1.0
+        found.append(bool(rarest * min((known & first).sum(), (known & second).sum()) < 5))
+    return found
+
+
+def misclassified_out_of_fold(intake: Intake, held_out: HeldOut, margins: Floats) -> pd.DataFrame:
+    """A row is called a case if its held-out margin over the cut-off is positive on average."""
+    called = np.bincount(held_out.rows, margins, len(intake.table)) > 0
+    return misclassified(intake, intake.table, held_out.people, called)

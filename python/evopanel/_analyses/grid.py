@@ -97,12 +97,7 @@ class Grid:
             least_squares(design.nuisances[rows][:, block], design.is_case, seed if self.smote else None)
             for block in blocks
         ]
-        numeric = [
-            at
-            for at, name in enumerate(training.features.names)
-            if name not in training.features.schema.levels
-        ]
-        own = design.columns_of(numeric)
+        own = design.columns_of(training.features.schema.numeric)
 
         def alone(_: Floats, nuisances: Floats) -> NDArray[np.bool_]:
             terms = of_nuisances.apply(nuisances)

@@ -17,8 +17,9 @@ from evopanel._cohort.variables import Variables
 from evopanel._estimators.significance import group_p_values
 
 _LEVEL = 0.05
+_FEWEST_IN_A_LEVEL = 8
 _REMEDIES = {
-    (False, False, False): "none: adjusting only loses rows",
+    (False, False, False): "none, as no relation was detected",
     (True, False, False): "use the nuisance as a feature, and do not adjust for it",
     (False, True, False): "correct, or stratify if rows are many and the form is unclear",
     (True, True, False): "correct, and judge the result by a matched AUC",
@@ -35,11 +36,12 @@ class _Lines:
         self.design, self.solver = design, solver
         self.residuals = columns - design @ (solver @ columns)
         self.slopes = (solver @ columns)[1:].T
-        # A row that alone sets a coefficient shows nothing of its error, and stands for the average row.
-        alone = (leverages > 1 - 1e-8)[:, None]
-        squares = (self.residuals / np.where(alone, 1, 1 - leverages[:, None])) ** 2
-        squares = np.where(alone, squares.mean(axis=0), squares)
-        self.covariances = np.tensordot(squares.T, solver[1:].T[:, :, None] * solver[1:].T[:, None, :], 1)
+        squares = (self.residuals / np.maximum(1 - leverages, 1e-8)[:, None]) ** 2
+        outer = solver[1:].T[:, :, None] * solver[1:].T[:, None, :]
+        # HC3 allows unequal spread, but is too small when a slope rests on a few rows that happen to agree.
+        # A finding must therefore hold with the ordinary errors too.
+        ordinary = np.broadcast_to(squares.mean(axis=0), squares.shape)
+        self.covariances = np.tensordot(np.array([squares.T, ordinary.T]), outer, 1)
 
     def spread_trend(self) -> tuple[Floats, Floats]:
         """The relative squared residuals, and the terms, each centred."""
@@ -50,30 +52,30 @@ class _Lines:
 
 
 def _wald_p(effects: Floats, covariances: Floats, degrees: int) -> Floats:
-    """That all of each column's effects are zero."""
-    count = np.maximum(np.linalg.matrix_rank(covariances, tol=1e-18, hermitian=True), 1)
-    statistic = np.einsum(
-        "ci,cij,cj->c",
-        effects,
-        np.linalg.pinv(covariances + 1e-18 * np.eye(effects.shape[1]), hermitian=True),
-        effects,
-    )
+    """That all of each column's effects are zero: the larger p of the two kinds of error."""
+    count = effects.shape[1]
+    inverses = np.linalg.pinv(covariances + 1e-18 * np.eye(count), hermitian=True)
+    statistic = np.einsum("ci,kcij,cj->kc", effects, inverses, effects).min(axis=0)
     return np.asarray(stats.f.sf(statistic / count, count, degrees))
 
 
 def _p_values(nuisance: Variables, columns: Floats, groups: list[Flags]) -> Floats:
-    """Types 2 and 3 for complete columns. `groups` marks the cases, the controls and the reference rows."""
+    """Types 2 and 3 for complete columns, or NaN. `groups` marks the case, control and reference rows."""
     values = nuisance.values[:, 0]
-    if nuisance.schema.levels:
-        # A level that some group lacks has no effect to compare.
-        shared = np.logical_and.reduce([np.isin(values, values[rows]) for rows in groups])
-        groups = [rows & shared for rows in groups]
-    used = np.logical_or.reduce(groups)
-    if min(len(np.unique(values[rows])) for rows in groups) < 2:
-        return np.ones((2, columns.shape[1]))
-    terms = standardise(Expansion.learn(nuisance.take(used)).apply(nuisance.values))[0]
-    if min(rows.sum() for rows in groups) < terms.shape[1] + 4:
-        return np.ones((2, columns.shape[1]))
+    discrete = bool(nuisance.schema.levels) or len(np.unique(values)) <= 2
+    if discrete:
+        # A level needs some people in every group before it has an effect to compare.
+        counts = [pd.Series(values).map(pd.Series(values[rows]).value_counts()) for rows in groups]
+        groups = [rows & np.all([count >= _FEWEST_IN_A_LEVEL for count in counts], axis=0) for rows in groups]
+    distinct = min(len(np.unique(values[rows])) for rows in groups)
+    if distinct < 2 or min(rows.sum() for rows in groups) < _FEWEST_IN_A_LEVEL:
+        return np.full((2, columns.shape[1]), np.nan)
+    terms = standardise(Expansion.learn(nuisance.take(np.logical_or.reduce(groups))).apply(nuisance.values))[
+        0
+    ]
+    if not discrete and distinct >= 10:
+        # A straight line would miss a U-shape.
+        terms = np.c_[terms, terms**2]
     case, control, normal = (_Lines(terms[rows], standardise(columns)[0][rows]) for rows in groups)
     degrees = len(case.design) + len(control.design) - 2 * case.design.shape[1]
     both = case.covariances + control.covariances
@@ -116,8 +118,13 @@ def interaction_types(cohort: Cohort) -> pd.DataFrame:
                 columns[:, alike][rows],
                 [group[rows] for group in groups],
             )
+        tested = np.logical_and.reduceat(np.isfinite(p[0]), expansion.bounds[:-1])
         # A category is as related as its most related level, allowing for their number.
-        p = np.minimum(1, np.minimum.reduceat(p, expansion.bounds[:-1], axis=1) * np.diff(expansion.bounds))
+        p = np.minimum(
+            1,
+            np.minimum.reduceat(np.nan_to_num(p, nan=1.0), expansion.bounds[:-1], axis=1)
+            * np.diff(expansion.bounds),
+        )
         adjusted = {
             "type_1": type_1[at],
             "type_2": stats.false_discovery_control(p[0]),
@@ -129,6 +136,7 @@ def interaction_types(cohort: Cohort) -> pd.DataFrame:
                 {
                     "feature": cohort.features.names,
                     "nuisance": name,
+                    "tested": tested,
                     **flags,
                     **{f"p_{kind}": values for kind, values in adjusted.items()},
                 }
@@ -136,8 +144,7 @@ def interaction_types(cohort: Cohort) -> pd.DataFrame:
         )
     table = pd.concat(tables, ignore_index=True)
     found = table[["type_1", "type_2", "type_3"]]
-    table.insert(2, "type_0", ~found.any(axis=1))
+    table.insert(2, "type_0", ~found.any(axis=1) & table["tested"])
     stratify = "stratify: correction alone cannot help"
-    return table.assign(
-        remedy=[_REMEDIES.get(flags, stratify) for flags in found.itertuples(index=False, name=None)]
-    )
+    remedies = [_REMEDIES.get(flags, stratify) for flags in found.itertuples(index=False, name=None)]
+    return table.assign(remedy=np.where(table["tested"], remedies, "unknown: too few people to test"))

@@ -79,13 +79,14 @@ class Nested:
         gain, _ = Area.of(self.held_out, PANEL, weights).minus(Area.of(self.held_out, ALWAYS, weights))
         return [] if gain.low > 0 else [cohort.features.names[at] for at in cohort.always]
 
-    def verdict(self, p: float | None = None) -> tuple[bool, str]:
+    def verdict(self, p: float | None = None, name: str = PANEL, what: str = "panel") -> tuple[bool, str]:
         labels, adjust = self.intake.labels, self.intake.cohort.nuisances.names
         nuisances = self.area(NUISANCES).estimate() if adjust else None
         return verdict(
+            what,
             labels.contrast("from"),
-            self.area().estimate(),
-            self.matched(),
+            self.area(name).estimate(),
+            self.matched(name),
             nuisances,
             adjust,
             p,

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.special import expit, logit
 
+from evopanel._analyses.demographics import misclassified_out_of_fold
 from evopanel._analyses.nested import ALWAYS, NUISANCES, Nested, Options, starting_points
 from evopanel._analyses.stability import stability_table, stand_ins
 from evopanel._arguments import Floats, derived_seed
@@ -169,10 +170,11 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
         coefficients=fitted.table(),
         performance=performance(log_odds, held_out.scores[ABOVE_CUTOFF] > 0, is_case),
         calibration=calibration_table(log_odds, is_case, outer.repeats),
-        roc=roc_table(log_odds, is_case),
+        roc=roc_table(expit(log_odds), is_case),
         by_size=_size_table(nested, fitted.panel),
         baselines=_baseline_table(nested),
         subgroups=pd.concat(subgroups, names=["column"]) if subgroups else pd.DataFrame(),
+        misclassified=misclassified_out_of_fold(intake, held_out, held_out.scores[ABOVE_CUTOFF]),
         stability=stability_table(design, selection, in_folds),
         stand_ins=stand_in_table,
         permutations=null,

@@ -107,12 +107,34 @@ def adjust(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> No
 
 
 @cli.command()
+@options.study
+@options.blocks
+@click.option("--n-orthogonal", type=int, help="Orthogonal components in each block. Default: by Q2.")
+@click.option("--top-n-orthogonal", type=int, help="The same for the top model.")
+@click.option("--cutoff", default=0.5, show_default=True, help="A higher score is called a case.")
+@options.listed("--transfer", "The labels of a group to score that takes no part in training.")
+@options.listed("--progressed", "The labels that mean progression in the follow-up columns.")
+@click.option("--conversion", metavar="COLUMN", help="The follow-up column with the time of conversion.")
+@click.option("--last-seen", metavar="COLUMN", help="The follow-up column with the time last seen.")
+@options.listed("--times", "With --conversion, the times at which to score, such as 12,24.")
+@click.option("--lost-as-stable", is_flag=True, help="Count people of unknown status as stable.")
+@options.running
+def opls(files: tuple[Path, ...], output: Path | None, times: list[str] | None, **arguments: Any) -> None:
+    """Classify with OPLS and age correction, as Falahati et al. (2016) do.
+
+    \b
+    evopanel opls mri.csv --outcome group --case AD --control Control --adjust age --transfer MCI -o out
+    """
+    _deliver(lambda: _study(files, arguments).opls(times=list(map(float, times or [])), **arguments), output)
+
+
+@cli.command()
 @click.argument("model", type=options.EXISTING_FILE)
 @click.argument("file", type=options.EXISTING_FILE)
 @options.missing
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
 def predict(model: Path, file: Path, missing: list[Any] | None, output: Path | None) -> None:
-    """Give each row of a file its probability of being a case.
+    """Give each row of a file its probability of being a case, or its OPLS score.
 
     \b
     evopanel predict out/model.json new.csv -o risks.csv
@@ -126,9 +148,9 @@ def predict(model: Path, file: Path, missing: list[Any] | None, output: Path | N
         write_files(output.parent, {output.name: csv_text(table)})
     else:
         click.echo(csv_text(table), nl=False)
-    if len(refused := table["reason"][table["probability"].isna()]):
+    if len(refused := table["reason"][table["reason"] != ""]):
         click.echo(
-            f"{len(refused)} of {len(table)} rows got no probability. In the first, {refused.iloc[0]}.",
+            f"{len(refused)} of {len(table)} rows could not be scored. In the first, {refused.iloc[0]}.",
             err=True,
         )
 

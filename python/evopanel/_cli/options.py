@@ -52,13 +52,16 @@ missing = click.option(
     metavar="A,B",
     help='Codes that mean "missing": -9 for all columns, or mmse=99 for one. Give "" if there are none.',
 )
-groups = click.option(
-    "--group",
-    "groups",
-    multiple=True,
-    callback=_named_lists,
-    metavar="NAME=A,B",
-    help="A group of features, by name or glob. Repeat it for more.",
+groups, blocks = (
+    click.option(
+        f"--{kind}",
+        f"{kind}s",
+        multiple=True,
+        callback=_named_lists,
+        metavar="NAME=A,B",
+        help=f"A {kind} of features, by name or glob. Repeat it for more.",
+    )
+    for kind in ("group", "block")
 )
 sets = click.option(
     "--set",

@@ -83,6 +83,8 @@ class Intake:
     describe: list[str]
     categorical: list[str]
     missing: MissingCodes
+    others: pd.DataFrame
+    """The rows of neither class, from which a transfer group can be taken."""
 
     @classmethod
     def of(cls, data: Any, request: Request) -> Self:
@@ -108,7 +110,7 @@ class Intake:
 
         labels = Labels.of(frame[outcome], request.case, request.control, request.reference)
         is_case, is_control, is_reference = labels.rows(frame[outcome])
-        rows = _Rows(len(frame))
+        rows, others = _Rows(len(frame)), frame[~(is_case | is_control)]
         rows.drop(frame[outcome].isna(), f"no value for {outcome}")
         _drop_other_labels(rows, frame[outcome], is_case | is_control | (is_reference & bool(adjust)))
         _drop_uncorrectable(rows, frame[adjust], is_reference, categorical)
@@ -149,7 +151,16 @@ class Intake:
             {name: people.count(group) for name, group in used.items()}, dtype="Int64"
         )
         return cls(
-            cohort, labels, frame, counts.rename_axis("use"), columns, subject, describe, categorical, missing
+            cohort,
+            labels,
+            frame,
+            counts.rename_axis("use"),
+            columns,
+            subject,
+            describe,
+            categorical,
+            missing,
+            others,
         )
 
 

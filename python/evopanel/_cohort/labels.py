@@ -17,20 +17,22 @@ class Labels:
     control: tuple[str, ...]
     reference: tuple[str, ...]
 
+    @staticmethod
+    def known(column: pd.Series, labels: Any, argument: str) -> tuple[str, ...]:
+        """Checks labels against a column, and takes their spelling from it."""
+        held = {level_key(level): level for level in levels_of(column)}
+        for label in as_list(labels) or [None]:
+            if label is None or level_key(label) not in held:
+                raise ValueError(
+                    f"{argument} is {listing([label])}, but {column.name!r} holds "
+                    f"{listing(held.values()) or 'nothing'}.{suggestion(level_text(label), held.values())}"
+                )
+        return tuple(dict.fromkeys(held[level_key(label)] for label in as_list(labels)))
+
     @classmethod
     def of(cls, column: pd.Series, case: Any, control: Any, reference: Any) -> Self:
-        """Checks the labels against the column, and takes their spelling from it."""
-        known = {level_key(level): level for level in levels_of(column)}
         given = {"case": case, "control": control, "reference": control if reference is None else reference}
-        found = {}
-        for argument, labels in given.items():
-            for label in as_list(labels) or [None]:
-                if label is None or level_key(label) not in known:
-                    raise ValueError(
-                        f"{argument} is {listing([label])}, but {column.name!r} holds "
-                        f"{listing(known.values())}." + suggestion(level_text(label), known.values())
-                    )
-            found[argument] = tuple(dict.fromkeys(known[level_key(label)] for label in as_list(labels)))
+        found = {argument: cls.known(column, labels, argument) for argument, labels in given.items()}
         for argument in ("control", "reference"):
             if both := [label for label in found["case"] if label in found[argument]]:
                 raise ValueError(f"{listing(both)} is given as both case and {argument}.")

@@ -1,5 +1,6 @@
 """Who each row is: its class, its person, and whether it defines normal ageing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -47,6 +48,35 @@ class People:
         """For tables that count people: each one's first row as a case, or else their first."""
         cases_first = np.argsort(-self.groups, kind="stable")
         return cases_first[np.unique(self.subjects[cases_first], return_index=True)[1]]
+
+    @property
+    def group_names(self) -> NDArray[np.str_]:
+        return np.array(["control", "case", "reference"])[self.groups]
+
+    def exchange_kinds(self) -> Integers:
+        """People can swap labels only within a kind. Where diagnoses change, whole sequences are swapped,
+        so a kind is a number of visits; otherwise all are of one kind."""
+        visits, cases = (
+            np.bincount(self.subjects, rows).astype(int) for rows in (self.classified, self.is_case)
+        )
+        return (visits * ((cases > 0) & (cases < visits)).any())[self.subjects]  # type: ignore[no-any-return]
+
+    def exchanger(self, strata: Integers) -> Callable[[np.random.Generator], Integers]:
+        """Draws, for each row, the row to take a label from. Whole people swap, within their `strata`."""
+        rows = np.flatnonzero(self.classified)
+        rows = rows[np.argsort(self.subjects[rows], kind="stable")]
+        _, starts, visits = np.unique(self.subjects[rows], return_index=True, return_counts=True)
+        keys = strata[rows[starts]], self.exchange_kinds()[rows[starts]]
+        places, visit = np.lexsort(keys), np.arange(len(rows)) - np.repeat(starts, visits)
+
+        def draw(random: np.random.Generator) -> Integers:
+            donor, sources = np.empty(len(starts), int), np.arange(len(self.groups))
+            donor[places] = np.lexsort((random.random(len(starts)), *keys))
+            last = np.repeat(visits[donor], visits) - 1
+            sources[rows] = rows[np.repeat(starts[donor], visits) + np.minimum(visit, last)]
+            return sources
+
+        return draw
 
     def count(self, group: int) -> int:
         """The number of people with a row in a group."""

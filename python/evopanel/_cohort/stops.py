@@ -35,9 +35,7 @@ def stop_for_repeats(frame: pd.DataFrame, is_case: Flags, settled: Collection[st
 
 
 def stop_for_codes(variables: Variables) -> None:
-    numeric = variables.select(
-        [at for at, name in enumerate(variables.names) if name not in variables.schema.levels]
-    )
+    numeric = variables.select(variables.schema.numeric)
     if found := undeclared_code(numeric.values):
         name, code = numeric.names[found[0]], f"{found[1]:g}"
         # A positive code is likely to be a real value in some other column.

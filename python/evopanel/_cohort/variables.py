@@ -95,6 +95,10 @@ class Schema:
                 )
         return cls(tuple(frame.columns), {str(name): found for name, found in levels.items()})
 
+    @property
+    def numeric(self) -> list[int]:
+        return [at for at, name in enumerate(self.names) if name not in self.levels]
+
     def select(self, positions: Sequence[int] | Integers) -> Self:
         names = tuple(self.names[position] for position in positions)
         return type(self)(names, {name: self.levels[name] for name in names if name in self.levels})

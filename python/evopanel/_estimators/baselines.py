@@ -21,7 +21,7 @@ Predictor: TypeAlias = Callable[[Floats, Floats], NDArray[Any]]
 
 
 def panel_predictor(model: PanelModel, panel: list[int]) -> Predictor:
-    return lambda features, nuisances: model.log_odds(features[:, panel], nuisances)
+    return lambda features, nuisances: model.linear(features[:, panel], nuisances)
 
 
 def refitted(design: Design, panel: list[int]) -> Predictor:

@@ -1,5 +1,6 @@
 """Control-only regression correction (Koikkalainen et al. 2012)."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
-from evopanel._arguments import ColumnKeys, Floats, whole_number
+from evopanel._arguments import ColumnKeys, Floats, listing, whole_number
 from evopanel._cohort.cohort import check_reference, check_terms
 from evopanel._cohort.curves import Curves
 from evopanel._cohort.design import standardise
@@ -87,6 +88,7 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
                 reference,
             )
         self._preparation = preparation = Preparation.learn(features, nuisances, reference, curves=curves)
+        self._reach = np.fmin.reduce(nuisances.values[reference]), np.fmax.reduce(nuisances.values[reference])
         correction, names = preparation.correction, self.get_feature_names_out()
         raw = preparation.features.apply(features.values[reference])
         left = preparation.apply(features.values[reference], nuisances.values[reference])
@@ -100,9 +102,22 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         )
         return self
 
+    def _within_reach(self, nuisances: Floats) -> Floats:
+        """Warns of values further outside the reference range than a line, or a curve, can be trusted."""
+        schema, (low, high) = self._preparation.nuisances.schema, self._reach
+        margin = (high - low) * (0.25 if self.degree > 1 else 1.0)
+        beyond = ((nuisances < low - margin) | (nuisances > high + margin)).any(axis=0)
+        if far := [schema.names[at] for at in schema.numeric if beyond[at]]:
+            warnings.warn(
+                f"{listing(far)} lies far outside the reference rows, so the correction extrapolates.",
+                stacklevel=3,
+            )
+        return nuisances
+
     def transform(self, X: Any) -> Floats:
         """The features, less their expected values."""
-        corrected = self._prepared(X)
+        features, nuisances = self._encoded(X)
+        corrected = self._preparation.apply(features, self._within_reach(nuisances))
         return corrected + self._preparation.correction.levels if self.add_mean else corrected
 
     def patient_view(self, X: Any, patient: Any) -> pd.DataFrame:
@@ -114,9 +129,10 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         corrected, preparation = self._prepared(X), self._preparation
         row = read_x(patient if is_frame(patient) else pd.DataFrame([dict(patient)]))
         find_columns(row, preparation.nuisances.schema.names, "patient")
-        terms = preparation.nuisances.apply(preparation.nuisances.schema.encode(row))
-        if len(row) != 1:
-            raise ValueError(f"patient must be one row, not {len(row)}.")
+        values = preparation.nuisances.schema.encode(row)
+        if len(row) != 1 or np.isnan(values).any():
+            raise ValueError("patient must be one row, with a value for each adjust column.")
+        terms = preparation.nuisances.apply(self._within_reach(values))
         shifted = corrected - preparation.correction.apply(np.zeros((1, corrected.shape[1])), terms)
         return pd.DataFrame(
             shifted, X.index if isinstance(X, pd.DataFrame) else None, self.get_feature_names_out()

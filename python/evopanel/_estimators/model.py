@@ -48,7 +48,9 @@ class PanelModel:
     firth: bool
     """Whether the classes were separated, so that the coefficients are Firth's."""
     cutoff: float
-    """A higher probability is called a case."""
+    """A higher output is called a case."""
+    kind: str = "logistic"
+    """Or "opls", whose output is the linear score itself, and no probability."""
 
     @classmethod
     def fit(cls, design: Design, panel: Sequence[int]) -> Self:
@@ -62,16 +64,24 @@ class PanelModel:
             # The sandwich is too small for a feature that few people have, so it may only widen.
             clustered = fit.clustered_errors(columns, is_case, people.subjects[people.classified])
             fit = replace(fit, standard_errors=np.maximum(fit.standard_errors, clustered))
-        cutoff = youden_cutoff(_log_odds(columns, fit.coefficients), is_case)
+        cutoff = youden_cutoff(_linear(columns, fit.coefficients), is_case)
         return cls(preparation, fit.coefficients, fit.standard_errors, fit.separated, float(expit(cutoff)))
 
     @property
     def panel(self) -> list[str]:
         return list(self.preparation.features.schema.names)
 
-    def log_odds(self, features: Floats, nuisances: Floats) -> Floats:
+    def linear(self, features: Floats, nuisances: Floats) -> Floats:
         """For the panel's own features, in order."""
-        return _log_odds(self.preparation.apply(features, nuisances), self.coefficients)
+        return _linear(self.preparation.apply(features, nuisances), self.coefficients)
+
+    @property
+    def output_name(self) -> str:
+        return "probability" if self.kind == "logistic" else "score"
+
+    def output(self, features: Floats, nuisances: Floats) -> Floats:
+        linear = self.linear(features, nuisances)
+        return expit(linear) if self.kind == "logistic" else linear
 
     def table(self) -> pd.DataFrame:
         """Wald tests and odds ratios for one unit of each term. They take no account of selection."""
@@ -81,12 +91,13 @@ class PanelModel:
             ratios = np.exp([slopes, slopes - reach, slopes + reach])
         columns = {"coefficient": slopes, "standard_error": errors, "p": 2 * ndtr(-np.abs(slopes / errors))}
         columns |= dict(zip(["odds_ratio", "low", "high"], ratios, strict=True))
+        columns = columns if self.kind == "logistic" else {"coefficient": slopes}
         return pd.DataFrame(
             columns, pd.Index(["(intercept)", *self.preparation.features.labels()], name="term")
         )
 
     def equation(self) -> str:
-        """The whole model as text, from the user's own columns to a probability."""
+        """The whole model as text, from the user's own columns to its output."""
         preparation, lines, terms = self.preparation, [], []
         correction, nuisances = preparation.correction, preparation.nuisances.labels()
         offsets = correction.levels - correction.centres @ correction.slopes
@@ -103,10 +114,12 @@ class PanelModel:
             )
             terms.append(f"x{at + 1}")
         lines.append(f"t = {_sum(self.coefficients[0], self.coefficients[1:], terms)}")
-        return "\n".join([*lines, "probability = 1 / (1 + exp(-t))"])
+        return "\n".join(
+            [*lines, "probability = 1 / (1 + exp(-t))" if self.kind == "logistic" else "score = t"]
+        )
 
 
-def _log_odds(columns: Floats, coefficients: Floats) -> Floats:
+def _linear(columns: Floats, coefficients: Floats) -> Floats:
     # Not a matrix product, whose rounding depends on a row's place and would break ties.
     total = np.full(len(columns), coefficients[0])
     for column, slope in zip(columns.T, coefficients[1:], strict=True):

@@ -27,7 +27,8 @@ class Prefilter:
         number("max_missing", self.max_missing, 0, 1)
 
     def apply(self, cohort: Cohort) -> tuple[Flags, Floats]:
-        """The features that pass, and their p-values; 1 where there is no test."""
+        """The features that pass, and their p-values; 1 where there is no test. Each person counts once."""
+        cohort = cohort.take(cohort.people.one_row_each())
         features, groups = cohort.features, cohort.people.groups
         p = np.nan_to_num(group_p_values(features, groups == CASE, groups == CONTROL), nan=1.0)
         gaps = np.isnan(features.values[cohort.people.classified]).mean(axis=0)

@@ -204,7 +204,7 @@ class PanelClassifier(TableClassifier, _PanelEstimator):
     def decision_function(self, X: Any) -> Floats:
         """The log odds of ``classes_[1]``."""
         features, nuisances = self._encoded(X)
-        return self._model.log_odds(features, nuisances)
+        return self._model.linear(features, nuisances)
 
     def predict_proba(self, X: Any) -> Floats:
         return expit(np.outer(self.decision_function(X), [-1, 1]))

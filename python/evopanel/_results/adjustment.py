@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from evopanel._arguments import listing
 from evopanel._cohort.intake import Intake
 from evopanel._report.page import Page, Section
 from evopanel._results import wording
@@ -15,6 +16,8 @@ _VERBS = {"correction": "correct for", "stratification": "stratify by", "both": 
 
 
 def _action(row: pd.Series) -> str:
+    if not row["assessed"]:
+        return "not assessed, as the filter left no feature"
     return f"{_VERBS[row['method']]} {wording.joined(row['nuisances'])}" if row["helps"] else "do not adjust"
 
 
@@ -51,18 +54,34 @@ class AdjustmentResult(Result, FeatureViews):
     @property
     def recommendation(self) -> str:
         """A few plain sentences. They rest on `nested`, never on the best cell's own accuracy."""
-        helped = self.nested[self.nested["helps"]]
-        if helped.empty:
-            text = "Do not adjust for accuracy's sake: allowing for the choice, no method clearly helps."
-        else:
-            text = " ".join(f"For {group} features, {_action(row)}." for group, row in helped.iterrows())
-            text += " Do not adjust the others." * (len(helped) < len(self.nested))
-        if differing := self.interactions["nuisance"][self.interactions["type_1"]].unique().tolist():
-            text += (
-                f" The groups differ in {wording.joined(differing)}, so any accuracy here, adjusted or not, "
-                "may reflect that and not disease; find_panel's matched AUC tells the two apart."
+        nested, kinds = self.nested, self.interactions
+        sentences = [
+            f"For {group} features, {_action(row)}." for group, row in nested[nested["helps"]].iterrows()
+        ]
+        if (nested["assessed"] & ~nested["helps"]).any():
+            rest = " the others" * bool(sentences)
+            sentences.append(
+                f"Do not adjust{rest} for accuracy's sake: allowing for the choice, no method clearly helps."
             )
-        return text
+        if empty := nested.index[~nested["assessed"]].tolist():
+            sentences.append(
+                f"The filter mostly left none of the {wording.joined(empty)} features, so they were not "
+                "assessed."
+            )
+        dropped = kinds["feature"].isin(self.surviving["feature"][self.surviving["share_of_splits"] < 0.5])
+        if hidden := kinds["feature"][dropped & (kinds["type_2"] | kinds["type_3"])].unique().tolist():
+            sentences.append(
+                f"The filter, which sees unadjusted values, drops {listing(hidden, 3)}, where a nuisance may "
+                "hide a difference; p_threshold=1 keeps every feature."
+            )
+        if differing := kinds["nuisance"][kinds["type_1"]].unique().tolist():
+            alone = self.nuisances_alone["balanced_accuracy"]
+            sentences.append(
+                f"The groups differ in {wording.joined(differing)}, and {alone.idxmax()} alone scores "
+                f"{alone.max():.2f}, so any accuracy here may partly reflect that and not disease; "
+                "find_panel's matched AUC tells the two apart."
+            )
+        return " ".join(sentences)
 
     def _summary(self) -> dict[str, Any]:
         nested = self.nested.to_dict("index")

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from evopanel._arguments import Floats, as_list, listing, suggestion
 from evopanel._cohort.cohort import Cohort
@@ -27,7 +26,7 @@ from evopanel._tables.frames import find_columns
 
 
 class Model:
-    """A panel's logistic model, with its imputation, correction and cut-off. `evopanel.load` reads one."""
+    """A logistic or OPLS model, with its imputation, correction and cut-off. `evopanel.load` reads one."""
 
     def __init__(self, contents: model_file.Contents) -> None:
         self._contents, self._fitted = contents, contents.fitted
@@ -35,11 +34,12 @@ class Model:
 
     @classmethod
     def _of(cls, fitted: PanelModel, intake: Intake) -> Self:
+        needed = {*fitted.panel, *fitted.preparation.nuisances.schema.names}
         ranges = {
-            name: Range.of(variables.values[:, variables.names.index(name)])
-            for variables, names in [(intake.cohort.features, fitted.panel), (intake.cohort.nuisances, None)]
-            for name in names or variables.names
-            if name not in variables.schema.levels
+            variables.names[at]: Range.of(variables.values[:, at])
+            for variables in (intake.cohort.features, intake.cohort.nuisances)
+            for at in variables.schema.numeric
+            if variables.names[at] in needed
         }
         return cls(model_file.Contents(fitted, ranges, intake.labels, intake.subject, intake.missing))
 
@@ -53,7 +53,7 @@ class Model:
 
     @property
     def cutoff(self) -> float:
-        """The probability above which a person is called a case: Youden's, from the training rows."""
+        """The output above which a person is called a case. For a panel it is Youden's, from training."""
         return self._fitted.cutoff
 
     @property
@@ -106,7 +106,7 @@ class Model:
         return matrices, ["; ".join(found) for found in reasons]
 
     def predict(self, data: Any, *, missing: Any = None) -> pd.DataFrame:
-        """The probability that each row is a case.
+        """The probability that each row is a case or, from an OPLS model, its `score`.
 
         Parameters
         ----------
@@ -126,14 +126,14 @@ class Model:
         frame = read_table(data, subject)
         (features, nuisances), reasons = self._read(frame, missing)
         refused = np.array(reasons, object) != ""
-        probability = np.where(refused, np.nan, expit(self._fitted.log_odds(features, nuisances)))
+        output = np.where(refused, np.nan, self._fitted.output(features, nuisances))
         imputed = np.full(len(frame), "", object)
         for row in np.flatnonzero(np.isnan(features).any(axis=1) & ~refused):
             imputed[row] = "; ".join(np.array(self.panel)[np.isnan(features[row])])
-        called = np.select([refused, probability > self.cutoff], ["", labels.case_name], labels.control_name)
+        called = np.select([refused, output > self.cutoff], ["", labels.case_name], labels.control_name)
         columns = {name: frame[name].to_numpy() for name in subject if name in frame}
         columns |= {
-            "probability": probability,
+            self._fitted.output_name: output,
             "predicted": called,
             "imputed": imputed,
             "reason": np.array(reasons, object),
@@ -178,7 +178,9 @@ class Model:
             )
         counts["left out: another label"] = (~labelled).sum()
         if len(refused):
-            counts[f"left out: no probability, first because {reasons[refused[0]]}"] = len(refused)
+            counts[f"left out: no {self._fitted.output_name}, first because {reasons[refused[0]]}"] = len(
+                refused
+            )
         named = find_columns(frame, subject, "subject") or [name for name in subjects if name in frame]
         if not named:
             settled = [str(column.name), *self.panel, *self.adjust]

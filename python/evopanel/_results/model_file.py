@@ -75,7 +75,7 @@ def to_text(contents: Contents) -> str:
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "kind": "logistic",
+        "kind": fitted.kind,
         "evopanel": _core.__version__,
         "labels": asdict(contents.labels),
         "subject": contents.subject,
@@ -106,7 +106,9 @@ def _parse(content: dict[str, Any]) -> Contents:
         np.array([term[key] for term in [content["intercept"], *terms]], float)
         for key in ("coefficient", "standard_error")
     )
-    fitted = PanelModel(preparation, coefficients, errors, content["firth"], content["cutoff"])
+    fitted = PanelModel(
+        preparation, coefficients, errors, content["firth"], content["cutoff"], content["kind"]
+    )
     ranges = {
         one["name"]: Range(**one["range"])
         for one in content["features"] + content["nuisances"]

@@ -30,6 +30,7 @@ class PanelResult(SearchResult):
     by_size: pd.DataFrame
     baselines: pd.DataFrame
     subgroups: pd.DataFrame
+    misclassified: pd.DataFrame
     stability: pd.DataFrame
     stand_ins: pd.DataFrame
     permutations: pd.DataFrame
@@ -98,6 +99,8 @@ class PanelResult(SearchResult):
             ),
             Section("Calibration", "Held-out predictions against the share of cases.", self.calibration),
             *[Section("Subgroups", table=self.subgroups)] * bool(len(self.subgroups)),
+            *[Section("Who is misclassified", wording.MISCLASSIFIED, self.misclassified)]
+            * bool(len(self.misclassified)),
             *wording.account_sections(self.rows, self.columns),
             Section(
                 "Method",

@@ -28,15 +28,19 @@ class FeatureViews:
     _intake: Intake
     settings: dict[str, Any]
 
+    def _feature(self, name: str) -> Variables:
+        own = _named(self._intake.cohort.features, [name], "feature")
+        if own.schema.levels:
+            raise ValueError(f"{name!r} is categorical, and these views need a number.")
+        return own
+
     def _values(self, feature: str, adjust: ColumnKeys) -> Floats:
         """Centred on the reference group, or corrected for `adjust`. Gaps stay gaps."""
         cohort = self._intake.cohort
         own, nuisances = (
-            _named(cohort.features, [feature], "feature"),
+            self._feature(feature),
             _named(cohort.nuisances, adjust, "adjust"),
         )
-        if own.schema.levels:
-            raise ValueError(f"{feature!r} is categorical, and these views need a number.")
         corrected = Preparation.learn(own, nuisances, cohort.people.reference).apply(
             own.values, nuisances.values
         )[:, 0]
@@ -44,13 +48,10 @@ class FeatureViews:
             np.isnan(own.values[:, 0]), np.nan, corrected - corrected[cohort.people.reference].mean()
         )
 
-    def _groups(self) -> Any:
-        return np.array(["control", "case", "reference"])[self._intake.cohort.people.groups]
-
     def scatter(self, feature: str, nuisance: str, adjust: ColumnKeys = None) -> pd.DataFrame:
         """Each row's `value`, corrected for `adjust`, and its group's straight line in `fitted`."""
         against = _named(self._intake.cohort.nuisances, [nuisance], "nuisance")
-        values, groups = self._values(feature, adjust), self._groups()
+        values, groups = self._values(feature, adjust), self._intake.cohort.people.group_names
         design = np.c_[
             np.ones(len(values)),
             pd.get_dummies(against.values[:, 0])
@@ -73,8 +74,8 @@ class FeatureViews:
         """Each group's mean and standard error at each level, or within `window` SDs of each point."""
         against = _named(self._intake.cohort.nuisances, [nuisance], "nuisance")
         values, groups = (
-            _named(self._intake.cohort.features, [feature], "feature").values[:, 0],
-            self._groups(),
+            self._feature(feature).values[:, 0],
+            self._intake.cohort.people.group_names,
         )
         places, levels = against.values[:, 0], against.schema.levels.get(nuisance)
         exact = bool(levels) or len(np.unique(places)) <= 2
@@ -112,7 +113,7 @@ class FeatureViews:
         self, feature: str, adjust: ColumnKeys = None, within: pd.Series | None = None
     ) -> pd.DataFrame:
         """Each group's kernel density by Scott's rule, corrected for `adjust` or `within` a stratum."""
-        values, groups = self._values(feature, adjust), self._groups()
+        values, groups = self._values(feature, adjust), self._intake.cohort.people.group_names
         kept = np.isfinite(values) & (True if within is None else within.to_numpy(bool))
         low, high = np.nanmin(values), np.nanmax(values)
         points = np.linspace(low - (high - low) / 5, high + (high - low) / 5, _POINTS)

@@ -12,6 +12,10 @@ AFTER_SELECTION = (
     "Fitted after selection, on the people who chose the features: the odds ratios are too far from 1, the "
     "intervals too narrow and the p-values too small."
 )
+MISCLASSIFIED = (
+    "From held-out calls. The adjusted p allows for the number of tests, and a sparse test rests on under "
+    "five people."
+)
 MEASURES = (
     "The predictive values (ppv, npv) and the probabilities hold only at this prevalence. A Brier score is "
     "better the further it is below that of the prevalence. A calibration slope under 1 means too "
@@ -58,6 +62,7 @@ def _brief(estimate: Estimate) -> str:
 
 
 def verdict(
+    what: str,
     groups: str,
     auc: Estimate,
     matched: Estimate | None,
@@ -73,7 +78,7 @@ def verdict(
     names, decisive = joined(adjust), matched or auc
     if np.isnan(decisive.value):
         return False, (
-            f"This study cannot tell whether the panel separates {groups}. The groups barely overlap in "
+            f"This study cannot tell whether the {what} separates {groups}. The groups barely overlap in "
             f"{names}, so its AUC of {_brief(auc)} may come from that difference alone."
         )
     evidence = f"For new people, expect an AUC of {_brief(auc)}"
@@ -81,14 +86,14 @@ def verdict(
     if decisive.low <= 0.5 or (p is not None and p > 0.05):
         rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > 0.5 else "chance"
         return False, (
-            f"As far as these data can show, the panel is no better than {rival} at telling {groups}. "
+            f"As far as these data can show, the {what} is no better than {rival} at telling {groups}. "
             f"{evidence} "
             + ("The permutation test does not confirm it, so do" if decisive.low > 0.5 else "Do")
             + " not report its features as findings."
         )
     if adds_nothing_to:
         return False, (
-            f"As far as these data can show, the panel is no better than {joined(adds_nothing_to)} alone at "
+            f"As far as these data can show, the {what} is no better than {joined(adds_nothing_to)} alone at "
             f"telling {groups}. {evidence} Do not report its other features as findings."
         )
     grades = [
@@ -98,10 +103,10 @@ def verdict(
         (0.0, "poorly, though better than chance"),
     ]
     grade = next(word for floor, word in grades if decisive.value > floor)
-    text = f"The panel tells {groups} {grade}. {evidence}"
+    text = f"The {what} tells {groups} {grade}. {evidence}"
     if nuisances:
         text += f" By {names} alone the AUC is {nuisances.value:.2f}"
         text += (
-            ", so the panel is a supplement and not a replacement." if nuisances.value >= auc.value else "."
+            f", so the {what} is a supplement and not a replacement." if nuisances.value >= auc.value else "."
         )
     return True, text

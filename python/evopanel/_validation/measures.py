@@ -9,10 +9,10 @@ from evopanel._arguments import Flags, Floats
 from evopanel._estimators.logistic import Logistic
 
 
-def roc_table(log_odds: Floats, is_case: Flags) -> pd.DataFrame:
-    false_alarms, sensitivity, thresholds = roc_curve(is_case, log_odds)
+def roc_table(scores: Floats, is_case: Flags) -> pd.DataFrame:
+    false_alarms, sensitivity, thresholds = roc_curve(is_case, scores)
     kept = np.unique(np.linspace(0, len(thresholds) - 1, 1000).round().astype(int))
-    columns = {"threshold": expit(thresholds), "sensitivity": sensitivity, "specificity": 1 - false_alarms}
+    columns = {"threshold": thresholds, "sensitivity": sensitivity, "specificity": 1 - false_alarms}
     return pd.DataFrame(columns).iloc[kept].reset_index(drop=True).rename_axis("point")
 
 

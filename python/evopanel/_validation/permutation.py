@@ -19,27 +19,11 @@ def shuffled(cohort: Cohort, chances: Floats | None, random: np.random.Generator
     whose chances are close. Cases then stay as much older as they were, and every feature keeps its
     relation to age; only the link from features to labels is broken.
     """
-    people = cohort.people
-    rows = np.flatnonzero(people.classified)
-    rows = rows[np.argsort(people.subjects[rows], kind="stable")]
-    _, starts, visits = np.unique(people.subjects[rows], return_index=True, return_counts=True)
-    changes = np.add.reduceat(people.groups[rows].astype(int), starts) % visits > 0
-    # Where diagnoses change, whole sequences are exchanged, so the people must have equally many visits.
-    kinds = visits if changes.any() else np.zeros(len(starts), int)
-    levels = np.zeros(len(starts)) if chances is None else np.add.reduceat(chances[rows], starts) / visits
-    order = random.permutation(len(starts))
-    table = pd.DataFrame({"kind": kinds, "level": levels.round(9)}).iloc[order]
-    ranks = table.groupby("kind")["level"].rank(method="min" if chances is None else "first")
-    strata = (
-        table.assign(stratum=(ranks - 1) // _PEOPLE_PER_STRATUM)
-        .groupby(["kind", "stratum"])
-        .ngroup()
-        .to_numpy()
-    )
-    donor = np.empty(len(starts), int)
-    donor[order[np.argsort(strata, kind="stable")]] = order[np.lexsort((random.random(len(order)), strata))]
-    visit = np.arange(len(rows)) - np.repeat(starts, visits)
-    sources = rows[np.repeat(starts[donor], visits) + np.minimum(visit, np.repeat(visits[donor], visits) - 1)]
-    groups, reference = people.groups.copy(), people.reference.copy()
-    groups[rows], reference[rows] = people.groups[sources], people.reference[sources]
-    return replace(cohort, people=People(groups, people.subjects, reference))
+    people, strata = cohort.people, np.zeros(len(cohort.people.groups), int)
+    if chances is not None:
+        rows = pd.DataFrame({"kind": people.exchange_kinds(), "chance": chances}, people.subjects)
+        persons = rows[people.classified].groupby(level=0).mean().round(9).sample(frac=1, random_state=random)
+        ranks = persons.groupby("kind")["chance"].rank(method="first").astype(int)
+        strata = ((ranks - 1) // _PEOPLE_PER_STRATUM).reindex(people.subjects, fill_value=0).to_numpy()
+    sources = people.exchanger(strata)(random)
+    return replace(cohort, people=People(people.groups[sources], people.subjects, people.reference[sources]))

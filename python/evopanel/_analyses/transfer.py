@@ -1,0 +1,125 @@
+"""A group that took no part in training, and whether its people had progressed at each follow-up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evopanel._arguments import Floats, as_list, listing, number
+from evopanel._cohort.intake import Intake
+from evopanel._cohort.labels import Labels
+from evopanel._cohort.people import People, subject_ids
+from evopanel._cohort.variables import Schema, level_key, level_numbers, levels_of
+from evopanel._validation.areas import Area
+from evopanel._validation.measures import rates
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """The arguments of `Study.opls` that concern the transfer."""
+
+    transfer: Any
+    progressed: Any
+    conversion: str | None
+    last_seen: str | None
+    times: Any
+    lost_as_stable: bool
+
+    def rows(self, intake: Intake) -> tuple[pd.DataFrame, dict[str, int]]:
+        """Each person's first row in the group, and a count of the others."""
+        labels, others = intake.labels, intake.others
+        if self.transfer is None:
+            if self.conversion or self.progressed is not None:
+                raise ValueError("Follow-up is scored in the transfer group, so give its labels as transfer.")
+            return others[:0], {}
+        trained = {level_key(label) for label in (*labels.case, *labels.control, *labels.reference)}
+        if used := [label for label in as_list(self.transfer) if level_key(label) in trained]:
+            raise ValueError(f"transfer: {listing(used)} takes part in training.")
+        frame = others[
+            np.isfinite(
+                level_numbers(
+                    others[labels.outcome], Labels.known(others[labels.outcome], self.transfer, "transfer")
+                )[0]
+            )
+        ]
+        if intake.subject is None:
+            return frame, {}
+        ids = subject_ids(frame[intake.subject])
+        seen = ids.isin(subject_ids(intake.table[intake.subject])).to_numpy(bool)
+        later = ids.duplicated().to_numpy(bool) & ~seen
+        return frame[~seen & ~later], {
+            "left out: the person is in training": int(seen.sum()),
+            "left out: a later visit": int(later.sum()),
+        }
+
+    def statuses(self, intake: Intake, frame: pd.DataFrame) -> dict[str, Floats]:
+        """By time: 1 for progressed, 0 for stable, and NaN for unknown."""
+        declared = intake.columns.index[intake.columns["role"] == "follow_up"].tolist()
+        if undeclared := [
+            name for name in (self.conversion, self.last_seen) if name and name not in declared
+        ]:
+            raise ValueError(
+                f"Name {listing(undeclared)} in the study's follow_up, so that it is never a feature."
+            )
+        if frame.empty:
+            return {}
+        found = (
+            self._from_times(frame) if self.conversion else self._from_labels(frame[declared], intake.labels)
+        )
+        return {
+            time: np.nan_to_num(status) if self.lost_as_stable else status for time, status in found.items()
+        }
+
+    def _from_times(self, frame: pd.DataFrame) -> dict[str, Floats]:
+        if not self.last_seen or not as_list(self.times):
+            raise ValueError(
+                "With conversion, give last_seen, and the times at which to score, such as [12, 24]."
+            )
+        converted, seen = Schema((str(self.conversion), self.last_seen), {}).encode(frame).T
+        times = sorted(number("times", time, 0) for time in as_list(self.times))
+        return {
+            f"{time:g}": np.select([converted <= time, np.fmax(converted, seen) >= time], [1.0, 0.0], np.nan)
+            for time in times
+        }
+
+    def _from_labels(self, columns: pd.DataFrame, labels: Labels) -> dict[str, Floats]:
+        if columns.empty:
+            return {}
+        everything = pd.Series(columns.to_numpy(object).ravel(), name="follow_up")
+        held = {level_key(level) for level in levels_of(everything)}
+        if self.progressed is not None:
+            wanted = Labels.known(everything, self.progressed, "progressed")
+        elif held <= {"0", "1", "true", "false"}:
+            wanted = ("1", "True")
+        elif held & {level_key(label) for label in labels.case}:
+            wanted = labels.case
+        else:
+            raise ValueError(
+                f"The follow_up columns hold {listing(levels_of(everything))}. Give the label that means "
+                "progression as progressed or, if they are times, give conversion, last_seen and times."
+            )
+        return {
+            str(name): np.where(column.isna(), np.nan, np.isfinite(level_numbers(column, wanted)[0]))
+            for name, column in columns.items()
+        }
+
+
+def transfer_row(scores: Floats, cutoff: float, status: Floats) -> dict[str, Any]:
+    """A rate or AUC that needs a class which is absent is NaN, and the note says so."""
+    known = np.isfinite(status) & np.isfinite(scores)
+    progressed, called = status[known] > 0, scores[known] > cutoff
+    both, measures = 0 < progressed.sum() < known.sum(), rates(called, progressed)
+    auc = Area.of_fixed(scores[known], People.of(progressed)).estimate() if both else None
+    return {
+        "progressed": int(progressed.sum()),
+        "stable": int((~progressed).sum()),
+        "unknown": int((~known).sum()),
+        "accuracy": float((called == progressed).mean()) if known.any() else np.nan,
+        "sensitivity": measures["sensitivity"],
+        "specificity": measures["specificity"],
+        **dict(zip(("auc", "low", "high"), vars(auc).values() if auc else [np.nan] * 3, strict=True)),
+        "note": ""
+        if both
+        else f"nobody is known to {'be stable' if progressed.any() else 'have progressed'}",
+    }
