@@ -52,6 +52,11 @@ def search(threads: int) -> None:
     selector.set_params(n_jobs=threads).fit(CSF.drop(columns="Class"), Y)
 
 
+def study() -> None:
+    chosen = ep.Study(CSF, "Class", "Impaired", "Control", adjust=["age", "male"])
+    chosen.find_panel(random_state=0, progress=False)
+
+
 def main() -> None:
     solvers = ["lbfgs", "liblinear", "newton-cholesky", "newton-cg"]
     times = best_times({"ours": score} | {solver: partial(scikit_learn, solver) for solver in solvers})
@@ -59,6 +64,13 @@ def main() -> None:
     theirs = times[fastest] / 4
     print(f"One panel of 6 on 25 folds: {ours * 1e6:.1f} us, and {theirs * 1e3:.0f} ms with {fastest}")
     print(f"  {theirs / ours:,.0f} times as fast as scikit-learn")
+
+    ours, theirs = best_times(
+        {"ours": study, "theirs": partial(scikit_learn, fastest, 50)}, rounds=3
+    ).values()
+    print(
+        f"The default study: {ours:.1f} s, as long as scikit-learn takes for {50 * ours / theirs:.0f} panels"
+    )
 
     times = best_times({width: partial(score, width) for width in _core.simd_widths()}, rounds=3)
     print("Speed by width:", ", ".join(f"{name} {min(times.values()) / t:.0%}" for name, t in times.items()))

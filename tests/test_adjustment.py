@@ -135,7 +135,7 @@ def test_on_noise_the_best_cell_looks_good_and_the_nested_one_does_not():
 @pytest.mark.parametrize("kind", range(4))
 def test_each_planted_type_is_detected_and_the_others_seldom(kind):
     rates = pd.DataFrame(adjustment.types_trial(kind, seed) for seed in range(30)).mean()
-    assert rates.pop(f"type_{kind}") >= (0.9 if kind else 0.7)
+    assert rates.pop(f"type_{kind}") >= 0.9
     assert rates.max() <= 0.2
 
 

@@ -16,7 +16,8 @@ from evopanel._cohort.preparation import Expansion
 from evopanel._cohort.variables import Variables
 from evopanel._estimators.significance import group_p_values
 
-_LEVEL = 0.05
+# Each pair is asked three questions, which share the 5% chance of a false flag.
+_LEVEL = 0.05 / 3
 _FEWEST_IN_A_LEVEL = 8
 _REMEDIES = {
     (False, False, False): "none, as no relation was detected",
