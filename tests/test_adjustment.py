@@ -7,6 +7,7 @@ from scipy import stats
 from studies import study
 
 import evopanel as ep
+from evopanel import _core
 from evopanel._analyses.grid import CALLED_CASE, Grid
 from evopanel._estimators.jobs import Job
 from evopanel._estimators.prefilter import Prefilter
@@ -105,9 +106,11 @@ def test_a_rare_exposure_raises_few_false_flags(exposed):
     assert table["tested"].all() == (exposed == 10)
 
 
-def test_a_cell_depends_on_neither_threads_nor_the_other_sets(clinic):
+def test_a_cell_depends_on_neither_threads_nor_width_nor_the_other_sets(clinic, monkeypatch):
     whole, part = compare(clinic, n_jobs=1), compare(clinic, sets=[["sex"]], n_jobs=2)
-    assert whole._files() == compare(clinic, n_jobs=2)._files()
+    for width in _core.simd_widths():
+        monkeypatch.setenv("EVOPANEL_SIMD", width)
+        assert whole._files() == compare(clinic, n_jobs=2)._files()
     assert (
         whole.grid["accuracy"][whole.grid["nuisances"] == ("sex",)].tolist()
         == part.grid["accuracy"][1:].tolist()

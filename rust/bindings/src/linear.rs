@@ -11,7 +11,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Matrix, table};
-use crate::jobs::{Job, raise};
+use crate::jobs::{Job, raise, width};
 
 type Flags<'py> = PyReadonlyArray1<'py, bool>;
 type Stratum<'py> = (Bound<'py, PyArray1<u32>>, bool);
@@ -112,6 +112,7 @@ pub fn adjustment_grid<'py>(
         strata: split.windows.strata(&split.test_nuisances)?,
         thresholds: split.thresholds.thresholds()?,
         seed: split.seed,
+        width: width()?,
     };
     Ok(job.run(py, |watch| grid.run(&sets, watch))?.into_pyarray(py))
 }

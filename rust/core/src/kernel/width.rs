@@ -7,7 +7,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy)]
 pub struct Width {
     pub name: &'static str,
-    pub(super) level: Level,
+    pub(crate) level: Level,
 }
 
 impl Width {

@@ -1,10 +1,12 @@
 //! The paper's classifier: stepwise selection, then SMOTE, then least squares on the label.
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 use nalgebra::{DMatrix, DVector};
 
-use super::Rows;
 use super::smote::Smote;
 use super::stepwise::{Stepwise, Thresholds};
+use super::{BAND, Rows};
 use crate::random::Random;
 
 /// Predicts the label on a scale of 0 to 1. With no column, it predicts the larger class.
@@ -32,8 +34,12 @@ pub struct Fitter {
 
 impl Fitter {
     /// Without `random` there is no SMOTE. It follows selection, since synthetic rows would inflate F.
-    pub fn fit(
+    ///
+    /// The loops are plain ones that the compiler widens, in a fixed order, so every width gives one result.
+    #[simd]
+    pub fn fit<S: Simd>(
         &mut self,
+        _: S,
         data: &Rows,
         labels: &[f64],
         rows: &[u32],
@@ -55,13 +61,21 @@ impl Fitter {
         }
         let size = columns.len() + 1;
         let (mut products, mut coefficients) = (DMatrix::zeros(size, size), DVector::zeros(size));
-        for (row, &case) in self.values.chunks_exact(size).zip(&self.labels) {
-            for (at, sums) in products.as_mut_slice().chunks_exact_mut(size).enumerate() {
-                sums[at..].iter_mut().zip(&row[at..]).for_each(|(sum, value)| *sum += row[at] * value);
+        // Rows are read a whole band at a time, past their ends; the surplus sums are dropped.
+        let count = self.labels.len();
+        self.values.extend([0.0; BAND]);
+        for (at, sums) in products.as_mut_slice().chunks_exact_mut(size).enumerate() {
+            for from in (at..size).step_by(BAND) {
+                let mut totals = [0.0; BAND];
+                for start in (0..count).map(|row| row * size) {
+                    let (own, band) = (self.values[start + at], &self.values[start + from..][..BAND]);
+                    totals.iter_mut().zip(band).for_each(|(total, value)| *total += own * value);
+                }
+                sums[from..].iter_mut().zip(totals).for_each(|(sum, total)| *sum = total);
             }
-            if case {
-                coefficients.as_mut_slice().iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
-            }
+        }
+        for (row, _) in self.values.chunks_exact(size).zip(&self.labels).filter(|row| *row.1) {
+            coefficients.as_mut_slice().iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
         }
         // Selection admits no collinear column, so the lower triangle is that of a definite matrix.
         nalgebra::Cholesky::new_unchecked(products).solve_mut(&mut coefficients);

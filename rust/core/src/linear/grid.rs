@@ -1,5 +1,6 @@
 //! One split of the grid: no adjustment, and then three methods for each set of nuisances.
 
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -10,6 +11,7 @@ use super::strata::{RowSet, Strata, members};
 use crate::cohort::Table;
 use crate::correction::Correction;
 use crate::error::require;
+use crate::kernel::Width;
 use crate::random::{Purpose, stream};
 use crate::{Result, Watch};
 
@@ -33,6 +35,7 @@ pub struct Grid<'a> {
     pub thresholds: Thresholds<'a>,
     /// Without a seed there is no SMOTE.
     pub seed: Option<u64>,
+    pub width: Width,
 }
 
 fn outcome(line: &Line, row: &[f64]) -> u8 {
@@ -47,7 +50,7 @@ impl Grid<'_> {
     /// `task` names the fit, so that its synthetic rows do not depend on what else is in the grid.
     fn fit(&self, fitter: &mut Fitter, data: &Rows, rows: &[u32], task: usize) -> Line {
         let random = self.seed.map(|seed| stream(seed, task, Purpose::Smote));
-        fitter.fit(data, &self.labels, rows, self.thresholds, random)
+        dispatch!(self.width.level, simd => fitter.fit(simd, data, &self.labels, rows, self.thresholds, random))
     }
 
     fn unstratified(&self, fitter: &mut Fitter, data: &Rows) -> Vec<u8> {

@@ -32,6 +32,7 @@ impl Rows {
         self.width.div_ceil(BAND)
     }
 
+    #[inline(always)]
     fn row(&self, row: u32) -> &[f64] {
         &self.bands[row as usize * self.stride()..][..self.stride()].as_flattened()[..self.width]
     }
@@ -42,6 +43,7 @@ impl Rows {
     }
 
     /// Appends each column's sum over `rows` of `term(value, weight)` to `sums`.
+    #[inline(always)]
     fn append_sums(
         &self,
         rows: &[u32],

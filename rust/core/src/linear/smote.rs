@@ -13,10 +13,12 @@ pub struct Smote {
     scaled: Vec<f64>,
     members: Vec<usize>,
     distances: Vec<f64>,
+    keys: Vec<u64>,
 }
 
 impl Smote {
     /// The nearest members to the one at `base`; ties go to the earlier.
+    #[inline(always)]
     fn nearest(&mut self, base: usize) -> [usize; NEIGHBOURS] {
         self.distances.clear();
         self.distances.resize(self.members.len(), 0.0);
@@ -28,21 +30,25 @@ impl Smote {
                 .for_each(|(sum, value)| *sum += (value - own) * (value - own));
         }
         self.distances[base] = f64::INFINITY;
-        let mut nearest = [(f64::INFINITY, base); NEIGHBOURS];
-        for (member, &distance) in self.distances.iter().enumerate() {
-            if distance < nearest[NEIGHBOURS - 1].0 {
-                let mut place = NEIGHBOURS - 1;
-                while place > 0 && distance < nearest[place - 1].0 {
-                    nearest[place] = nearest[place - 1];
-                    place -= 1;
-                }
-                nearest[place] = (distance, member);
-            }
+        // Distances order as their bits do. With the member's number in the last bits, each neighbour is a
+        // plain minimum, which has no branch to mispredict.
+        let number = self.members.len().next_power_of_two() as u64 - 1;
+        self.keys.clear();
+        self.keys.extend(
+            (0..).zip(&self.distances).map(|(member, distance)| distance.to_bits() & !number | member),
+        );
+        let mut nearest = [base; NEIGHBOURS];
+        let mut floor = 0;
+        for member in nearest.iter_mut().take(self.members.len() - 1) {
+            let key =
+                floor + self.keys.iter().fold(u64::MAX, |least, key| least.min(key.wrapping_sub(floor)));
+            (*member, floor) = ((key & number) as usize, key + 1);
         }
-        nearest.map(|(_, member)| member)
+        nearest
     }
 
     /// Appends rows to the row-major `values`, and labels to `is_case`, until the classes are equal.
+    #[inline(always)]
     pub fn balance(&mut self, values: &mut Vec<f64>, is_case: &mut Vec<bool>, random: &mut Random) {
         let rows = is_case.len();
         let (width, smaller) =
@@ -57,8 +63,11 @@ impl Smote {
         self.members.shuffle(random);
         self.scaled.clear();
         for column in 0..width {
-            let all = values[column..].iter().step_by(width).copied();
-            let (_, spread) = crate::cohort::mean_and_spread(all);
+            // One pass suffices, since values are taken relative to the first.
+            let shifted = values[column..].iter().step_by(width).map(|value| value - values[column]);
+            let (sum, squares) =
+                shifted.fold((0.0, 0.0), |(sum, squares), value| (sum + value, squares + value * value));
+            let spread = (squares - sum * sum / rows as f64).sqrt();
             let scale = if spread > 0.0 { spread.recip() } else { 0.0 };
             self.scaled.extend(self.members.iter().map(|&row| values[row * width + column] * scale));
         }

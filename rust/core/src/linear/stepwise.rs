@@ -50,9 +50,11 @@ impl Stepwise {
         self.label_factors.clear();
     }
 
+    #[inline(always)]
     fn enter(&mut self, data: &Rows, rows: &[u32], column: usize) {
-        self.weights.clear();
-        self.weights.extend(rows.iter().map(|&row| data.row(row)[column] - self.means[column]));
+        let mean = self.means[column];
+        self.weights.resize(rows.len(), 0.0);
+        self.weights.iter_mut().zip(rows).for_each(|(weight, &row)| *weight = data.row(row)[column] - mean);
         data.append_sums(rows, &self.weights, |value, weight| value * weight, &mut self.factors);
         let (earlier, own) = self.factors.split_at_mut(self.chosen.len() * data.width);
         for factor in earlier.chunks_exact(data.width) {
@@ -72,6 +74,7 @@ impl Stepwise {
     }
 
     /// The column that would lower the residual most, and by how much. A tie goes to the first.
+    #[inline(always)]
     fn strongest(&self, rows: usize) -> Option<(usize, f64)> {
         let mut best = None;
         for (column, (&square, product)) in self.squares.iter().zip(&self.products).enumerate() {
@@ -103,6 +106,7 @@ impl Stepwise {
     }
 
     /// Selects among the standardised columns of `data`, on `rows`. `thresholds` must cover their count.
+    #[inline(always)]
     pub fn select(&mut self, data: &Rows, response: &[f64], rows: &[u32], thresholds: Thresholds) {
         let count = rows.len() as f64;
         let mean = rows.iter().map(|&row| response[row as usize]).sum::<f64>() / count;
