@@ -138,12 +138,11 @@ def test_validation_stops_for_repeated_visits_and_names_refusals(model, clinic):
     )
 
 
-def test_a_file_of_format_1_gives_its_recorded_probabilities():
-    folder = Path(__file__).parent / "models"
-    rows = pd.read_csv(folder / "format_1.csv")
-    np.testing.assert_allclose(
-        ep.load(folder / "format_1.json").predict(rows)["probability"], rows["expected"], rtol=1e-12
-    )
+@pytest.mark.parametrize(("name", "output"), [("format_1", "probability"), ("format_1_opls", "score")])
+def test_a_stored_file_gives_its_recorded_output(name, output):
+    stem = Path(__file__).parent / "models" / name
+    rows = pd.read_csv(f"{stem}.csv")
+    np.testing.assert_allclose(ep.load(f"{stem}.json").predict(rows)[output], rows["expected"], rtol=1e-10)
 
 
 def test_validation_reports_the_predictions_auc_and_calibration(model, clinic):

@@ -102,6 +102,17 @@ def test_noise_gives_a_model_that_is_said_to_predict_nothing():
     assert "predicts nothing" in model.verdict_
 
 
+def test_small_noise_is_seldom_said_to_predict():
+    models = [
+        ep.OPLSDA(0).fit(x, np.arange(20) < 10) for x in np.random.default_rng(0).normal(size=(60, 20, 50))
+    ]
+    assert sum("predicts nothing" not in model.verdict_ for model in models) <= 3
+
+
+def test_permutations_work_under_leave_one_out(d0):
+    assert ep.OPLSDA(0, cv=LeaveOneOut()).fit(*d0).permutation_test(*d0, 49).q2_p == 0.02
+
+
 def test_each_permutation_is_a_whole_fit_and_noise_is_not_significant(d0):
     X, y = d0
     model = ep.OPLSDA(1, cv=StratifiedKFold(7)).fit(X, y)

@@ -86,6 +86,44 @@ def test_the_transfer_group_takes_no_part_in_training(cohort):
     assert result.transfer_rows["left out: the person is in training"] == 1
 
 
+def test_follow_up_labels_are_never_guessed_and_progression_is_kept(cohort):
+    converted = cohort["conversion_months"] <= 12
+    cohort["month_12"] = np.where(converted, "AD", "MCI")
+    cohort["month_24"] = pd.Series(np.where(cohort.index % 4, "MCI", "lost"))[~converted]
+    roles = {"follow_up": "month_*", "exclude": "*_months"}
+    with pytest.raises(ValueError, match="'lost', 'MCI'"):
+        run(cohort, roles, transfer="pMCI")
+    row = run(cohort, roles, transfer="pMCI", stable="MCI").transfer.loc[("detrended", "month_24")]
+    lost = (cohort["month_24"] == "lost") & (cohort["group"] == "pMCI")
+    assert row[["progressed", "unknown"]].tolist() == [converted.sum(), lost.sum()]
+
+
+def test_zero_is_no_conversion_time(cohort):
+    with pytest.raises(ValueError, match="holds 0, which is no time"):
+        run(cohort.fillna({"conversion_months": 0}), times=12, **BY_TIME)
+
+
+def test_nobody_is_scored_or_trained_on_without_a_measurement(cohort):
+    blank = cohort.groupby("group").cumcount() < 3
+    cohort.loc[blank, cohort.columns.str.match("thickness|volume")] = np.nan
+    result = run(cohort, times=12, **BY_TIME)
+    assert result.rows["rows"][["cases", "left out: no measurement in any block"]].tolist() == [57, 6]
+    assert result.transfer["unscored"].tolist() == [6] * 3
+    assert result.models["covariate"].predict(cohort)["score"].isna().tolist() == blank.tolist()
+    assert result.models["covariate"].predict(cohort.assign(age=np.nan))["score"].isna().all()
+    assert result.importance.loc[("covariate", "age"), "block"] == "top"
+
+
+def test_what_cannot_be_computed_is_nan_and_stray_text_is_named(cohort):
+    cohort.loc[cohort["group"].str.endswith("MCI"), ["mmse", "volume_01"]] = np.nan
+    result = run(cohort, {"describe": "mmse"}, times=12, **BY_TIME)
+    assert np.isnan(result.demographics.loc["mmse", "p_control_transfer"])
+    assert result.trends.loc[("age", "transfer", "volume_01")].isna().all()
+    cohort["mmse"] = cohort["mmse"].astype(object).mask(cohort.index == cohort["mmse"].idxmax(), "refused")
+    with pytest.raises(ValueError, match="'mmse' is 'refused'"):
+        run(cohort, {"describe": "mmse"})
+
+
 def test_a_time_with_one_class_is_marked(cohort):
     row = run(cohort, times=1, **BY_TIME).transfer.iloc[0]
     assert row["note"] == "nobody is known to have progressed"
@@ -132,6 +170,7 @@ def test_without_adjust_there_is_one_model_and_noise_is_called_noise(clinic):
         ({"transfer": "Control"}, "takes part in training"),
         ({"transfer": "MCI"}, "transfer is 'MCI'"),
         ({"transfer": "pMCI"}, "give conversion, last_seen and times"),
+        ({"transfer": "pMCI", "times": 12}, "need conversion"),
         (BY_TIME, "the times at which"),
         (BY_TIME | {"conversion": "mmse"}, "Name 'mmse' in the study's follow_up"),
     ],

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from evopanel._analyses.adjustment import compare_adjustments, nuisance_sets
+from evopanel._analyses.demographics import descriptors
 from evopanel._analyses.grid import Grid
 from evopanel._analyses.interactions import interaction_types
 from evopanel._analyses.nested import Options
@@ -105,6 +106,8 @@ class Study:
     ) -> None:
         roles = (adjust, reference, subject, features, exclude, always, describe, follow_up, categorical)
         self._intake = Intake.of(data, Request(outcome, case, control, *roles, missing))
+        # Stray text in a descriptive column should stop the study now, and not after an analysis.
+        descriptors(self._intake, self._intake.table)
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -246,6 +249,7 @@ class Study:
         cutoff: float = 0.5,
         transfer: Any = None,
         progressed: Any = None,
+        stable: Any = None,
         conversion: str | None = None,
         last_seen: str | None = None,
         times: Any = None,
@@ -267,6 +271,8 @@ class Study:
         progressed : label or list of labels, optional
             What means progression in the study's `follow_up` columns, which are one for each time. By
             default it is 1 in columns of 0 and 1, and otherwise the case labels.
+        stable : label or list of labels, optional
+            What means no progression, where those columns also hold other labels such as "lost".
         conversion, last_seen : str, optional
             Instead of a label for each time: the `follow_up` columns with the time of conversion, empty if
             there was none, and the time when the person was last seen.
@@ -283,7 +289,7 @@ class Study:
             (Recipe(n_orthogonal), Recipe(top_n_orthogonal)),
             feature_blocks(self._intake.cohort.features.names, blocks),
         )
-        follow_up = FollowUp(transfer, progressed, conversion, last_seen, times, lost_as_stable)
+        follow_up = FollowUp(transfer, progressed, stable, conversion, last_seen, times, lost_as_stable)
         options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
         return run_opls(
             self._intake, Layout(found, *recipes, number("cutoff", cutoff, 0, 1)), follow_up, options

@@ -8,7 +8,7 @@ import pandas as pd
 from evopanel._arguments import Flags, Floats
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People
-from evopanel._cohort.variables import Variables, is_category, levels_of, plain_numbers, too_many_levels
+from evopanel._cohort.variables import Variables, is_category, levels_of, too_many_levels
 from evopanel._estimators.significance import group_p_values, holm, summarise
 from evopanel._validation.evaluator import HeldOut
 
@@ -16,9 +16,7 @@ from evopanel._validation.evaluator import HeldOut
 def _describable(column: pd.Series) -> bool:
     if column.dtype.kind in "mMc" or column.nunique() < 2:
         return False
-    if is_category(column):
-        return not too_many_levels(len(levels_of(column)), len(column))
-    return not plain_numbers(column)[1].any()
+    return not (is_category(column) and too_many_levels(len(levels_of(column)), len(column)))
 
 
 def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
@@ -58,10 +56,6 @@ def _summaries(variables: Variables, members: Flags) -> list[str]:
     return texts
 
 
-def _p_values(variables: Variables, first: Flags, second: Flags) -> Floats:
-    return np.nan_to_num(group_p_values(variables, first, second), nan=1.0)
-
-
 def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.DataFrame:
     """Table 1 of a paper, with a p-value for each pair of groups. Each person counts once."""
     rows = intake.cohort.people.one_row_each()
@@ -77,7 +71,7 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
         for name, members in (groups | {"total": codes == codes}).items()
     }
     p = {
-        f"p_{a}_{b}": [np.nan, *_p_values(variables, groups[a], groups[b])]
+        f"p_{a}_{b}": [np.nan, *group_p_values(variables, groups[a], groups[b])]
         for a, b in combinations(groups, 2)
     }
     return pd.DataFrame({**texts, **p}, pd.Index(["people", *variables.names], name="variable"))
@@ -105,7 +99,7 @@ def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: F
             "first": _summaries(variables, first),
             "second": _summaries(variables, second),
         }
-        tests = {"p": _p_values(variables, first, second), "sparse": _sparse(variables, first, second)}
+        tests = {"p": group_p_values(variables, first, second), "sparse": _sparse(variables, first, second)}
         tables[title] = pd.DataFrame({**columns, **tests}, pd.Index(variables.names, name="variable"))
     table = pd.concat(tables, names=["comparison"])
     return table.assign(adjusted_p=holm(table["p"].to_numpy()))

@@ -9,14 +9,14 @@ from evopanel._estimators.significance import summarise
 
 
 def _line(x: Floats, columns: Floats) -> tuple[Floats, Floats]:
-    """Each column's slope on x and correlation with it, over the rows where both are known."""
+    """Each column's slope on x and correlation with it, over the rows where both are known; else NaN."""
     known = np.isfinite(columns) & np.isfinite(x)[:, None]
     xs, ys = (np.where(known, values, np.nan) for values in (x[:, None], columns))
     (x_mean, x_sd, count), (y_mean, y_sd, _) = summarise(xs), summarise(ys)
     covariances = np.nansum((xs - x_mean) * (ys - y_mean), axis=0) / np.maximum(count - 1, 1)
     varies = (x_sd > 0) & (y_sd > 0)
     slopes, correlations = (
-        np.divide(covariances, divisor, out=np.zeros(len(varies)), where=varies)
+        np.divide(covariances, divisor, out=np.full(len(varies), np.nan), where=varies)
         for divisor in (x_sd**2, x_sd * y_sd)
     )
     return slopes, correlations

@@ -128,6 +128,13 @@ class _Fitted:
             )
             for block, own in model.blocks.items()
         ]
+        own = model.covariates
+        top = importance(model.top, model.inputs(x), [*model.blocks, *labels[own]])[len(model.blocks) :]
+        tables += [
+            top.assign(
+                block="top", coefficient=slopes[own], per_sd=slopes[own] * x[:, own].std(axis=0, ddof=1)
+            )
+        ] * bool(own)
         return pd.concat(tables).sort_values("vip", ascending=False, kind="stable")
 
     def scores(self, index: pd.Index) -> pd.DataFrame:
@@ -177,11 +184,12 @@ def _stacked(tables: dict[Any, pd.DataFrame], *names: str) -> pd.DataFrame:
 def _transfer_tables(
     intake: Intake, frame: pd.DataFrame, statuses: dict[str, Floats], models: dict[str, Model]
 ) -> dict[str, pd.DataFrame]:
-    """The saved models make the predictions, so a row that they would refuse counts as unknown."""
+    """The saved models make the predictions, and are compared on the rows that none of them refuses."""
     predictions = {kind: model.predict(frame) for kind, model in models.items() if len(frame)}
+    scored = np.all([predicted["score"].notna() for predicted in predictions.values()], axis=0)
     rows, wrong = {}, {}
     for kind, predicted in predictions.items():
-        scores, cutoff = predicted["score"].to_numpy(), models[kind].cutoff
+        scores, cutoff = np.where(scored, predicted["score"], np.nan), models[kind].cutoff
         for time, status in statuses.items():
             rows[kind, time], known = transfer_row(scores, cutoff, status), np.isfinite(status + scores)
             if not rows[kind, time]["note"]:
@@ -203,13 +211,20 @@ def _transfer_tables(
     }
 
 
-def run_opls(intake: Intake, layout: Layout, follow_up: FollowUp, options: Options) -> OplsResult:
-    # Features outside the blocks take no part, and a saved model must not ask for them.
+def _within_blocks(intake: Intake, layout: Layout) -> tuple[Intake, Layout]:
+    """Leaves out the features that are in no block, and the rows that have none of the others."""
     used = sorted(at for own in layout.blocks.values() for at in own)
-    place = {at: new for new, at in enumerate(used)}
-    layout = replace(layout, blocks={name: [place[at] for at in own] for name, own in layout.blocks.items()})
-    cohort = Cohort(intake.cohort.features.select(used), intake.cohort.nuisances, intake.cohort.people)
-    intake = replace(intake, cohort=cohort)
+    place, features = {at: new for new, at in enumerate(used)}, intake.cohort.features.select(used)
+    narrowed = replace(intake, cohort=Cohort(features, intake.cohort.nuisances, intake.cohort.people))
+    blocks = {name: [place[at] for at in own] for name, own in layout.blocks.items()}
+    return narrowed.without(
+        np.isfinite(features.values).sum(axis=1) == 0, "no measurement in any block"
+    ), replace(layout, blocks=blocks)
+
+
+def run_opls(intake: Intake, layout: Layout, follow_up: FollowUp, options: Options) -> OplsResult:
+    intake, layout = _within_blocks(intake, layout)
+    cohort = intake.cohort
     frame, dropped = follow_up.rows(intake)
     statuses, fitted = follow_up.statuses(intake, frame), layout.models(cohort, options.seed)
     for one in fitted.values():

@@ -21,6 +21,7 @@ class FollowUp:
 
     transfer: Any
     progressed: Any
+    stable: Any
     conversion: str | None
     last_seen: str | None
     times: Any
@@ -62,6 +63,8 @@ class FollowUp:
             raise ValueError(
                 f"Name {listing(undeclared)} in the study's follow_up, so that it is never a feature."
             )
+        if not self.conversion and (self.last_seen or as_list(self.times)):
+            raise ValueError("times and last_seen need conversion, the column with the time of conversion.")
         if frame.empty:
             return {}
         found = (
@@ -77,6 +80,11 @@ class FollowUp:
                 "With conversion, give last_seen, and the times at which to score, such as [12, 24]."
             )
         converted, seen = Schema((str(self.conversion), self.last_seen), {}).encode(frame).T
+        if (converted <= 0).any():
+            raise ValueError(
+                f"{self.conversion!r} holds {np.nanmin(converted):g}, which is no time after baseline. "
+                "Leave the cell empty for a person who did not convert, or name the code in missing."
+            )
         times = sorted(number("times", time, 0) for time in as_list(self.times))
         return {
             f"{time:g}": np.select([converted <= time, np.fmax(converted, seen) >= time], [1.0, 0.0], np.nan)
@@ -99,10 +107,34 @@ class FollowUp:
                 f"The follow_up columns hold {listing(levels_of(everything))}. Give the label that means "
                 "progression as progressed or, if they are times, give conversion, last_seen and times."
             )
-        return {
-            str(name): np.where(column.isna(), np.nan, np.isfinite(level_numbers(column, wanted)[0]))
-            for name, column in columns.items()
-        }
+        stable, statuses, earlier = (
+            self._stable_labels(everything, wanted, labels),
+            {},
+            np.zeros(len(columns), bool),
+        )
+        for name, column in columns.items():
+            progressed, is_stable = (np.isfinite(level_numbers(column, own)[0]) for own in (wanted, stable))
+            # People often leave a study when they convert, and a later gap does not undo that.
+            earlier = progressed | (earlier & ~is_stable)
+            statuses[str(name)] = np.select([earlier, is_stable], [1.0, 0.0], np.nan)
+        return statuses
+
+    def _stable_labels(
+        self, everything: pd.Series, progressed: tuple[str, ...], labels: Labels
+    ) -> tuple[str, ...]:
+        if self.stable is not None:
+            return Labels.known(everything, self.stable, "stable")
+        others = tuple(
+            level for level in levels_of(everything) if level_key(level) not in map(level_key, progressed)
+        )
+        expected = {level_key(label) for label in (*as_list(self.transfer), *labels.control)}
+        if len(others) > 1 and not set(map(level_key, others)) <= expected:
+            raise ValueError(
+                f"Beside progression, the follow_up columns hold {listing(others)}. Give the labels that "
+                "mean stable as stable, and any more that mean progression as progressed; the rest count "
+                "as unknown."
+            )
+        return others
 
 
 def transfer_row(scores: Floats, cutoff: float, status: Floats) -> dict[str, Any]:
@@ -114,7 +146,8 @@ def transfer_row(scores: Floats, cutoff: float, status: Floats) -> dict[str, Any
     return {
         "progressed": int(progressed.sum()),
         "stable": int((~progressed).sum()),
-        "unknown": int((~known).sum()),
+        "unknown": int((np.isnan(status) & np.isfinite(scores)).sum()),
+        "unscored": int(np.isnan(scores).sum()),
         "accuracy": float((called == progressed).mean()) if known.any() else np.nan,
         "sensitivity": measures["sensitivity"],
         "specificity": measures["specificity"],

@@ -114,18 +114,19 @@ def adjust(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> No
 @click.option("--cutoff", default=0.5, show_default=True, help="A higher score is called a case.")
 @options.listed("--transfer", "The labels of a group to score that takes no part in training.")
 @options.listed("--progressed", "The labels that mean progression in the follow-up columns.")
+@options.listed("--stable", "The labels that mean no progression, if there are others too.")
 @click.option("--conversion", metavar="COLUMN", help="The follow-up column with the time of conversion.")
 @click.option("--last-seen", metavar="COLUMN", help="The follow-up column with the time last seen.")
-@options.listed("--times", "With --conversion, the times at which to score, such as 12,24.")
+@options.times
 @click.option("--lost-as-stable", is_flag=True, help="Count people of unknown status as stable.")
 @options.running
-def opls(files: tuple[Path, ...], output: Path | None, times: list[str] | None, **arguments: Any) -> None:
+def opls(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
     """Classify with OPLS and age correction, as Falahati et al. (2016) do.
 
     \b
     evopanel opls mri.csv --outcome group --case AD --control Control --adjust age --transfer MCI -o out
     """
-    _deliver(lambda: _study(files, arguments).opls(times=list(map(float, times or [])), **arguments), output)
+    _deliver(lambda: _study(files, arguments).opls(**arguments), output)
 
 
 @cli.command()

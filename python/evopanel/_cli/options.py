@@ -32,6 +32,10 @@ def _named_lists(
     return {name: _split(context, option, (items,)) for name, items in pairs} or None
 
 
+def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[float]:
+    return [click.FLOAT(item, option, context) for item in _split(context, option, values) or []]
+
+
 def listed(name: str, text: str, *, required: bool = False) -> Decorator:
     return click.option(name, multiple=True, callback=_split, required=required, metavar="A,B", help=text)
 
@@ -62,6 +66,13 @@ groups, blocks = (
         help=f"A {kind} of features, by name or glob. Repeat it for more.",
     )
     for kind in ("group", "block")
+)
+times = click.option(
+    "--times",
+    multiple=True,
+    callback=_numbers,
+    metavar="A,B",
+    help="With --conversion, the times at which to score.",
 )
 sets = click.option(
     "--set",

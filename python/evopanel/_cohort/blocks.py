@@ -21,7 +21,11 @@ def feature_groups(names: Sequence[str], groups: Groups, kind: str) -> dict[str,
             f'{kind}s must map names to features, with none empty, such as {{"MRI": "thickness_*"}}.'
         )
     found = {
-        str(group): matching(known, patterns, f"{kind} {group!r}, among the features")
+        str(group): matching(
+            known,
+            patterns,
+            f"{kind} {group!r}, among the usable features (constant columns and other roles are not)",
+        )
         for group, patterns in groups.items()
     }
     return {group: sorted(known.columns.get_indexer(pd.Index(own)).tolist()) for group, own in found.items()}

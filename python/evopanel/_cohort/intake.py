@@ -1,6 +1,6 @@
 """From a study's table to its cohort, with an account of all that is left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -71,6 +71,14 @@ def _drop_uncorrectable(
                 rows.drop(keys == key, f"no complete reference row has {name} = {level}")
 
 
+def _account(people: People, left_out: dict[str, int]) -> pd.DataFrame:
+    used = {"cases": CASE, "controls": CONTROL, "reference only": OTHER}
+    rows = {name: int((people.groups == group).sum()) for name, group in used.items()} | left_out
+    counts = pd.DataFrame({"rows": {use: count for use, count in rows.items() if count}})
+    counts["people"] = pd.Series({name: people.count(group) for name, group in used.items()}, dtype="Int64")
+    return counts.rename_axis("use")
+
+
 @dataclass(frozen=True)
 class Intake:
     cohort: Cohort
@@ -85,6 +93,15 @@ class Intake:
     missing: MissingCodes
     others: pd.DataFrame
     """The rows of neither class, from which a transfer group can be taken."""
+
+    def without(self, rows: Flags, reason: str) -> Self:
+        """For an analysis that cannot use some rows. They are counted like the others."""
+        cohort, earlier = self.cohort.take(~rows), self.rows["rows"][self.rows["people"].isna()]
+        stop_for_size(cohort.people, self.labels)
+        left_out = {str(use): int(count) for use, count in earlier.items()} | {
+            f"left out: {reason}": int(rows.sum())
+        }
+        return replace(self, cohort=cohort, table=self.table[~rows], rows=_account(cohort.people, left_out))
 
     @classmethod
     def of(cls, data: Any, request: Request) -> Self:
@@ -143,18 +160,12 @@ class Intake:
         for name, note in notes.items():
             if columns.loc[name, "role"] != LEFT_OUT:
                 columns.loc[name, "note"] = note
-        used = {"cases": CASE, "controls": CONTROL, "reference only": OTHER}
-        account = {name: int((groups == group).sum()) for name, group in used.items()}
-        account |= {"left out: not in every table": unmatched, **rows.account}
-        counts = pd.DataFrame({"rows": {reason: count for reason, count in account.items() if count}})
-        counts["people"] = pd.Series(
-            {name: people.count(group) for name, group in used.items()}, dtype="Int64"
-        )
+        counts = _account(people, {"left out: not in every table": unmatched, **rows.account})
         return cls(
             cohort,
             labels,
             frame,
-            counts.rename_axis("use"),
+            counts,
             columns,
             subject,
             describe,

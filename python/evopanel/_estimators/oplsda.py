@@ -71,14 +71,18 @@ class _OplsClassifier(TableClassifier):
         q2 = q2_by_repeat(np.concatenate(held_out), y, np.concatenate([test for _, test in splits]))
         self.q2_, self.q2_sd_ = float(q2.mean()), float(q2.std(ddof=1)) if len(q2) > 1 else np.nan
         self.r2y_ = float(1 - ((self._model.predict(x) - y) ** 2).mean() / y.var())
+        # On noise, held-out predictions correlate with the label with a variance of up to 2 / people.
+        self._q2_of_luck = 2 * 1.96**2 / (int(people.subjects.max()) + 1)
         self._cutoff, self._preparation = number("cutoff", self.cutoff, 0, 1), design.preparation
 
     @property
     def verdict_(self) -> str:
         spread = f", SD {self.q2_sd_:.2f} over repeated folds" * bool(np.isfinite(self.q2_sd_))
         figure = f"Q2 {self.q2_:.2f}{spread}"
-        if self.q2_ <= 0.05:
+        if self.q2_ <= 0:
             return f"The model predicts nothing ({figure}), whatever its R2Y or its scores suggest."
+        if self.q2_ <= self._q2_of_luck:
+            return f"The model predicts nothing that luck could not, with this many people ({figure})."
         return f"The model predicts {self.q2_:.0%} of the label's variance in held-out rows ({figure})."
 
     def predict_score(self, X: Any) -> Floats:
@@ -198,7 +202,8 @@ class OPLSDA(_OplsClassifier):
     def permutation_test(self, X: Any, y: Any, n_permutations: int = 1000) -> PermutationTest:
         """Repeat the fit, the choice of components and one pass of the folds on shuffled labels.
 
-        Labels move between whole people within each fold, so that the folds stay stratified.
+        Labels move between whole people and, if every fold has both classes, within folds, which thus
+        stay as stratified as they were.
         """
         count = whole_number("n_permutations", n_permutations, 1)
         design, recipe, splits, _ = self._inputs(self._read_new(X), y)
@@ -211,7 +216,8 @@ class OPLSDA(_OplsClassifier):
         strata = np.zeros(len(x), int)
         for fold, (_, test) in enumerate(splits, 1):
             strata[test] = fold
-        exchange = design.people.exchanger(strata)
+        mixed = all(np.ptp(label[test]) for _, test in splits)
+        exchange = design.people.exchanger(strata * mixed)
         responses = np.column_stack([label, *(label[exchange(random)] for _ in range(count))])
         batches = np.array_split(responses, min(count + 1, 1 + max(x.shape) * count // _BATCH_CELLS), axis=1)
         counts, r2y, q2 = np.hstack([recipe.choose(x, batch, splits) for batch in batches])

@@ -22,7 +22,9 @@ def summarise(values: Floats) -> Summary:
     count = np.isfinite(values).sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.nansum(values, axis=0) / count
-        return Summary(mean, np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (count - 1)), count)
+        return Summary(
+            mean, np.sqrt(np.nansum((values - mean) ** 2, axis=0) / np.maximum(count - 1, 0)), count
+        )
 
 
 def t_test(first: Summary, second: Summary, *, welch: bool) -> tuple[Any, Any]:
@@ -72,7 +74,7 @@ def repeated_split_p(differences: Floats, test_to_train: float = 0.0) -> Floats:
 
 def holm(p: Floats) -> Floats:
     """P-values adjusted so that the chance of any false finding among them is controlled."""
-    order = np.argsort(p, kind="stable")
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)))
+    order = np.argsort(p, kind="stable")[: np.isfinite(p).sum()]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
     return adjusted

@@ -41,7 +41,10 @@ class Model:
             for at in variables.schema.numeric
             if variables.names[at] in needed
         }
-        return cls(model_file.Contents(fitted, ranges, intake.labels, intake.subject, intake.missing))
+        covariates = tuple(name for name in intake.cohort.nuisances.names if name in fitted.panel)
+        return cls(
+            model_file.Contents(fitted, ranges, intake.labels, intake.subject, intake.missing, covariates)
+        )
 
     @property
     def panel(self) -> list[str]:
@@ -83,6 +86,8 @@ class Model:
         if absent := [name for name in needed if name not in frame]:
             hint = suggestion(absent[0], frame.columns.difference(needed))
             raise ValueError(f"The model needs {listing(absent, 20)}, which the table lacks.{hint}")
+        required = {*self.adjust, *self._contents.covariates}
+        measured = [name for name in self.panel if name not in required]
         categorical = [name for schema in self._schemas for name in schema.levels]
         cleaned, _ = clean_cells(frame[needed], self._contents.missing.also(missing), categorical, needed)
         matrices, reasons = [], [[] for _ in range(len(frame))]  # type: list[Floats], list[list[str]]
@@ -98,11 +103,11 @@ class Model:
                             f"{name!r} is {column[row]:g} but was {known} in training: check its units or "
                             "codes"
                         )
-                for row in np.flatnonzero(np.isnan(column) & ~bad) if name in self.adjust else []:
-                    reasons[row].append(f"{name!r} is missing, and the correction needs it")
+                for row in np.flatnonzero(np.isnan(column) & ~bad) if name in required else []:
+                    reasons[row].append(f"{name!r} is missing, and a nuisance is never imputed")
             matrices.append(values)
-        for row in np.flatnonzero(np.isnan(matrices[0]).all(axis=1)):
-            reasons[row] = reasons[row] or [f"there is no value for {listing(self.panel)}"]
+        for row in np.flatnonzero(np.isnan(matrices[0][:, : len(measured)]).all(axis=1)):
+            reasons[row] = reasons[row] or [f"there is no value for {listing(measured)}"]
         return matrices, ["; ".join(found) for found in reasons]
 
     def predict(self, data: Any, *, missing: Any = None) -> pd.DataFrame:

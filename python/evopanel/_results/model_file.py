@@ -28,6 +28,8 @@ class Contents:
     labels: Labels
     subject: str | None
     missing: MissingCodes
+    covariates: tuple[str, ...]
+    """The features that are really nuisances, as in an OPLS covariate model. They are never imputed."""
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -82,6 +84,7 @@ def to_text(contents: Contents) -> str:
         "missing": asdict(contents.missing),
         "features": _describe(preparation.features, contents.ranges),
         "nuisances": _describe(preparation.nuisances, contents.ranges),
+        "covariates": contents.covariates,
         "nuisance_centres": preparation.correction.centres,
         "intercept": {"coefficient": fitted.coefficients[0], "standard_error": fitted.standard_errors[0]},
         "terms": terms,
@@ -124,6 +127,7 @@ def _parse(content: dict[str, Any]) -> Contents:
         labels,
         content["subject"],
         MissingCodes.of([*content["missing"]["everywhere"], content["missing"]["by_column"]]),
+        tuple(content["covariates"]),
     )
 
 
