@@ -196,22 +196,6 @@ def test_files_are_joined_on_the_subject(clinic, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (b"", "not a comma-separated"),
-        (b"a;diagnosis\n1;AD\n", "not separated by commas"),
-        (b"a,a,diagnosis\n1,2,AD\n", "More than one column is named 'a'"),
-        (b"a,diagnosis\n1,AD,3\n", "not a comma-separated"),
-        (b"\xe4,diagnosis\n1,AD\n", "UTF-8"),
-    ],
-)
-def test_an_unreadable_file_is_named(tmp_path, text, message):
-    (tmp_path / "t.csv").write_bytes(text)
-    with pytest.raises(ValueError, match=message):
-        study(tmp_path / "t.csv")
-
-
-@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"outcome": "Diagnosis"}, "Did you mean 'diagnosis'"),

@@ -27,6 +27,7 @@ from evopanel._results.opls import OplsResult
 from evopanel._results.panel import PanelResult
 from evopanel._results.replication import ReplicationResult
 from evopanel._results.wording import count_fact, joined
+from evopanel._tables.files import Reader
 
 
 def _search(method: str, settings: dict[str, Any]) -> PanelSearch:
@@ -49,8 +50,8 @@ class Study:
 
     Parameters
     ----------
-    data : DataFrame, path of a CSV file, or a list of them
-        Several are joined on `subject`.
+    data : DataFrame, path, or a list of them
+        Text tables, Excel, SPSS, Stata, SAS or Parquet. Several are joined on `subject`.
     outcome : str
     case, control : label or list of labels
         The two groups. Other rows are left out and counted.
@@ -71,6 +72,8 @@ class Study:
         Numeric columns that are codes, such as a site from 1 to 20.
     missing : code, mapping of columns to codes, or a list of them, optional
         Extra codes for "missing", such as ``[-9, {"mmse": 99}]``. An empty list says there are none.
+    sheet, encoding, decimal : str, optional
+        A workbook's sheet, a text file's encoding, and its decimal mark, where the file leaves them open.
 
     Attributes
     ----------
@@ -103,9 +106,14 @@ class Study:
         follow_up: ColumnKeys = None,
         categorical: ColumnKeys = None,
         missing: Any = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
     ) -> None:
         roles = (adjust, reference, subject, features, exclude, always, describe, follow_up, categorical)
-        self._intake = Intake.of(data, Request(outcome, case, control, *roles, missing))
+        self._intake = Intake.of(
+            data, Request(outcome, case, control, *roles, missing), Reader(sheet, encoding, decimal)
+        )
         # Stray text in a descriptive column should stop the study now, and not after an analysis.
         descriptors(self._intake, self._intake.table)
 

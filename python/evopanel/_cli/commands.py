@@ -132,9 +132,9 @@ def opls(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None
 @cli.command()
 @click.argument("model", type=options.EXISTING_FILE)
 @click.argument("file", type=options.EXISTING_FILE)
-@options.missing
+@options.reading
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
-def predict(model: Path, file: Path, missing: list[Any] | None, output: Path | None) -> None:
+def predict(model: Path, file: Path, output: Path | None, **arguments: Any) -> None:
     """Give each row of a file its probability of being a case, or its OPLS score.
 
     \b
@@ -144,7 +144,7 @@ def predict(model: Path, file: Path, missing: list[Any] | None, output: Path | N
 
     if output and output.exists() and (output.samefile(file) or output.samefile(model)):
         raise ValueError(f"{output} is an input, and would be overwritten. Choose another name.")
-    table = ep.load(model).predict(file, missing=missing)
+    table = ep.load(model).predict(file, **arguments)
     if output:
         write_files(output.parent, {output.name: csv_text(table)})
     else:
@@ -163,7 +163,7 @@ def predict(model: Path, file: Path, missing: list[Any] | None, output: Path | N
 @options.listed("--case", "Default: as in the study.")
 @options.listed("--control", "Default: as in the study.")
 @options.subject
-@options.missing
+@options.reading
 @options.folder
 def validate(model: Path, file: Path, output: Path | None, **arguments: Any) -> None:
     """Measure a saved model's AUC and calibration in another cohort.

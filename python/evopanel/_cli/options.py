@@ -49,7 +49,7 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-missing = click.option(
+_missing = click.option(
     "--missing",
     multiple=True,
     callback=_codes,
@@ -82,6 +82,14 @@ sets = click.option(
     metavar="A,B",
     help="A set of nuisances to try. Repeat it for more. Default: all.",
 )
+reading = _together(
+    _missing,
+    click.option("--sheet", help="The sheet of a workbook that has several."),
+    click.option("--encoding", help="Needed only beyond UTF-8, UTF-16 and Western European Windows text."),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it open."
+    ),
+)
 subject = click.option("--subject", metavar="COLUMN", help="The id column; a person's rows stay together.")
 folder = click.option(
     "-o",
@@ -103,7 +111,7 @@ study = _together(
     listed("--describe", "Columns to break the results down by."),
     listed("--follow-up", "Later outcomes or their times, which are never candidates."),
     listed("--categorical", "Numeric columns that are codes."),
-    missing,
+    reading,
 )
 running = _together(
     click.option("--seed", "random_state", type=int, default=0, show_default=True),

@@ -14,7 +14,7 @@ from evopanel._cohort.roles import CANDIDATE, LEFT_OUT, column_roles, matching, 
 from evopanel._cohort.stops import stop_for_codes, stop_for_giveaways, stop_for_repeats, stop_for_size
 from evopanel._cohort.variables import Variables, is_category, level_key, levels_of
 from evopanel._tables.cells import MissingCodes, clean_cells
-from evopanel._tables.files import join_tables, read_table
+from evopanel._tables.files import Reader, join_tables
 from evopanel._tables.frames import find_columns
 
 
@@ -104,9 +104,9 @@ class Intake:
         return replace(self, cohort=cohort, table=self.table[~rows], rows=_account(cohort.people, left_out))
 
     @classmethod
-    def of(cls, data: Any, request: Request) -> Self:
+    def of(cls, data: Any, request: Request, reader: Reader) -> Self:
         sources = data if isinstance(data, list | tuple) else [data]
-        tables = [read_table(source, as_list(request.subject)) for source in sources]
+        tables = [reader.read(source, as_list(request.subject)) for source in sources]
         frame, unmatched = join_tables(tables, request.subject)
         if len(as_list(request.outcome)) != 1 or len(as_list(request.subject)) > 1:
             raise ValueError("outcome and subject must each be one column.")

@@ -13,7 +13,7 @@ from evopanel._cohort.people import CASE, CONTROL
 _PERSON = r"(subject|subj|sub|patient|pat|pt|participant|person|sample|record|case|study|row|serial)"
 _ID_NAME = re.compile(
     rf"(.* )?(id|ids|identifier|rid|ptid|mrn|eid|pid|uid)|id .*|{_PERSON} ?(id|no|nr|num|number|code|name)"
-    r"|subject|subj|patient|participant|person|sample|record|name|row|rownames|index|unnamed \d+"
+    r"|subject|subj|patient|participant|person|sample|record|name|row|rownames|index|unnamed (0|column 1)"
 )
 # Such as NACCID and projid, but not amyloid, uric acid or carotid.
 _FUSED_ID_NAME = re.compile(

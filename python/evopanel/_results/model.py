@@ -21,7 +21,7 @@ from evopanel._results import model_file
 from evopanel._results.external import ValidationResult
 from evopanel._results.plausible import Range
 from evopanel._tables.cells import clean_cells
-from evopanel._tables.files import read_table
+from evopanel._tables.files import Reader
 from evopanel._tables.frames import find_columns
 
 
@@ -110,7 +110,15 @@ class Model:
             reasons[row] = reasons[row] or [f"there is no value for {listing(measured)}"]
         return matrices, ["; ".join(found) for found in reasons]
 
-    def predict(self, data: Any, *, missing: Any = None) -> pd.DataFrame:
+    def predict(
+        self,
+        data: Any,
+        *,
+        missing: Any = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> pd.DataFrame:
         """The probability that each row is a case or, from an OPLS model, its `score`.
 
         Parameters
@@ -119,6 +127,8 @@ class Model:
             Only the panel and `adjust` columns are needed, in any order.
         missing : optional
             Codes for "missing" beyond those of the study.
+        sheet, encoding, decimal : str, optional
+            As in `Study`.
 
         Returns
         -------
@@ -128,7 +138,7 @@ class Model:
             says why a row has no probability.
         """
         labels, subject = self._contents.labels, as_list(self._contents.subject)
-        frame = read_table(data, subject)
+        frame = Reader(sheet, encoding, decimal).read(data, subject)
         (features, nuisances), reasons = self._read(frame, missing)
         refused = np.array(reasons, object) != ""
         output = np.where(refused, np.nan, self._fitted.output(features, nuisances))
@@ -154,13 +164,16 @@ class Model:
         control: Any = None,
         subject: str | None = None,
         missing: Any = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
     ) -> ValidationResult:
         """The model's AUC and calibration in a labelled cohort that took no part in its training.
 
         The outcome column, the labels and the subject column default to those of the study.
         """
         labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
-        frame = read_table(data, subjects)
+        frame = Reader(sheet, encoding, decimal).read(data, subjects)
         column = frame[find_columns(frame, outcome or labels.outcome, "outcome")[0]]
         if case is not None or control is not None:
             labels = Labels.of(

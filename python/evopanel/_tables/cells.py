@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evopanel._arguments import Floats, as_list
-from evopanel._tables.files import GAP_SPELLINGS
+from evopanel._tables.header import GAP_SPELLINGS
 
 _LIMIT = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[-+]?\.?\d)")
 NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)

@@ -1,54 +1,63 @@
-"""Reads CSV files and DataFrames, and joins several on a subject column."""
+"""Reads files and DataFrames, and joins several on a subject column."""
 
 import os
-import warnings
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from evopanel._arguments import listing, suggestion
+from evopanel._tables.delimited import read_delimited
+from evopanel._tables.formats import STATISTICAL, WORKBOOKS, read_statistical, read_workbook
 from evopanel._tables.frames import is_frame, named_frame
 
-# Unlike pandas' own list this lacks "None", which is an answer on many clinical forms.
-GAP_SPELLINGS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
+_MOST_BYTES = 2 * 10**9
 
 
-def _read_csv(path: Path, text_columns: list[str]) -> pd.DataFrame:
-    options: dict[str, Any] = {"encoding": "utf-8-sig", "keep_default_na": False, "index_col": False}
-    try:
-        with warnings.catch_warnings():
-            # pandas only warns when it drops the cells of rows that are longer than the header.
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            header = pd.read_csv(path, header=None, nrows=1, dtype=str, **options).iloc[0].tolist()
-            as_text = {name: str for name in header if name.strip() in text_columns}
-            # In a file of one column, a blank line is a person with a gap.
-            frame: pd.DataFrame = pd.read_csv(
-                path,
-                skip_blank_lines=len(header) > 1,
-                na_values=GAP_SPELLINGS,
-                dtype=as_text or None,
-                low_memory=False,
-                **options,
+@dataclass(frozen=True)
+class Reader:
+    """What a user may have to say about a file, because the file does not."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+
+    def _file(self, path: Path, text_columns: list[str]) -> pd.DataFrame:
+        if (size := path.stat().st_size) > _MOST_BYTES:
+            raise ValueError(
+                f"{path.name} is {size / 1e9:.1f} GB, and the limit is {_MOST_BYTES / 1e9:.0f} GB."
             )
-    except (ValueError, pd.errors.ParserWarning) as error:
-        raise ValueError(f"{path.name} is not a comma-separated UTF-8 table: {str(error).strip()}") from None
-    if any(header[0].count(separator) >= len(header) for separator in ";\t"):
-        raise ValueError(f"{path.name} is not separated by commas. Save it as comma-separated UTF-8.")
-    frame.columns = [written or given for written, given in zip(header, frame.columns, strict=True)]
-    # Messages then give the row number that a spreadsheet shows.
-    frame.index = pd.RangeIndex(2, len(frame) + 2)
-    return frame
+        suffix = path.suffix.lower()
+        try:
+            if suffix in WORKBOOKS:
+                return read_workbook(path, self.sheet)
+            if suffix in STATISTICAL:
+                return read_statistical(path)
+            if suffix == ".parquet":
+                frame = pd.read_parquet(path)
+                return frame.reset_index(drop=not any(frame.index.names))
+            return read_delimited(path, text_columns, self.encoding, self.decimal)
+        except ImportError:
+            raise ValueError(
+                f'Reading {suffix} files needs an extra: in the clone, pip install ".[formats]".'
+            ) from None
+        except Exception as error:
+            # Each library has its own errors for a damaged file.
+            raise ValueError(f"Cannot read {path.name}: {str(error).strip().removesuffix('.')}.") from error
 
-
-def read_table(data: Any, text_columns: list[str]) -> pd.DataFrame:
-    """A DataFrame or the CSV file at a path. In a file, `text_columns` keep their leading zeros."""
-    if isinstance(data, str | os.PathLike):
-        data = _read_csv(Path(data), text_columns)
-    elif not is_frame(data):
-        raise ValueError(f"data must be a DataFrame or the path of a CSV file, not {type(data).__name__}.")
-    return named_frame(named_frame(data).rename(columns=str.strip))
+    def read(self, data: Any, text_columns: list[str]) -> pd.DataFrame:
+        """A DataFrame, or the file at a path. In a text file, `text_columns` keep their leading zeros."""
+        if isinstance(data, str | os.PathLike):
+            data = self._file(Path(data), text_columns)
+        elif not is_frame(data):
+            raise ValueError(f"data must be a DataFrame or the path of a file, not {type(data).__name__}.")
+        return named_frame(named_frame(data).rename(columns=str.strip))
 
 
 def key_text(column: pd.Series) -> pd.Series:

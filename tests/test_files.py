@@ -1,0 +1,117 @@
+"""Files as people save them give the same table as a clean one, or a message that says why not."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from studies import quick, study
+
+import evopanel as ep
+from evopanel._tables.files import Reader
+
+
+@pytest.fixture
+def table(clinic):
+    clinic.loc[3, "b"] = np.nan
+    return clinic.rename(columns={"f": "Größe"}).assign(a=clinic["a"] * 100).round(2)
+
+
+def titled(text):
+    return "Memory clinic, spring export\n\n" + text
+
+
+def write_grouped(table, path):
+    german = table["a"].map("{:,.2f}".format).str.translate(str.maketrans(",.", ".,"))
+    table.assign(a=german).to_csv(path, index=False, sep=";", decimal=",")
+
+
+SAVERS = {
+    "windows.csv": lambda t, path: t.to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252"),
+    "unicode.txt": lambda t, path: t.to_csv(path, index=False, sep="\t", encoding="utf-16", na_rep="."),
+    "marked.csv": lambda t, path: t.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n"),
+    "quoted_commas.csv": lambda t, path: t.to_csv(path, index=False, decimal=","),
+    "grouped.csv": lambda t, path: t.assign(a=t["a"].map("{:,.2f}".format)).to_csv(path, index=False),
+    "grouped_spaces.csv": lambda t, path: t.assign(
+        a=t["a"].map("{:_.2f}".format).str.replace("_", " ")
+    ).to_csv(path),
+    "grouped_german.csv": write_grouped,
+    "title.csv": lambda t, path: path.write_text(titled(t.to_csv(index=False)), "utf-8"),
+    "write_csv.csv": lambda t, path: t.to_csv(path),
+    "write_table.tsv": lambda t, path: t.to_csv(path, sep="\t", index_label=False),
+    "book.xlsx": lambda t, path: t.to_excel(path, index=False, startrow=2),
+    "table.parquet": lambda t, path: t.to_parquet(path),
+    "spss.sav": lambda t, path: pyreadstat.write_sav(t, str(path)),
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_each_way_of_saving_gives_the_same_study_and_predictions(table, tmp_path, name):
+    SAVERS[name](table, tmp_path / name)
+    found, expected = (quick(data, adjust="age") for data in (tmp_path / name, table))
+    assert found.stability.index.tolist() == expected.stability.index.tolist()
+    assert found.model.equation == expected.model.equation
+    pd.testing.assert_frame_equal(expected.model.predict(tmp_path / name), expected.model.predict(table))
+
+
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+def test_value_labels_name_the_levels_only_when_all_values_have_one(tmp_path, write):
+    path = tmp_path / f"t.{write.__name__.removeprefix('write_')}"
+    labels = {"sex": {1: "M", 2: "F"}, "score": {30: "perfect"}}
+    write(pd.DataFrame({"sex": [1, 2], "score": [30, 12]}), str(path), variable_value_labels=labels)
+    assert Reader().read(path, []).to_dict("list") == {"sex": ["M", "F"], "score": [30, 12]}
+
+
+def test_a_workbook_of_several_sheets_needs_a_choice(table, tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        table[:60].to_excel(book, sheet_name="2019", index=False)
+        table.to_excel(book, sheet_name="all", index=False)
+    with pytest.raises(ValueError, match="give sheet, one of '2019', 'all'"):
+        study(tmp_path / "t.xlsx")
+    assert study(tmp_path / "t.xlsx", sheet="all").rows["rows"].sum() == 120
+
+
+def test_an_option_settles_what_the_file_leaves_open(tmp_path):
+    (tmp_path / "t.csv").write_bytes("имя;x\na;1,234\nb;2,500\n".encode("cp1251"))
+    assert Reader(encoding="cp1251", decimal=",").read(tmp_path / "t.csv", []).to_dict("list") == {
+        "имя": ["a", "b"],
+        "x": [1.234, 2.5],
+    }
+    assert Reader(encoding="cp1251", decimal=".").read(tmp_path / "t.csv", [])["x"].tolist() == [
+        "1234",
+        "2500",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", b"", "it is empty"),
+        ("t.csv", b"a;diagnosis\n1,234;AD\n2,100;AD\n", "'1,234' could be a decimal or a thousand"),
+        ("t.csv", b"a;diagnosis\n1.234;AD\n2.100;AD\n", "'1.234' could be"),
+        ("t.csv", b"1,2.5,?\n3,4,5\n", "Add a row of column names"),
+        ("t.csv", b"a,a,diagnosis\n1,2,AD\n", "More than one column is named 'a'"),
+        ("t.csv", b"a,b,diagnosis\n1,2,AD\n1,2,AD,3\n", "Cannot read t.csv"),
+        ("t.xlsx", b"not a workbook", "Cannot read t.xlsx"),
+        ("t.sav", b"not SPSS", "Cannot read t.sav"),
+    ],
+)
+def test_an_ambiguous_or_damaged_file_is_named(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        study(tmp_path / name)
+
+
+def test_files_as_others_saved_them(shared):
+    found = shared / "as-found"
+    workbook = (
+        Reader(sheet="Sheet 1 - Table 1")
+        .read(found / "Z-Alizadeh sani dataset.xlsx", [])
+        .reset_index(drop=True)
+    )
+    pd.testing.assert_frame_equal(workbook, pd.read_csv(shared / "z_alizadeh_sani.csv"), check_dtype=False)
+    assert Reader().read(found / "electric.sav", [])["DAYOFWK"].isna().sum() == 130
+    assert Reader().read(found / "Phenotypic_V1_0b_preprocessed1.csv", []).shape == (1112, 106)
+    assert Reader().read(found / "aseg_table.tsv", []).shape == (1035, 56)
+    for name in ("processed.cleveland.data", "reprocessed.hungarian.data"):
+        with pytest.raises(ValueError, match="Add a row of column names"):
+            ep.Study(found / name, "num", 1, 0)
