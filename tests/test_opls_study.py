@@ -70,6 +70,10 @@ def test_transfer_by_times_and_by_labels_agree(cohort):
     assert row["auc"] == pytest.approx(roc_auc_score(converted[known], scores[known]))
     assert row["sensitivity"] == pytest.approx((scores[converted] > 0.5).mean())
 
+    wrong = by_time.transfer_misclassified.query("model == 'detrended' and time == '36'")
+    missed = wrong.xs("positives: right, wrong", level="comparison")["second_people"]
+    assert (missed == (scores[converted] <= 0.5).sum()).all()
+
     cohort["month_36"] = converted.map({True: "AD", False: "MCI"})[known]
     by_label = run(cohort, {"follow_up": "month_36", "exclude": "*_months"}, transfer=["sMCI", "pMCI"])
     assert by_label.transfer.loc[("detrended", "month_36")].tolist() == row.tolist()

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
 
 from evopanel._analyses import grid as cells
 from evopanel._analyses.demographics import demographics
@@ -23,6 +22,7 @@ from evopanel._estimators.jobs import Job
 from evopanel._estimators.significance import holm, repeated_split_p
 from evopanel._results.adjustment import AdjustmentResult
 from evopanel._tables.frames import find_columns
+from evopanel._validation.areas import difference
 from evopanel._validation.evaluator import Evaluation, HeldOut, OuterFolds
 
 _FOLDS = 10
@@ -40,7 +40,7 @@ def nuisance_sets(cohort: Cohort, sets: Any) -> list[tuple[int, ...]]:
                 "those to try in sets."
             )
         return [own for size in range(1, len(names) + 1) for own in combinations(range(len(names)), size)]
-    known = pd.DataFrame(columns=pd.Index(names))
+    known = pd.Index(names)
     found = {
         tuple(sorted(map(names.index, find_columns(known, own, f"sets, among {listing(names)}"))))
         for own in as_list(sets)
@@ -131,14 +131,14 @@ def _nested_gain(held_out: HeldOut, correct: NDArray[np.bool_], cell_of_row: Int
     pair = np.c_[correct[:, 0], correct[np.arange(len(correct)), cell_of_row[held_out.rows]]]
     (unadjusted, chosen), gains = _balanced(held_out, pair), pair[:, 1] * 1.0 - pair[:, 0]
     # The variance is doubled, as for the nested AUC, since each person also trains and chooses for others.
-    gain, error = chosen - unadjusted, np.sqrt(2) * _gain_error(held_out, gains)
+    gain, p = difference(chosen - unadjusted, np.sqrt(2) * _gain_error(held_out, gains))
     return {
         "unadjusted": unadjusted,
         "nested": chosen,
-        "gain": gain,
-        "low": gain - ndtri(0.975) * error,
-        "high": gain + ndtri(0.975) * error,
-        "p": float(2 * ndtr(-abs(gain) / max(error, 1e-12))),
+        "gain": gain.value,
+        "low": gain.low,
+        "high": gain.high,
+        "p": p,
         "accuracy_gain": gains.mean(),
     }
 
@@ -211,7 +211,7 @@ def compare_adjustments(intake: Intake, grid: Grid, splits: int, options: Option
     )
     counted = table.assign(count=table["nuisances"].map(len))
     survival = [(group, names[at], passed[:, at].mean()) for group, own in grid.groups.items() for at in own]
-    numeric = pd.Index([name for name in names if name not in cohort.features.schema.levels], name="feature")
+    numeric = pd.Index([names[at] for at in cohort.features.schema.numeric], name="feature")
     raw, corrected = (
         _accuracies(held_out, name)["accuracy"] for name in (cells.SINGLE_RAW, cells.SINGLE_CORRECTED)
     )

@@ -71,6 +71,12 @@ class Nested:
             ).estimate()
         return Area.of(self.held_out, name, self.matching.weights).estimate()
 
+    def auc_row(self, name: str) -> dict[str, float]:
+        """One model's AUCs, as columns of a table."""
+        auc, matched = self.area(name).estimate(), self.matched(name)
+        row = {"auc": auc.value, "low": auc.low, "high": auc.high}
+        return row | ({"matched_auc": matched.value} if matched else {})
+
     def _unimproved(self) -> list[str]:
         """The features in `always`, unless the chosen ones clearly add to them."""
         cohort, weights = self.intake.cohort, self.matching.weights if self.matching else None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -121,21 +122,17 @@ class _Fitted:
 
     def importance(self) -> pd.DataFrame:
         labels, x, model = np.array(self.design.preparation.features.labels()), self.rows[0], self.hierarchy
-        slopes = self.linear.coefficients[1:]
         tables = [
-            importance(model.lower[block], x[:, own], labels[own].tolist()).assign(
-                block=block, coefficient=slopes[own], per_sd=slopes[own] * x[:, own].std(axis=0, ddof=1)
-            )
+            importance(model.lower[block], x[:, own], labels[own].tolist()).assign(block=block)
             for block, own in model.blocks.items()
         ]
-        own = model.covariates
-        top = importance(model.top, model.inputs(x), [*model.blocks, *labels[own]])[len(model.blocks) :]
-        tables += [
-            top.assign(
-                block="top", coefficient=slopes[own], per_sd=slopes[own] * x[:, own].std(axis=0, ddof=1)
-            )
-        ] * bool(own)
-        return pd.concat(tables).sort_values("vip", ascending=False, kind="stable")
+        if model.covariates:
+            top = importance(model.top, model.inputs(x), [*model.blocks, *labels[model.covariates]])
+            tables.append(top[len(model.blocks) :].assign(block="top"))
+        order = [*chain(*model.blocks.values()), *model.covariates]
+        slopes = self.linear.coefficients[1:][order]
+        table = pd.concat(tables).assign(coefficient=slopes, per_sd=slopes * x[:, order].std(axis=0, ddof=1))
+        return table.sort_values("vip", ascending=False, kind="stable")
 
     def scores(self, index: pd.Index) -> pd.DataFrame:
         x, people = self.rows
@@ -156,11 +153,7 @@ def _model_row(nested: Nested, fitted: _Fitted) -> dict[str, Any]:
     q2 = q2_by_repeat(
         scores, people.is_case.astype(float), held_out.people.classified.cumsum()[held_out.rows] - 1
     )
-    called, auc, matched = (
-        scores > fitted.layout.cutoff,
-        nested.area(fitted.kind).estimate(),
-        nested.matched(fitted.kind),
-    )
+    called = scores > fitted.layout.cutoff
     measures = rates(called, is_case)
     return {
         "r2x": model.r2x,
@@ -171,8 +164,7 @@ def _model_row(nested: Nested, fitted: _Fitted) -> dict[str, Any]:
         "accuracy": (called == is_case).mean(),
         "sensitivity": measures["sensitivity"],
         "specificity": measures["specificity"],
-        **{"auc": auc.value, "low": auc.low, "high": auc.high},
-        **({"matched_auc": matched.value} if matched else {}),
+        **nested.auc_row(fitted.kind),
         "n_orthogonal": ", ".join(f"{name} {count}" for name, count in model.counts.items()),
     }
 
@@ -242,7 +234,7 @@ def run_opls(intake: Intake, layout: Layout, follow_up: FollowUp, options: Optio
     main = list(fitted)[-1]
     auc, matched = nested.area(main).estimate(), nested.matched(main)
     means, trends = measure_tables(
-        Design(cohort), (cohort.features.schema.parse(frame)[0], cohort.nuisances.schema.parse(frame)[0])
+        fitted[main].design, (cohort.features.schema.parse(frame)[0], cohort.nuisances.schema.parse(frame)[0])
     )
     return OplsResult(
         comparison=table,

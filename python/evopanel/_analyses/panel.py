@@ -55,12 +55,6 @@ def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job
     return Learned(predictors | starting_points(design), panel)
 
 
-def _row(nested: Nested, name: str) -> dict[str, float]:
-    auc, matched = nested.area(name).estimate(), nested.matched(name)
-    row = {"auc": auc.value, "low": auc.low, "high": auc.high}
-    return row | ({"matched_auc": matched.value} if matched else {})
-
-
 def _difference(title: str, first: Area, second: Area) -> dict[str, float]:
     gap, p = first.minus(second)
     return {title: gap.value, f"{title}_low": gap.low, f"{title}_high": gap.high, "p": p}
@@ -69,10 +63,10 @@ def _difference(title: str, first: Area, second: Area) -> dict[str, float]:
 def _baseline_table(nested: Nested) -> pd.DataFrame:
     rivals = [name for name in (NUISANCES, ALWAYS, _SINGLE, _LASSO, _RIDGE) if name in nested.held_out.scores]
     rows = {
-        name: _row(nested, name) | _difference("difference", nested.area(), nested.area(name))
+        name: nested.auc_row(name) | _difference("difference", nested.area(), nested.area(name))
         for name in rivals
     }
-    return pd.DataFrame.from_dict({PANEL: _row(nested, PANEL)} | rows, orient="index").rename_axis("model")
+    return pd.DataFrame.from_dict({PANEL: nested.auc_row(PANEL)} | rows, orient="index").rename_axis("model")
 
 
 def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
@@ -88,7 +82,7 @@ def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
         gain = _difference("gain", at_size.area(), previous) if previous else {}
         rows[size] = (
             {"adds": panel[fixed + size - 1] if size else ", ".join(panel[:fixed])}
-            | _row(at_size, PANEL)
+            | at_size.auc_row(PANEL)
             | gain
         )
         previous = at_size.area()

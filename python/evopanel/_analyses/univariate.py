@@ -5,6 +5,7 @@ import pandas as pd
 
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.people import CASE, CONTROL, OTHER
+from evopanel._cohort.variables import at_most_two_values
 from evopanel._estimators.significance import group_p_values, summarise
 
 
@@ -28,7 +29,6 @@ def univariate_table(cohort: Cohort) -> pd.DataFrame:
     }
     table = pd.DataFrame(columns, pd.Index(schema.names, name="feature"))
     table.loc[list(schema.levels), ~table.columns.str.endswith("count")] = np.nan
-    at_an_end = np.isnan(values) | (values == np.fmin.reduce(values)) | (values == np.fmax.reduce(values))
-    counted = at_an_end.all(axis=0) | table.index.isin(list(schema.levels))
+    counted = at_most_two_values(values) | table.index.isin(list(schema.levels))
     p = group_p_values(cohort.features, groups == CASE, groups == CONTROL, counted)
     return table.assign(test=np.where(counted, "chi-square", "t"), p=p)

@@ -13,7 +13,7 @@ Groups = Mapping[str, ColumnKeys] | None
 
 def feature_groups(names: Sequence[str], groups: Groups, kind: str) -> dict[str, list[int]]:
     """The positions in `names` of each group's features. Without `groups`, all are one."""
-    known = pd.DataFrame(columns=pd.Index(names))
+    known = pd.Index(names)
     if groups is None:
         return {"all": list(range(len(names)))}
     if not isinstance(groups, Mapping) or not groups or not all(map(as_list, groups.values())):
@@ -28,7 +28,7 @@ def feature_groups(names: Sequence[str], groups: Groups, kind: str) -> dict[str,
         )
         for group, patterns in groups.items()
     }
-    return {group: sorted(known.columns.get_indexer(pd.Index(own)).tolist()) for group, own in found.items()}
+    return {group: sorted(known.get_indexer(pd.Index(own)).tolist()) for group, own in found.items()}
 
 
 def feature_blocks(names: Sequence[str], blocks: Groups) -> dict[str, list[int]]:

@@ -110,17 +110,17 @@ class Intake:
         frame, unmatched = join_tables(tables, request.subject)
         if len(as_list(request.outcome)) != 1 or len(as_list(request.subject)) > 1:
             raise ValueError("outcome and subject must each be one column.")
-        outcome, *_ = find_columns(frame, request.outcome, "outcome")
-        subject = next(iter(find_columns(frame, request.subject, "subject")), None)
+        outcome, *_ = find_columns(frame.columns, request.outcome, "outcome")
+        subject = next(iter(find_columns(frame.columns, request.subject, "subject")), None)
         categorical, describe = (
-            matching(frame, getattr(request, key), key) for key in ("categorical", "describe")
+            matching(frame.columns, getattr(request, key), key) for key in ("categorical", "describe")
         )
         keys = {key: getattr(request, key) for key in ("adjust", "always", "follow_up", "describe")}
         named = named_roles(frame, {"outcome": outcome, "subject": subject, **keys})
         adjust = [name for name, role in named.items() if role == "adjust"]
         ids = frame[as_list(subject)]
         missing = MissingCodes.of(request.missing)
-        find_columns(frame, missing.by_column, "missing")
+        find_columns(frame.columns, missing.by_column, "missing")
         frame, notes = clean_cells(frame, missing, [*categorical, outcome])
         # An id that happens to equal a code for "missing" is still an id.
         frame[as_list(subject)] = ids

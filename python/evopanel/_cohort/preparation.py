@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evopanel import _core
 from evopanel._arguments import Flags, Floats, Integers
-from evopanel._cohort.variables import Schema, Variables
+from evopanel._cohort.variables import Schema, Variables, at_most_two_values
 
 
 def _medians(values: Floats) -> Floats:
@@ -120,16 +120,15 @@ class Correction:
         return np.asfortranarray(columns - self.levels - expected)
 
 
-def _limits(columns: Floats, corrected: Floats, clip: float) -> Floats:
+def _limits(columns: Floats, terms: Floats, correction: Correction, clip: float) -> Floats:
     """The quantiles that cut `clip` off each end, except where that would flatten a two-valued column."""
     unlimited = np.array([[-np.inf], [np.inf]]).repeat(columns.shape[1], axis=1)
     if not clip:
         return unlimited
     places = np.array([clip, 1 - clip]) * (len(columns) - 1)
-    ordered, below = np.sort(corrected, axis=0), places.astype(int)
+    ordered, below = np.sort(correction.apply(columns, terms), axis=0), places.astype(int)
     limits = ordered[below] + (places - below)[:, None] * (ordered[below + 1] - ordered[below])
-    at_an_end = (columns == columns.min(axis=0)) | (columns == columns.max(axis=0))
-    return np.where(at_an_end.all(axis=0) | (limits[0] == limits[1]), unlimited, limits)
+    return np.where(at_most_two_values(columns) | (limits[0] == limits[1]), unlimited, limits)
 
 
 @dataclass(frozen=True)
@@ -158,9 +157,7 @@ class Preparation:
         )
         columns, terms = of_features.apply(features.values), of_nuisances.apply(nuisances.values)
         correction = Correction.learn(columns, terms, reference)
-        return cls(
-            of_features, of_nuisances, correction, _limits(columns, correction.apply(columns, terms), clip)
-        )
+        return cls(of_features, of_nuisances, correction, _limits(columns, terms, correction, clip))
 
     def select(self, positions: Sequence[int] | Integers) -> Self:
         columns = self.features.columns_of(positions)

@@ -15,13 +15,13 @@ CANDIDATE, LEFT_OUT = "candidate", "left out"
 _NUMBER_WITH_MARKS = r"\s*[-+]?\d[\d ']*(?:[.,]\d+)*\s*(?:%|[a-zA-Zµμ/]{1,7})?\s*"
 
 
-def matching(frame: pd.DataFrame, patterns: ColumnKeys, argument: str) -> list[str]:
+def matching(columns: pd.Index, patterns: ColumnKeys, argument: str) -> list[str]:
     """The columns given by name or by glob. A name wins, since names may hold brackets and stars."""
     found: list[str] = []
     for pattern in as_list(patterns):
-        is_glob = isinstance(pattern, str) and pattern not in frame
-        matches = [name for name in frame.columns if fnmatchcase(name, pattern)] if is_glob else []
-        found += matches or find_columns(frame, pattern, argument)
+        is_glob = isinstance(pattern, str) and pattern not in columns
+        matches = [name for name in columns if fnmatchcase(name, pattern)] if is_glob else []
+        found += matches or find_columns(columns, pattern, argument)
     return list(dict.fromkeys(found))
 
 
@@ -29,7 +29,7 @@ def named_roles(frame: pd.DataFrame, given: Mapping[str, ColumnKeys]) -> dict[st
     """The role of each column that an argument names. Only `describe` can be a second role."""
     roles: dict[str, str] = {}
     for role, keys in given.items():
-        for name in matching(frame, keys, role):
+        for name in matching(frame.columns, keys, role):
             if roles.setdefault(name, role) != role and role != "describe":
                 raise ValueError(f"Column {name!r} is given as both {roles[name]} and {role}.")
     return roles
@@ -71,10 +71,10 @@ def column_roles(
     categorical: list[str],
 ) -> pd.DataFrame:
     """Each column's `role`, and a `note` on why it is left out."""
-    excluded = matching(frame, exclude, "exclude")
+    excluded = matching(frame.columns, exclude, "exclude")
     if clash := [name for name in as_list(exclude) if named.get(name) in ("adjust", "always", "outcome")]:
         raise ValueError(f"Column {clash[0]!r} is given as both {named[clash[0]]} and exclude.")
-    wanted = set(frame.columns if features is None else matching(frame, features, "features"))
+    wanted = set(frame.columns if features is None else matching(frame.columns, features, "features"))
     reasons = {name: "not among features" for name in frame.columns if name not in wanted}
     reasons |= dict.fromkeys(excluded, "excluded")
     settled = {*named, *reasons, *map(str, as_list(features))}

@@ -65,6 +65,12 @@ def is_category(column: pd.Series) -> bool:
     return bool(stray.sum() > len(known) and len(np.unique(known)) <= 3)
 
 
+def at_most_two_values(values: Floats) -> Flags:
+    """For each column, gaps aside."""
+    at_an_end = np.isnan(values) | (values == np.fmin.reduce(values)) | (values == np.fmax.reduce(values))
+    return np.asarray(at_an_end.all(axis=0))
+
+
 def too_many_levels(levels: int, rows: int) -> bool:
     return levels > min(MOST_LEVELS, max(10, rows / 2))
 

@@ -36,7 +36,7 @@ def nuisances_alone(design: Design) -> Predictor:
 
 
 def best_single_feature(design: Design, seed: int, job: Job) -> Predictor:
-    """The feature with the highest cross-validated AUC of its own, without those in `always`."""
+    """The feature with the highest cross-validated AUC of its own, fitted alone."""
     panels = [[at] for at in sorted([*design.always, *design.candidates])]
     return refitted(design, panels[score_positions(design, panels, seed, job, Dealing(5, 3)).argmax()])
 

@@ -128,7 +128,7 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         """
         corrected, preparation = self._prepared(X), self._preparation
         row = read_x(patient if is_frame(patient) else pd.DataFrame([dict(patient)]))
-        find_columns(row, preparation.nuisances.schema.names, "patient")
+        find_columns(row.columns, preparation.nuisances.schema.names, "patient")
         values = preparation.nuisances.schema.encode(row)
         if len(row) != 1 or np.isnan(values).any():
             raise ValueError("patient must be one row, with a value for each adjust column.")

@@ -53,7 +53,7 @@ class Roles:
         cls, frame: pd.DataFrame, adjust: ColumnKeys, subject: ColumnKeys = None, always: ColumnKeys = None
     ) -> Self:
         given = {"adjust": adjust, "subject": subject, "always": always}
-        found = {argument: find_columns(frame, keys, argument) for argument, keys in given.items()}
+        found = {argument: find_columns(frame.columns, keys, argument) for argument, keys in given.items()}
         if len(found["subject"]) > 1:
             raise ValueError(f"subject must be one column, not {listing(found['subject'])}.")
         named = [name for names in found.values() for name in names]

@@ -292,7 +292,7 @@ class HierarchicalOPLSDA(_OplsClassifier):
     def fit(self, X: Any, y: Any = None) -> Self:
         frame, seed = self._read_training(X), seed_from(self.random_state)
         roles = Roles.of(frame, None, self.subject)
-        covariates = find_columns(frame, self.covariates, "covariates")
+        covariates = find_columns(frame.columns, self.covariates, "covariates")
         others = [name for name in roles.features if name not in covariates]
         blocks = {
             block: [others[at] for at in own] for block, own in feature_blocks(others, self.blocks).items()

@@ -70,7 +70,7 @@ class TTestFilter(SelectorMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         frame = self._read_training(X)
-        labels, kept = read_y(y, frame), frame.columns.isin(find_columns(frame, self.keep, "keep"))
+        labels, kept = read_y(y, frame), frame.columns.isin(find_columns(frame.columns, self.keep, "keep"))
         people, _ = people_from_labels(
             labels, None if self.reference is None else reference_rows(labels, self.reference), None
         )

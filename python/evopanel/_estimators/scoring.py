@@ -53,7 +53,7 @@ def _read_panels(panels: Any, frame: pd.DataFrame, roles: Roles) -> tuple[Intege
     keys = dict.fromkeys(key for panel in panels for key in panel)
     if frame.shape[1] > 2 and set(keys) <= {0, 1} and any(len(panel) > 2 for panel in panels):
         raise ValueError("panels holds only 0 and 1. If it is a mask, give it as booleans.")
-    position = {key: frame.columns.get_loc(find_columns(frame, [key], "panels")[0]) for key in keys}
+    position = {key: frame.columns.get_loc(find_columns(frame.columns, [key], "panels")[0]) for key in keys}
     positions = np.array([position[key] for panel in panels for key in panel], dtype=int)
     return positions, np.array([len(panel) for panel in panels], dtype=int)
 

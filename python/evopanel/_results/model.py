@@ -174,7 +174,7 @@ class Model:
         """
         labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
         frame = Reader(sheet, encoding, decimal).read(data, subjects)
-        column = frame[find_columns(frame, outcome or labels.outcome, "outcome")[0]]
+        column = frame[find_columns(frame.columns, outcome or labels.outcome, "outcome")[0]]
         if case is not None or control is not None:
             labels = Labels.of(
                 column,
@@ -199,7 +199,9 @@ class Model:
             counts[f"left out: no {self._fitted.output_name}, first because {reasons[refused[0]]}"] = len(
                 refused
             )
-        named = find_columns(frame, subject, "subject") or [name for name in subjects if name in frame]
+        named = find_columns(frame.columns, subject, "subject") or [
+            name for name in subjects if name in frame
+        ]
         if not named:
             settled = [str(column.name), *self.panel, *self.adjust]
             stop_for_repeats(frame[used], is_case[used], settled, "drop it from the table")

@@ -39,7 +39,7 @@ class PanelResult(SearchResult):
 
     def by(self, column: str) -> pd.DataFrame:
         """Held-out results for each level of any column; a numeric one is cut into thirds."""
-        [name] = find_columns(self._intake.table, [column], "by")
+        [name] = find_columns(self._intake.table.columns, [column], "by")
         return subgroup_table(self._held_out, self._intake, name)
 
     def _summary(self) -> dict[str, Any]:

@@ -18,7 +18,7 @@ _POINTS = 100
 
 
 def _named(variables: Variables, keys: ColumnKeys, role: str) -> Variables:
-    names = find_columns(pd.DataFrame(columns=pd.Index(variables.names)), keys, role)
+    names = find_columns(pd.Index(variables.names), keys, role)
     return variables.select([variables.names.index(name) for name in names])
 
 

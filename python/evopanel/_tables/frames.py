@@ -25,16 +25,14 @@ def named_frame(data: Any) -> pd.DataFrame:
     return pd.DataFrame(data, columns=[f"x{index}" for index in range(data.shape[1])], copy=False)
 
 
-def find_columns(frame: pd.DataFrame, keys: ColumnKeys, argument: str) -> list[str]:
+def find_columns(columns: pd.Index, keys: ColumnKeys, argument: str) -> list[str]:
     """The names of the columns that `keys` gives by name or position, without repeats."""
     found = []
     for key in as_list(keys):
-        if str(key) in frame.columns:
+        if str(key) in columns:
             found.append(str(key))
-        elif isinstance(key, Integral) and not isinstance(key, bool) and 0 <= int(key) < frame.shape[1]:
-            found.append(frame.columns[int(key)])
+        elif isinstance(key, Integral) and not isinstance(key, bool) and 0 <= int(key) < len(columns):
+            found.append(columns[int(key)])
         else:
-            raise ValueError(
-                f"{argument}: there is no column {listing([key])}.{suggestion(key, frame.columns)}"
-            )
+            raise ValueError(f"{argument}: there is no column {listing([key])}.{suggestion(key, columns)}")
     return list(dict.fromkeys(found))

@@ -34,6 +34,12 @@ class Estimate:
 UNKNOWN = Estimate(np.nan, 0.0, 1.0)
 
 
+def difference(value: float, error: float) -> tuple[Estimate, float]:
+    """A difference with its normal interval, and the two-sided p-value that it is zero."""
+    p = float(2 * ndtr(-abs(value) / error)) if error else float(value == 0)
+    return Estimate(value, value - _Z * error, value + _Z * error), p
+
+
 def wilson(share: float, count: float) -> Estimate:
     """Wilson's interval for a share of `count` independent trials."""
     pull = _Z**2 / count
@@ -111,6 +117,4 @@ class Area:
         gap = type(self)(
             self.value - other.value, self.pulls - other.pulls, self.smaller_group, self.refitted
         )
-        error = gap.variance**0.5
-        p = float(2 * ndtr(-abs(gap.value) / error)) if error else float(gap.value == 0)
-        return Estimate(gap.value, gap.value - _Z * error, gap.value + _Z * error), p
+        return difference(gap.value, gap.variance**0.5)
