@@ -25,6 +25,8 @@ def _action(row: pd.Series) -> str:
 class AdjustmentResult(Result, FeatureViews):
     """The tables of Koikkalainen et al. (2012), and a recommendation. docs/adjustment.md explains them."""
 
+    _command = "adjust"
+
     grid: pd.DataFrame
     nested: pd.DataFrame
     """For each group of features: what picking the best cell is really worth, and the cell to use."""

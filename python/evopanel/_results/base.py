@@ -2,16 +2,21 @@
 
 import os
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
-from evopanel import _core
-from evopanel._report.files import csv_text, json_text, write_files
+from evopanel._report.files import csv_text
+from evopanel._report.folder import save_folder
 from evopanel._report.page import Page
 
 
 class Result(ABC):
+    _command: ClassVar[str]
+    """The subcommand that gives this kind of result."""
+    _settings_file: str = ""
+    """The TOML that repeats the run, which a study attaches."""
+
     @abstractmethod
     def _page(self) -> Page: ...
 
@@ -21,7 +26,7 @@ class Result(ABC):
     def _files(self) -> dict[str, str]:
         return {
             "report.html": self._page().html(whole=True),
-            "result.json": json_text({**self._summary(), "evopanel": _core.__version__}),
+            **({"settings.toml": self._settings_file} if self._settings_file else {}),
             **{f"tables/{name}.csv": csv_text(table) for name, table in self.tables.items()},
         }
 
@@ -37,7 +42,7 @@ class Result(ABC):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write report.html, result.json, tables/*.csv and, if there is a model, model.json."""
-        write_files(folder, self._files())
+        save_folder(folder, self._command, self._summary(), self._files())
 
     def __repr__(self) -> str:
         return self._page().text()

@@ -21,6 +21,8 @@ from evopanel._validation.measures import calibration_table, performance, rates,
 class ValidationResult(Result):
     """The result of `Model.validate`. Its attributes mean what they do in `PanelResult`."""
 
+    _command = "validate"
+
     auc: Estimate
     matched_auc: Estimate | None
     performance: pd.Series

@@ -20,6 +20,8 @@ class OplsResult(Result):
     uncorrected one. That is fixed in advance, since the best of three would look too good.
     """
 
+    _command = "opls"
+
     comparison: pd.DataFrame
     auc: Estimate
     matched_auc: Estimate | None

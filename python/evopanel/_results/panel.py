@@ -18,6 +18,8 @@ from evopanel._validation.subgroups import subgroup_table
 class PanelResult(SearchResult):
     """A panel, its model, and what to expect of it on new people. docs/results.md explains each figure."""
 
+    _command = "run"
+
     search_score: float
     """The panel's cross-validated score among the people who chose it. It is optimistic."""
     has_signal: bool

@@ -19,6 +19,8 @@ class ReplicationResult(SearchResult):
     every other AUC here comes from the people who chose the panels, and is optimistic.
     """
 
+    _command = "replicate"
+
     monte_carlo_auc: float
     """The paper's headline figure."""
     runs: pd.DataFrame
