@@ -1,13 +1,16 @@
+import hashlib
 import json
 import signal
 import subprocess
 import sys
+import tomllib
 
 import pandas as pd
 import pytest
 
 import evopanel as ep
 from evopanel._cli import main
+from evopanel._cli.commands import cli
 
 COMMAND = [sys.executable, "-c", "from evopanel._cli import main; main()"]
 STUDY = "clinic.csv --outcome diagnosis --case AD --control Control --adjust age,sex"
@@ -86,8 +89,76 @@ def test_bad_input_gives_one_line(evopanel, extra, message):
     assert "\n" not in stopped.value.code
 
 
+def test_each_help_has_an_example(evopanel):
+    for name in cli.commands:
+        assert f"  evopanel {name} " in evopanel(f"{name} --help")
+
+
+def test_check_suggests_a_command_that_runs(evopanel):
+    *_, line = evopanel("check clinic.csv").splitlines()
+    assert line.strip() == f"evopanel run {STUDY} -o out"
+
+
+def test_check_shows_roles_groups_and_doubts(evopanel, clinic):
+    clinic.loc[1, "diagnosis"], clinic.loc[clinic["diagnosis"] == "AD", "f"] = (
+        "Contrl",
+        [float("nan"), 15.5] * 20,
+    )
+    clinic.assign(centre=clinic.index % 4, id=clinic.index).to_csv("clinic.csv", index=False)
+    printed = evopanel("check clinic.csv --outcome diagnosis --case AD --control Control --adjust age,centre")
+    for part in (
+        "120 rows, 12 columns",
+        "40  cases (AD)",
+        "79  controls (Control)",
+        "Left out (an id or row number): 'id'",
+        "Is 'centre' an amount or a code?",
+        "Should 'sex' be in adjust?",
+        "Is 'Contrl' a misspelling of 'Control'?",
+        "One group lacks 'f'",
+    ):
+        assert part in printed
+
+
+def saved(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("command", "method", "settings"),
+    [
+        ("run", "find_panel", {"n_runs": 4, "population_size": 10, "outer_repeats": 1}),
+        ("adjust", "compare_adjustments", {"groups": {"tests": ("a", "b")}, "n_splits": 10}),
+        ("opls", "opls", {"n_permutations": 0, "outer_repeats": 1}),
+    ],
+)
+def test_saved_settings_repeat_an_unseeded_run_exactly(evopanel, tmp_path, command, method, settings):
+    study = ep.Study("clinic.csv", "diagnosis", "AD", "Control", adjust="age", missing=[-9, {"c": 99}])
+    getattr(study, method)(**settings).save("first")
+    evopanel(f"{command} --settings first/settings.toml -o second")
+    assert saved(tmp_path / "first") == saved(tmp_path / "second")
+    record = tomllib.loads((tmp_path / "first/settings.toml").read_text())["record"]
+    assert record["data_sha256"] == [hashlib.sha256((tmp_path / "clinic.csv").read_bytes()).hexdigest()]
+
+
+def test_options_win_over_settings_and_changed_data_are_noticed(evopanel, clinic, tmp_path):
+    (tmp_path / "my.toml").write_text(
+        'data = "clinic.csv"\noutcome = "diagnosis"\nmax-features = 3\nseed = 4'
+    )
+    evopanel(f"run --settings my.toml --case AD --control Control --max-features 1 {QUICK} -o out")
+    result = json.loads((tmp_path / "out/result.json").read_text())
+    assert (result["panel"], result["settings"]["random_state"]) == (["a"], 4)
+    clinic[1:].to_csv("clinic.csv", index=False)
+    with pytest.raises(SystemExit, match="has changed since"):
+        evopanel("run --settings out/settings.toml")
+    assert "39 cases" in evopanel("run clinic.csv --settings out/settings.toml")
+    (tmp_path / "my.toml").write_text("max_feature = 3")
+    with pytest.raises(SystemExit, match="Did you mean 'max_features'"):
+        evopanel(f"run {STUDY} --settings my.toml")
+
+
 def test_help_needs_no_scikit_learn():
     code = f"import sys; {COMMAND[2]}; assert 'sklearn' not in sys.modules"
+    code += "; assert 'matplotlib' not in sys.modules"
     assert (
         b"predict"
         in subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, check=True).stdout

@@ -1,5 +1,7 @@
 """Files as people save them give the same table as a clean one, or a message that says why not."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -7,17 +9,36 @@ import pytest
 from studies import quick, study
 
 import evopanel as ep
+from evopanel._tables import limits
 from evopanel._tables.files import Reader
+from evopanel._tables.header import Expected
+
+
+def read(data, subject=None, **options):
+    return Reader(**options).read(data, Expected(subject=subject)).frame
 
 
 @pytest.fixture
 def table(clinic):
     clinic.loc[3, "b"] = np.nan
-    return clinic.rename(columns={"f": "Größe"}).assign(a=clinic["a"] * 100).round(2)
+    return clinic.rename(columns={"f": "Größe"}).assign(a=clinic["a"] * 100, c=clinic["c"] - 16).round(2)
 
 
 def titled(text):
     return "Memory clinic, spring export\n\n" + text
+
+
+def edited(change, **options):
+    """Saves as CSV, with a change to the text."""
+    return lambda table, path: path.write_text(change(table.to_csv(index=False, **options)), "utf-8")
+
+
+def write_with_notes(table, path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"column": table.columns, "unit": "pg"}).to_excel(
+            book, sheet_name="codebook", index=False
+        )
+        table.to_excel(book, sheet_name="data", index=False, startcol=1)
 
 
 def write_grouped(table, path):
@@ -40,6 +61,20 @@ SAVERS = {
     "write_table.tsv": lambda t, path: t.to_csv(path, sep="\t", index_label=False),
     "book.xlsx": lambda t, path: t.to_excel(path, index=False, startrow=2),
     "table.parquet": lambda t, path: t.to_parquet(path),
+    "spaces.txt": lambda t, path: t.to_csv(path, sep=" ", index_label=False, na_rep="NA"),
+    "padded.csv": edited(lambda text: text.replace(",", ", ").replace("\n", " ,\n")),
+    "capitals.csv": edited(lambda text: text.replace("age,sex,site,diagnosis", "AGE,sex,site,Diagnosis")),
+    "empty_rows.csv": edited(lambda text: text.replace("\n", "\n,,,,,,,,,\n", 3) + ",,,,,,,,,\n\n"),
+    "grouped_header.csv": edited(lambda text: "lab,lab,lab,lab,lab,lab,who,who,where,what\n" + text),
+    "excel_hint.csv": edited(lambda text: "sep=;\n" + text, sep=";"),
+    "macos.csv": edited(lambda text: unicodedata.normalize("NFD", text)),
+    "typeset.csv": edited(lambda text: text.replace("-", "\u2212")),
+    "dash.csv": edited(str, na_rep="-"),
+    "formula.csv": edited(str, na_rep="#DIV/0!"),
+    "notes.xlsx": write_with_notes,
+    "text_cells.xlsx": lambda t, path: t.assign(c=t["c"].map(lambda x: str(x).replace(".", ","))).to_excel(
+        path
+    ),
     "spss.sav": lambda t, path: pyreadstat.write_sav(t, str(path)),
 }
 
@@ -58,7 +93,7 @@ def test_value_labels_name_the_levels_only_when_all_values_have_one(tmp_path, wr
     path = tmp_path / f"t.{write.__name__.removeprefix('write_')}"
     labels = {"sex": {1: "M", 2: "F"}, "score": {30: "perfect"}}
     write(pd.DataFrame({"sex": [1, 2], "score": [30, 12]}), str(path), variable_value_labels=labels)
-    assert Reader().read(path, []).to_dict("list") == {"sex": ["M", "F"], "score": [30, 12]}
+    assert read(path).to_dict("list") == {"sex": ["M", "F"], "score": [30, 12]}
 
 
 def test_a_workbook_of_several_sheets_needs_a_choice(table, tmp_path):
@@ -72,11 +107,11 @@ def test_a_workbook_of_several_sheets_needs_a_choice(table, tmp_path):
 
 def test_an_option_settles_what_the_file_leaves_open(tmp_path):
     (tmp_path / "t.csv").write_bytes("имя;x\na;1,234\nb;2,500\n".encode("cp1251"))
-    assert Reader(encoding="cp1251", decimal=",").read(tmp_path / "t.csv", []).to_dict("list") == {
+    assert read(tmp_path / "t.csv", encoding="cp1251", decimal=",").to_dict("list") == {
         "имя": ["a", "b"],
         "x": [1.234, 2.5],
     }
-    assert Reader(encoding="cp1251", decimal=".").read(tmp_path / "t.csv", [])["x"].tolist() == [
+    assert read(tmp_path / "t.csv", encoding="cp1251", decimal=".")["x"].tolist() == [
         "1234",
         "2500",
     ]
@@ -91,6 +126,7 @@ def test_an_option_settles_what_the_file_leaves_open(tmp_path):
         ("t.csv", b"1,2.5,?\n3,4,5\n", "Add a row of column names"),
         ("t.csv", b"a,a,diagnosis\n1,2,AD\n", "More than one column is named 'a'"),
         ("t.csv", b"a,b,diagnosis\n1,2,AD\n1,2,AD,3\n", "Cannot read t.csv"),
+        ("t.csv", b"a,b,diagnosis\n", "no rows"),
         ("t.xlsx", b"not a workbook", "Cannot read t.xlsx"),
         ("t.sav", b"not SPSS", "Cannot read t.sav"),
     ],
@@ -101,17 +137,49 @@ def test_an_ambiguous_or_damaged_file_is_named(tmp_path, name, content, message)
         study(tmp_path / name)
 
 
+def test_a_sas_transport_file_is_read(tmp_path):
+    table = pd.DataFrame({"tau": [1.5, np.nan], "dx": ["AD", "CN"]}, index=[1, 2])
+    pyreadstat.write_xport(table, str(tmp_path / "t.xpt"))
+    pd.testing.assert_frame_equal(read(tmp_path / "t.xpt"), table, check_dtype=False)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%d.%m.%y", "%d %b %Y", None])
+def test_dates_are_left_out_and_refused_as_numbers(clinic, form):
+    days = pd.Series(pd.Timestamp("2020-03-01") + pd.to_timedelta(np.arange(120) % 4, "D"))
+    clinic["scan_date"] = days.dt.strftime(form) if form else 43_000 + np.arange(120) % 4
+    assert study(clinic).columns.loc["scan_date", "note"] == "a date or time"
+    if form:
+        with pytest.raises(ValueError, match="'scan_date' holds dates"):
+            study(clinic, adjust="scan_date")
+
+
+def test_a_dash_beside_a_plus_is_an_answer(clinic):
+    clinic["dipstick"] = np.resize(["-", "+", "++", "-"], 120)
+    assert study(clinic).columns.loc["dipstick", "missing"] == 0
+
+
+def test_text_late_in_a_long_file_does_not_split_a_level(tmp_path):
+    (tmp_path / "t.csv").write_text("site,x\n" + "01,2\n" * 300_000 + "west,3\n")
+    assert read(tmp_path / "t.csv")["site"].unique().tolist() == ["01", "west"]
+
+
+@pytest.mark.parametrize("name", ["title.csv", "book.xlsx", "table.parquet", "spss.sav"])
+@pytest.mark.parametrize("limit", ["MOST_ROWS", "MOST_COLUMNS", "MOST_CELLS", "MOST_BYTES"])
+def test_a_file_past_a_limit_is_refused(table, tmp_path, monkeypatch, name, limit):
+    SAVERS[name](table, tmp_path / name)
+    monkeypatch.setattr(limits, limit, 5)
+    with pytest.raises(ValueError, match=f"Cannot read {name}.*the limit is"):
+        study(tmp_path / name)
+
+
 def test_files_as_others_saved_them(shared):
     found = shared / "as-found"
-    workbook = (
-        Reader(sheet="Sheet 1 - Table 1")
-        .read(found / "Z-Alizadeh sani dataset.xlsx", [])
-        .reset_index(drop=True)
-    )
+    workbook = read(found / "Z-Alizadeh sani dataset.xlsx", sheet="Sheet 1 - Table 1").reset_index(drop=True)
     pd.testing.assert_frame_equal(workbook, pd.read_csv(shared / "z_alizadeh_sani.csv"), check_dtype=False)
-    assert Reader().read(found / "electric.sav", [])["DAYOFWK"].isna().sum() == 130
-    assert Reader().read(found / "Phenotypic_V1_0b_preprocessed1.csv", []).shape == (1112, 106)
-    assert Reader().read(found / "aseg_table.tsv", []).shape == (1035, 56)
+    assert read(found / "electric.sav")["DAYOFWK"].isna().sum() == 130
+    assert read(found / "Phenotypic_V1_0b_preprocessed1.csv").shape == (1112, 106)
+    assert read(found / "aseg_table.tsv").shape == (1035, 56)
+    assert read(found / "redcap_longitudinal_fictional.csv").shape == (18, 125)
     for name in ("processed.cleveland.data", "reprocessed.hungarian.data"):
         with pytest.raises(ValueError, match="Add a row of column names"):
             ep.Study(found / name, "num", 1, 0)

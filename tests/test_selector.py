@@ -206,7 +206,7 @@ def test_a_bad_setting_is_named(d0, setting):
             "row 7, 'c' is 'lost'",
         ),
         (lambda X, y: (X.assign(id=[f"p{i}" for i in range(60)]), y), "'id' has 60 different labels"),
-        (lambda X, y: (X.assign(seen=pd.Timestamp("2020")), y), "'seen' holds datetime"),
+        (lambda X, y: (X.assign(seen=pd.Timestamp("2020")), y), "'seen' holds dates"),
         (lambda X, y: (X * 0, y), "no feature to choose"),
     ],
 )

@@ -184,21 +184,10 @@ def test_spellings_and_declared_codes_give_the_same_levels(clinic):
     assert quick(clinic, adjust=["sex", "site"], categorical="site").auc == expected
 
 
-def test_files_are_joined_on_the_subject(clinic, tmp_path):
-    clinic["id"] = [f"{row:03}" for row in range(120)]
-    clinic[["id", "a", "b"]][:1:-1].to_csv(tmp_path / "lab.csv", index=False)
-    clinic.drop(columns=["a", "b"]).to_csv(tmp_path / "visit.csv", index=False)
-    joined = study([tmp_path / "visit.csv", tmp_path / "lab.csv"], subject="id")
-    assert joined.rows.loc["left out: not in every table", "rows"] == 2
-    pd.testing.assert_frame_equal(
-        joined._intake.table[["a", "b"]].set_axis(range(2, 120)), clinic[["a", "b"]][2:]
-    )
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"outcome": "Diagnosis"}, "Did you mean 'diagnosis'"),
+        ({"outcome": "diagnoses"}, "Did you mean 'diagnosis'"),
         ({"control": "Controls"}, "Did you mean 'Control'"),
         ({"control": ["AD", "Control"]}, "both case and control"),
         ({"adjust": "age", "always": "age"}, "both adjust and always"),

@@ -1,7 +1,10 @@
 """A study: a table, its two groups, and the analyses that can be run on them."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
@@ -17,6 +20,7 @@ from evopanel._analyses.transfer import FollowUp
 from evopanel._arguments import ColumnKeys, Seed, number, seed_from, whole_number
 from evopanel._cohort.blocks import Groups, feature_blocks, feature_groups
 from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.doubts import doubts
 from evopanel._cohort.intake import Intake, Request
 from evopanel._estimators.methods import PanelSearch
 from evopanel._estimators.opls import Recipe
@@ -27,7 +31,29 @@ from evopanel._results.opls import OplsResult
 from evopanel._results.panel import PanelResult
 from evopanel._results.replication import ReplicationResult
 from evopanel._results.wording import count_fact, joined
+from evopanel._settings import settings_text
 from evopanel._tables.files import Reader
+
+_Analysis = TypeVar("_Analysis", bound=Callable[..., Any])
+
+
+def _recorded(analysis: _Analysis) -> _Analysis:
+    """Gives the result its settings.toml."""
+
+    @wraps(analysis)
+    def record(study: "Study", *positional: Any, **named: Any) -> Any:
+        result = analysis(study, *positional, **named)
+        call = inspect.signature(analysis).bind(study, *positional, **named)
+        call.apply_defaults()
+        given = call.arguments | call.arguments.get("settings", {})
+        given = {
+            name: given[name] for name in given if name not in ("self", "settings", "n_jobs", "progress")
+        }
+        given["random_state"] = result.settings["random_state"]
+        result._settings_file = settings_text(result._command, study._intake, study._arguments | given)
+        return result
+
+    return cast(_Analysis, record)
 
 
 def _search(method: str, settings: dict[str, Any]) -> PanelSearch:
@@ -72,6 +98,8 @@ class Study:
         Numeric columns that are codes, such as a site from 1 to 20.
     missing : code, mapping of columns to codes, or a list of them, optional
         Extra codes for "missing", such as ``[-9, {"mmse": 99}]``. An empty list says there are none.
+    average_sides : bool, default False
+        Whether FreeSurfer's pairs, such as lh_x and rh_x or Left-x and Right-x, give way to lr_mean_x.
     sheet, encoding, decimal : str, optional
         A workbook's sheet, a text file's encoding, and its decimal mark, where the file leaves them open.
 
@@ -81,6 +109,8 @@ class Study:
         How many rows are used, and how many are left out for each reason.
     columns : DataFrame
         Each column's role, its gaps, and why it is left out if it is.
+    doubts : list of str
+        What deserves a look, though it does not stop the study.
 
     Examples
     --------
@@ -106,14 +136,18 @@ class Study:
         follow_up: ColumnKeys = None,
         categorical: ColumnKeys = None,
         missing: Any = None,
+        average_sides: bool = False,
         sheet: str | None = None,
         encoding: str | None = None,
         decimal: str | None = None,
     ) -> None:
         roles = (adjust, reference, subject, features, exclude, always, describe, follow_up, categorical)
-        self._intake = Intake.of(
-            data, Request(outcome, case, control, *roles, missing), Reader(sheet, encoding, decimal)
+        request, reader = (
+            Request(outcome, case, control, *roles, missing, average_sides),
+            Reader(sheet, encoding, decimal),
         )
+        self._intake = Intake.of(reader.read(data, request.expected), request)
+        self._arguments = vars(request) | vars(reader)
         # Stray text in a descriptive column should stop the study now, and not after an analysis.
         descriptors(self._intake, self._intake.table)
 
@@ -125,6 +159,10 @@ class Study:
     def columns(self) -> pd.DataFrame:
         return self._intake.columns.copy()
 
+    @property
+    def doubts(self) -> list[str]:
+        return doubts(self._intake)
+
     def __repr__(self) -> str:
         labels, cohort = self._intake.labels, self._intake.cohort
         adjusted = f", adjusted for {joined(cohort.nuisances.names)}" * bool(cohort.nuisances.names)
@@ -133,6 +171,7 @@ class Study:
             f"{len(cohort.features.names)} features{adjusted}"
         )
 
+    @_recorded
     def find_panel(
         self,
         max_features: int | None = None,
@@ -165,6 +204,7 @@ class Study:
         options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
         return find_panel(self._intake, search, n_permutations, options)
 
+    @_recorded
     def replicate_search(
         self,
         *,
@@ -200,6 +240,7 @@ class Study:
         """Koikkalainen et al.'s types 0 to 3 for each feature and nuisance, with the remedy each suggests."""
         return interaction_types(self._with_nuisances())
 
+    @_recorded
     def compare_adjustments(
         self,
         groups: Groups = None,
@@ -248,6 +289,7 @@ class Study:
         options = Options(seed_from(random_state), n_jobs, progress)
         return compare_adjustments(self._intake, grid, whole_number("n_splits", n_splits, 1, 10_000), options)
 
+    @_recorded
     def opls(
         self,
         blocks: Groups = None,
@@ -262,6 +304,7 @@ class Study:
         last_seen: str | None = None,
         times: Any = None,
         lost_as_stable: bool = False,
+        n_permutations: int = 20,
         outer_folds: int | None = None,
         outer_repeats: int | None = None,
         random_state: Seed = None,
@@ -288,6 +331,8 @@ class Study:
             With `conversion`, the times at which to score.
         lost_as_stable : bool, default False
             Whether to count people of unknown status as stable, as the paper does, or leave them out.
+        n_permutations : int, default 20
+            How often the main model is refitted and cross-validated on shuffled labels.
         outer_folds, outer_repeats : int, optional
             Seven folds, repeated four times up to 500 people and twice beyond.
         random_state, n_jobs, progress
@@ -299,6 +344,7 @@ class Study:
         )
         follow_up = FollowUp(transfer, progressed, stable, conversion, last_seen, times, lost_as_stable)
         options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
+        layout = Layout(found, *recipes, number("cutoff", cutoff, 0, 1))
         return run_opls(
-            self._intake, Layout(found, *recipes, number("cutoff", cutoff, 0, 1)), follow_up, options
+            self._intake, layout, follow_up, options, whole_number("n_permutations", n_permutations, 0)
         )

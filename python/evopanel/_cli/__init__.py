@@ -1,5 +1,6 @@
 """The command line. It imports the rest of the package only when a command runs."""
 
+import io
 import sys
 
 import click
@@ -9,6 +10,10 @@ from evopanel._cli.commands import cli
 
 def main() -> None:
     """Bad input gives one line on standard error, and Ctrl-C the exit code 130."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A name that the terminal cannot show should not cost a finished analysis.
+            stream.reconfigure(errors="backslashreplace")
     try:
         cli(standalone_mode=False)
     except (click.Abort, KeyboardInterrupt):

@@ -1,45 +1,14 @@
 """The subcommands."""
 
-import inspect
-import tempfile
-from collections.abc import Callable
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import evopanel as ep
 from evopanel._cli import options
-
-if TYPE_CHECKING:
-    from evopanel._results.base import Result
-
-
-def _deliver(analyse: Callable[[], "Result"], output: Path | None) -> None:
-    if output:
-        # An unusable folder should be found before the work, and not after it.
-        nearest = next(folder for folder in (output, *output.absolute().parents) if folder.exists())
-        try:
-            tempfile.TemporaryFile(dir=nearest).close()
-        except OSError as error:
-            raise ValueError(f"Cannot write to {output}: {error.strerror}.") from None
-    result = analyse()
-    if output:
-        result.save(output)
-    click.echo(result)
-    if output:
-        click.echo(f"\nSaved to {output}; open {output / 'report.html'}.")
-
-
-def _study(files: tuple[Path, ...], arguments: dict[str, Any]) -> "ep.Study":
-    """Takes the study's own arguments out of `arguments`."""
-    names = [name for name in inspect.signature(ep.Study).parameters if name in arguments]
-    study = ep.Study(list(files), **{name: arguments.pop(name) for name in names})
-    click.echo(study, err=True)
-    for reason, columns in study.columns.query("role == 'left out'").groupby("note"):
-        shown = ", ".join(columns.index[:6]) + (f" and {len(columns) - 6} more" if len(columns) > 6 else "")
-        click.echo(f"Left out ({reason}): {shown}", err=True)
-    return study
+from evopanel._cli.studies import analyse, deliver, with_settings
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -53,21 +22,40 @@ def cli() -> None:
 @click.option("--method", default="consensus", show_default=True, help="consensus or published.")
 @click.option("--n-permutations", default=0, help="Shuffles for a permutation test, such as 199.")
 @options.search
-def run(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
+def run(**arguments: Any) -> None:
     """Find a panel, and its AUC on new people.
 
     \b
     evopanel run clinic.csv --outcome diagnosis --case AD --control Control --adjust age,sex -o out
     """
-    _deliver(lambda: _study(files, arguments).find_panel(**arguments), output)
+    analyse("run", "find_panel", arguments)
 
 
 @cli.command()
 @options.running
-def demo(output: Path | None, **arguments: Any) -> None:
-    """Find a panel in the bundled spinal-fluid data (Craig-Schapiro et al. 2011)."""
+def demo(**arguments: Any) -> None:
+    """Find a panel in the bundled spinal-fluid data (Craig-Schapiro et al. 2011).
+
+    \b
+    evopanel demo -o out
+    """
     roles = {"outcome": "Class", "case": "Impaired", "control": "Control", "adjust": ["age", "male"]}
-    _deliver(lambda: _study((ep.datasets.CSF_PATH,), roles).find_panel(**arguments), output)
+    analyse("run", "find_panel", {"data": [ep.datasets.CSF_PATH], **roles, **arguments})
+
+
+@cli.command()
+@options.study
+def check(**arguments: Any) -> None:
+    """Show what is read, each column's role, the groups, and any doubts. With only a file, suggest a command.
+
+    \b
+    evopanel check clinic.csv
+    evopanel check clinic.csv --outcome diagnosis --case AD --control Control --adjust age,sex
+    """
+    from evopanel._cli.check import check_lines
+
+    for line in check_lines(with_settings(arguments)[0]):
+        click.echo(line)
 
 
 @cli.command()
@@ -75,13 +63,13 @@ def demo(output: Path | None, **arguments: Any) -> None:
 @click.option("--n-splits", default=1000, show_default=True, help="Splits behind each Monte Carlo AUC.")
 @click.option("--rho", type=float, help="The paper's form of the feature penalty.")
 @options.search
-def replicate(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
+def replicate(**arguments: Any) -> None:
     """Run the search of Johnson et al. (2014), with all its tables.
 
     \b
     evopanel replicate clinic.csv --outcome diagnosis --case AD --control Control -o out
     """
-    _deliver(lambda: _study(files, arguments).replicate_search(**arguments), output)
+    analyse("replicate", "replicate_search", arguments)
 
 
 @cli.command()
@@ -97,13 +85,13 @@ def replicate(files: tuple[Path, ...], output: Path | None, **arguments: Any) ->
 )
 @click.option("--smote/--no-smote", default=True, help="Whether to balance the classes. Default: yes.")
 @options.running
-def adjust(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
+def adjust(**arguments: Any) -> None:
     """Compare ways of adjusting for nuisances, as Koikkalainen et al. (2012) do.
 
     \b
     evopanel adjust clinic.csv --outcome diagnosis --case AD --control Control --adjust age,sex -o out
     """
-    _deliver(lambda: _study(files, arguments).compare_adjustments(**arguments), output)
+    analyse("adjust", "compare_adjustments", arguments)
 
 
 @cli.command()
@@ -119,22 +107,23 @@ def adjust(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> No
 @click.option("--last-seen", metavar="COLUMN", help="The follow-up column with the time last seen.")
 @options.times
 @click.option("--lost-as-stable", is_flag=True, help="Count people of unknown status as stable.")
+@click.option("--n-permutations", default=20, show_default=True, help="Shuffles for the permutation test.")
 @options.running
-def opls(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
+def opls(**arguments: Any) -> None:
     """Classify with OPLS and age correction, as Falahati et al. (2016) do.
 
     \b
     evopanel opls mri.csv --outcome group --case AD --control Control --adjust age --transfer MCI -o out
     """
-    _deliver(lambda: _study(files, arguments).opls(**arguments), output)
+    analyse("opls", "opls", arguments)
 
 
 @cli.command()
 @click.argument("model", type=options.EXISTING_FILE)
-@click.argument("file", type=options.EXISTING_FILE)
+@click.argument("files", nargs=-1, required=True, type=options.EXISTING_FILE)
 @options.reading
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
-def predict(model: Path, file: Path, output: Path | None, **arguments: Any) -> None:
+def predict(model: Path, files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
     """Give each row of a file its probability of being a case, or its OPLS score.
 
     \b
@@ -142,9 +131,13 @@ def predict(model: Path, file: Path, output: Path | None, **arguments: Any) -> N
     """
     from evopanel._report.files import csv_text, write_files
 
-    if output and output.exists() and (output.samefile(file) or output.samefile(model)):
+    if output and output.exists() and any(map(output.samefile, (model, *files))):
         raise ValueError(f"{output} is an input, and would be overwritten. Choose another name.")
-    table = ep.load(model).predict(file, **arguments)
+    with warnings.catch_warnings(record=True) as notices:
+        warnings.simplefilter("always", UserWarning)
+        table = ep.load(model).predict(files, **arguments)
+    for notice in notices:
+        click.echo(notice.message, err=True)
     if output:
         write_files(output.parent, {output.name: csv_text(table)})
     else:
@@ -158,21 +151,17 @@ def predict(model: Path, file: Path, output: Path | None, **arguments: Any) -> N
 
 @cli.command()
 @click.argument("model", type=options.EXISTING_FILE)
-@click.argument("file", type=options.EXISTING_FILE)
+@click.argument("files", nargs=-1, required=True, type=options.EXISTING_FILE)
 @click.option("--outcome", metavar="COLUMN", help="Default: as in the study.")
 @options.listed("--case", "Default: as in the study.")
 @options.listed("--control", "Default: as in the study.")
 @options.subject
 @options.reading
 @options.folder
-def validate(model: Path, file: Path, output: Path | None, **arguments: Any) -> None:
+def validate(model: Path, files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
     """Measure a saved model's AUC and calibration in another cohort.
 
     \b
     evopanel validate out/model.json other_hospital.csv -o validation
     """
-    if output and output.exists() and output.samefile(model.parent):
-        raise ValueError(
-            f"{output} holds the study's own report, which would be overwritten. Choose another folder."
-        )
-    _deliver(lambda: ep.load(model).validate(file, **arguments), output)
+    deliver(lambda: ep.load(model).validate(files, **arguments), "validate", output)

@@ -36,8 +36,8 @@ def _numbers(context: click.Context, option: click.Parameter, values: tuple[str,
     return [click.FLOAT(item, option, context) for item in _split(context, option, values) or []]
 
 
-def listed(name: str, text: str, *, required: bool = False) -> Decorator:
-    return click.option(name, multiple=True, callback=_split, required=required, metavar="A,B", help=text)
+def listed(name: str, text: str) -> Decorator:
+    return click.option(name, multiple=True, callback=_split, metavar="A,B", help=text)
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -98,10 +98,13 @@ folder = click.option(
     help="A folder for the report and tables.",
 )
 study = _together(
-    click.argument("files", nargs=-1, required=True, type=EXISTING_FILE),
-    click.option("--outcome", required=True, metavar="COLUMN", help="The column with the diagnosis."),
-    listed("--case", "The labels of the cases.", required=True),
-    listed("--control", "The labels of the controls.", required=True),
+    click.argument("data", metavar="FILE...", nargs=-1, type=EXISTING_FILE),
+    click.option(
+        "--settings", type=EXISTING_FILE, help="A TOML file of options, such as a run's settings.toml."
+    ),
+    click.option("--outcome", metavar="COLUMN", help="The column with the diagnosis."),
+    listed("--case", "The labels of the cases."),
+    listed("--control", "The labels of the controls."),
     listed("--adjust", "Nuisance columns to regress out, such as age,sex."),
     listed("--reference", "The healthy group that defines normal ageing. Default: the controls."),
     subject,
@@ -111,6 +114,9 @@ study = _together(
     listed("--describe", "Columns to break the results down by."),
     listed("--follow-up", "Later outcomes or their times, which are never candidates."),
     listed("--categorical", "Numeric columns that are codes."),
+    click.option(
+        "--average-sides", is_flag=True, help="Use the mean of FreeSurfer's left and right columns."
+    ),
     reading,
 )
 running = _together(

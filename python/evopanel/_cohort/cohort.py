@@ -9,6 +9,8 @@ from evopanel._arguments import Flags, Integers, listing
 from evopanel._cohort.people import CASE, CONTROL, People
 from evopanel._cohort.variables import Variables
 
+_PAIRS = 100
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -23,18 +25,27 @@ class Cohort:
             self.features.take(rows), self.nuisances.take(rows), self.people.take(rows), self.always
         )
 
+    def far_apart(self) -> list[int]:
+        """A quick screen: the features of which a sample of case-control pairs is nearly all in one order."""
+        random = np.random.default_rng(0)
+        cases, controls = (
+            self.features.values[random.choice(np.flatnonzero(self.people.groups == group), _PAIRS)]
+            for group in (CASE, CONTROL)
+        )
+        misordered = np.minimum((cases >= controls).sum(axis=0), (cases <= controls).sum(axis=0))
+        return np.flatnonzero(misordered <= _PAIRS // 10).tolist()
+
     def separating_features(self) -> list[int]:
         """The features whose value alone tells every case from every control."""
         values, schema = self.features.values, self.features.schema
-        cases, controls = (values[self.people.groups == group] for group in (CASE, CONTROL))
-        apart = (np.fmin.reduce(cases) > np.fmax.reduce(controls)) | (
-            np.fmax.reduce(cases) < np.fmin.reduce(controls)
-        )
-        for name in schema.levels:
-            at = schema.names.index(name)
-            seen = [set(rows[np.isfinite(rows[:, at]), at]) for rows in (cases, controls)]
-            apart[at] = all(seen) and not seen[0] & seen[1]
-        return np.flatnonzero(apart).tolist()
+        members, found = [self.people.groups == group for group in (CASE, CONTROL)], []
+        categorical = [at for at, name in enumerate(schema.names) if name in schema.levels]
+        for at in sorted({*self.far_apart(), *categorical}):
+            cases, controls = (np.unique(values[rows & np.isfinite(values[:, at]), at]) for rows in members)
+            if len(cases) and len(controls):
+                disjoint = at in categorical and not np.isin(cases, controls).any()
+                found += [at] * bool(disjoint or cases[0] > controls[-1] or cases[-1] < controls[0])
+        return found
 
 
 def check_reference(nuisances: Variables, reference: Flags) -> None:

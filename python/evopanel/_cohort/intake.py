@@ -12,10 +12,19 @@ from evopanel._cohort.labels import Labels
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People, subject_ids
 from evopanel._cohort.roles import CANDIDATE, LEFT_OUT, column_roles, matching, named_roles
 from evopanel._cohort.stops import stop_for_codes, stop_for_giveaways, stop_for_repeats, stop_for_size
-from evopanel._cohort.variables import Variables, is_category, level_key, levels_of
+from evopanel._cohort.variables import (
+    Variables,
+    is_category,
+    level_numbers,
+    levels_of,
+    not_numeric,
+    refuse_dates,
+)
 from evopanel._tables.cells import MissingCodes, clean_cells
-from evopanel._tables.files import Reader, join_tables
+from evopanel._tables.files import Source, Table
 from evopanel._tables.frames import find_columns
+from evopanel._tables.freesurfer import paired_sides, with_means
+from evopanel._tables.header import Expected
 
 
 @dataclass(frozen=True)
@@ -25,16 +34,30 @@ class Request:
     outcome: str
     case: Any
     control: Any
-    adjust: ColumnKeys
-    reference: Any
-    subject: str | None
-    features: ColumnKeys
-    exclude: ColumnKeys
-    always: ColumnKeys
-    describe: ColumnKeys
-    follow_up: ColumnKeys
-    categorical: ColumnKeys
-    missing: Any
+    adjust: ColumnKeys = None
+    reference: Any = None
+    subject: str | None = None
+    features: ColumnKeys = None
+    exclude: ColumnKeys = None
+    always: ColumnKeys = None
+    describe: ColumnKeys = None
+    follow_up: ColumnKeys = None
+    categorical: ColumnKeys = None
+    missing: Any = None
+    average_sides: bool = False
+
+    @property
+    def checks_codes(self) -> bool:
+        return self.missing is None or bool(as_list(self.missing))
+
+    @property
+    def expected(self) -> Expected:
+        if len(as_list(self.outcome)) != 1 or len(as_list(self.subject)) > 1:
+            raise ValueError("outcome and subject must each be one column.")
+        roles = ("outcome", "adjust", "features", "exclude", "always", "describe", "follow_up", "categorical")
+        names = [name for role in roles for name in as_list(getattr(self, role)) if isinstance(name, str)]
+        subject = next((name for name in as_list(self.subject) if isinstance(name, str)), None)
+        return Expected((*names, *MissingCodes.of(self.missing).by_column), subject)
 
 
 class _Rows:
@@ -48,6 +71,9 @@ class _Rows:
         if count := int((self.kept & np.asarray(rows)).sum()):
             self.account[f"left out: {reason}"] = count
         self.kept &= ~np.asarray(rows)
+
+    def of(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame if self.kept.all() else frame[self.kept]
 
 
 def _drop_other_labels(rows: _Rows, outcome: pd.Series, wanted: Flags) -> None:
@@ -65,10 +91,25 @@ def _drop_uncorrectable(
         rows.drop(nuisances[name].isna(), f"no value for {name}")
     for name, column in nuisances.items():
         if name in categorical or is_category(column):
-            keys = column.astype(object).map(level_key)
-            for key in sorted(set(keys[had_reference]) - set(keys[rows.kept & is_reference])):
-                level = column[keys == key].iloc[0]
-                rows.drop(keys == key, f"no complete reference row has {name} = {level}")
+            levels = levels_of(column)
+            codes = level_numbers(column, levels)[0]
+            for code in np.setdiff1d(codes[had_reference & (codes >= 0)], codes[rows.kept & is_reference]):
+                rows.drop(codes == code, f"no complete reference row has {name} = {levels[int(code)]}")
+
+
+def _with_sides_averaged(frame: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, list[str]]:
+    """The table with the means of left and right, and the columns that went into them."""
+    if not request.average_sides:
+        return frame, []
+    if not (pairs := paired_sides(frame.columns.tolist())):
+        raise ValueError(
+            "average_sides found no pair of columns such as lh_x and rh_x, or Left-x and Right-x."
+        )
+    sides = [side for pair in pairs.values() for side in pair]
+    if request.checks_codes:
+        # Half of a code would no longer look like one.
+        stop_for_codes(Variables.of(frame[sides].select_dtypes("number")))
+    return with_means(frame, pairs), sides
 
 
 def _account(people: People, left_out: dict[str, int]) -> pd.DataFrame:
@@ -93,6 +134,7 @@ class Intake:
     missing: MissingCodes
     others: pd.DataFrame
     """The rows of neither class, from which a transfer group can be taken."""
+    sources: list[Source]
 
     def without(self, rows: Flags, reason: str) -> Self:
         """For an analysis that cannot use some rows. They are counted like the others."""
@@ -104,26 +146,19 @@ class Intake:
         return replace(self, cohort=cohort, table=self.table[~rows], rows=_account(cohort.people, left_out))
 
     @classmethod
-    def of(cls, data: Any, request: Request, reader: Reader) -> Self:
-        sources = data if isinstance(data, list | tuple) else [data]
-        tables = [reader.read(source, as_list(request.subject)) for source in sources]
-        frame, unmatched = join_tables(tables, request.subject)
-        if len(as_list(request.outcome)) != 1 or len(as_list(request.subject)) > 1:
-            raise ValueError("outcome and subject must each be one column.")
+    def of(cls, table: Table, request: Request) -> Self:
+        frame, missing = table.frame, MissingCodes.of(request.missing)
         outcome, *_ = find_columns(frame.columns, request.outcome, "outcome")
         subject = next(iter(find_columns(frame.columns, request.subject, "subject")), None)
-        categorical, describe = (
-            matching(frame.columns, getattr(request, key), key) for key in ("categorical", "describe")
-        )
+        categorical = matching(frame.columns, request.categorical, "categorical")
+        find_columns(frame.columns, missing.by_column, "missing")
+        # An id that happens to equal a code for "missing" is still an id.
+        frame, notes = clean_cells(frame, missing, [*categorical, outcome], spared=as_list(subject))
+        frame, sides = _with_sides_averaged(frame, request)
         keys = {key: getattr(request, key) for key in ("adjust", "always", "follow_up", "describe")}
         named = named_roles(frame, {"outcome": outcome, "subject": subject, **keys})
         adjust = [name for name, role in named.items() if role == "adjust"]
-        ids = frame[as_list(subject)]
-        missing = MissingCodes.of(request.missing)
-        find_columns(frame.columns, missing.by_column, "missing")
-        frame, notes = clean_cells(frame, missing, [*categorical, outcome])
-        # An id that happens to equal a code for "missing" is still an id.
-        frame[as_list(subject)] = ids
+        describe = matching(frame.columns, request.describe, "describe")
 
         labels = Labels.of(frame[outcome], request.case, request.control, request.reference)
         is_case, is_control, is_reference = labels.rows(frame[outcome])
@@ -131,26 +166,29 @@ class Intake:
         rows.drop(frame[outcome].isna(), f"no value for {outcome}")
         _drop_other_labels(rows, frame[outcome], is_case | is_control | (is_reference & bool(adjust)))
         _drop_uncorrectable(rows, frame[adjust], is_reference, categorical)
+        kept = rows.of(frame)
         if subject is None:
-            stop_for_repeats(
-                frame[rows.kept], is_case[rows.kept], {*named, *categorical}, "name it in describe"
-            )
+            stop_for_repeats(kept, is_case[rows.kept], {*named, *categorical}, "name it in describe")
         columns = column_roles(
-            frame[rows.kept], is_case[rows.kept], named, request.features, request.exclude, categorical
+            kept, is_case[rows.kept], named, request.features, request.exclude, categorical, sides
         )
         measured = columns.index[columns["role"].isin([CANDIDATE, "always"])]
         if not len(measured):
             raise ValueError("No column is left to be a candidate.")
-        rows.drop(frame[measured].isna().all(axis=1), "no measurement at all")
+        for name in not_numeric(frame):
+            if columns["role"][name] in (CANDIDATE, "always", "adjust") and name not in categorical:
+                refuse_dates(kept[name])
+        if columns["missing"][measured].all() and frame[measured[:8]].isna().all(axis=1).any():
+            rows.drop(frame[measured].isna().all(axis=1), "no measurement at all")
 
-        frame, groups = frame[rows.kept], np.select([is_case, is_control], [CASE, CONTROL], OTHER)[rows.kept]
+        frame, groups = rows.of(frame), np.select([is_case, is_control], [CASE, CONTROL], OTHER)[rows.kept]
         people = People.of(groups, subject_ids(frame[subject]) if subject else None, is_reference[rows.kept])
         stop_for_size(people, labels)
         features, nuisances = (
             Variables.of(frame[measured], categorical),
             Variables.of(frame[adjust], categorical),
         )
-        if request.missing is None or as_list(request.missing):
+        if request.checks_codes:
             stop_for_codes(features)
             stop_for_codes(nuisances)
         check_reference(nuisances, people.reference)
@@ -160,7 +198,9 @@ class Intake:
         for name, note in notes.items():
             if columns.loc[name, "role"] != LEFT_OUT:
                 columns.loc[name, "note"] = note
-        counts = _account(people, {"left out: not in every table": unmatched, **rows.account})
+        counts = _account(
+            people, {f"left out: {why}": count for why, count in table.unmatched.items()} | rows.account
+        )
         return cls(
             cohort,
             labels,
@@ -172,6 +212,7 @@ class Intake:
             categorical,
             missing,
             others,
+            table.sources,
         )
 
 
@@ -179,7 +220,7 @@ def _without_constants(
     features: Variables, nuisances: Variables, people: People, columns: pd.DataFrame
 ) -> Cohort:
     """The cohort of the features that vary. The others are marked in `columns`."""
-    classified = features.values[people.classified]
+    classified = features.values if people.classified.all() else features.values[people.classified]
     varies = np.fmax.reduce(classified) > np.fmin.reduce(classified)
     names = np.array(features.names, object)
     always = columns.index[columns["role"] == "always"]

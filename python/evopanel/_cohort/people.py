@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evopanel._arguments import Flags, Integers, as_list, listing
-from evopanel._tables.files import key_text
+from evopanel._tables.frames import key_text
 
 CONTROL, CASE, OTHER = 0, 1, -1
 

@@ -7,8 +7,15 @@ import numpy as np
 import pandas as pd
 
 from evopanel._arguments import ColumnKeys, Flags, as_list, listing
-from evopanel._cohort.suspects import countable, is_id
-from evopanel._cohort.variables import is_category, levels_of, not_numeric, too_many_levels
+from evopanel._cohort.suspects import countable, is_id, named_like_date
+from evopanel._cohort.variables import (
+    is_category,
+    is_date,
+    levels_of,
+    not_numeric,
+    plain_numbers,
+    too_many_levels,
+)
 from evopanel._tables.frames import find_columns
 
 CANDIDATE, LEFT_OUT = "candidate", "left out"
@@ -20,7 +27,7 @@ def matching(columns: pd.Index, patterns: ColumnKeys, argument: str) -> list[str
     found: list[str] = []
     for pattern in as_list(patterns):
         is_glob = isinstance(pattern, str) and pattern not in columns
-        matches = [name for name in columns if fnmatchcase(name, pattern)] if is_glob else []
+        matches = [name for name in columns.tolist() if fnmatchcase(name, pattern)] if is_glob else []
         found += matches or find_columns(columns, pattern, argument)
     return list(dict.fromkeys(found))
 
@@ -35,15 +42,19 @@ def named_roles(frame: pd.DataFrame, given: Mapping[str, ColumnKeys]) -> dict[st
     return roles
 
 
-def _unusable(frame: pd.DataFrame, is_case: Flags, categorical: list[str]) -> dict[str, str]:
+def _unusable(
+    frame: pd.DataFrame, is_case: Flags, categorical: list[str], settled: set[str]
+) -> dict[str, str]:
     """The columns that cannot be candidates, each with the reason."""
     reasons = {}
-    for name in countable(frame):
-        if name not in categorical and is_id(frame[name], is_case):
+    for name in set(countable(frame)).difference(settled, categorical):
+        if named_like_date(name) and pd.Series(plain_numbers(frame[name])[0]).median() > 10_000:
+            reasons[name] = "a date or time"
+        elif is_id(frame[name], is_case):
             reasons[name] = "an id or row number"
-    for name in not_numeric(frame):
+    for name in (name for name in not_numeric(frame) if name not in settled):
         column = frame[name]
-        if column.dtype.kind in "mM":
+        if is_date(column) and name not in categorical:
             reasons[name] = "a date or time"
         elif name not in reasons and is_category(column):
             levels = levels_of(column)
@@ -69,18 +80,20 @@ def column_roles(
     features: ColumnKeys,
     exclude: ColumnKeys,
     categorical: list[str],
+    averaged: list[str],
 ) -> pd.DataFrame:
     """Each column's `role`, and a `note` on why it is left out."""
     excluded = matching(frame.columns, exclude, "exclude")
     if clash := [name for name in as_list(exclude) if named.get(name) in ("adjust", "always", "outcome")]:
         raise ValueError(f"Column {clash[0]!r} is given as both {named[clash[0]]} and exclude.")
-    wanted = set(frame.columns if features is None else matching(frame.columns, features, "features"))
-    reasons = {name: "not among features" for name in frame.columns if name not in wanted}
-    reasons |= dict.fromkeys(excluded, "excluded")
+    names = frame.columns.tolist()
+    wanted = set(names if features is None else matching(frame.columns, features, "features"))
+    reasons = {name: "not among features" for name in names if name not in wanted}
+    reasons |= dict.fromkeys(excluded, "excluded") | dict.fromkeys(averaged, "averaged with the other side")
     settled = {*named, *reasons, *map(str, as_list(features))}
-    reasons |= _unusable(frame[[name for name in frame.columns if name not in settled]], is_case, categorical)
-    roles = [named.get(name, LEFT_OUT if name in reasons else CANDIDATE) for name in frame.columns]
-    notes = ["" if name in named else reasons.get(name, "") for name in frame.columns]
+    reasons |= _unusable(frame, is_case, categorical, settled)
+    roles = [named.get(name, LEFT_OUT if name in reasons else CANDIDATE) for name in names]
+    notes = ["" if name in named else reasons.get(name, "") for name in names]
     return pd.DataFrame(
         {"role": roles, "note": notes, "missing": np.asarray(frame.isna().sum())}, frame.columns
     ).rename_axis("column")

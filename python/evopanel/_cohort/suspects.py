@@ -9,6 +9,7 @@ from evopanel import _core
 from evopanel._arguments import Flags, Floats
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.people import CASE, CONTROL
+from evopanel._tables.frames import columns_of_kind
 
 _PERSON = r"(subject|subj|sub|patient|pat|pt|participant|person|sample|record|case|study|row|serial)"
 _ID_NAME = re.compile(
@@ -19,25 +20,34 @@ _ID_NAME = re.compile(
 _FUSED_ID_NAME = re.compile(
     r"[a-z]{2,}(?<!o)(?<!ac)(?<!lip)(?<!flu)(?<!cov)(?<!val)(?<!ot)(?<!pt)(?<!rb)(?<!ap)id"
 )
+_DATE_NAME = re.compile(r"(^| )(\w*date|\w*datum|dob)( |$)")
 _SLIPS = 1 / 400
 _SHARED_NAME = re.compile(r"site|cent(er|re)|hospital|clinic|scanner|visit|event|batch|plate|cohort|rater")
 
 
-def _words(name: str) -> str:
+def words(name: str) -> str:
     return " ".join(re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def _named_like_id(name: str) -> bool:
-    words = _words(name)
-    return bool(_ID_NAME.fullmatch(words) or _FUSED_ID_NAME.fullmatch(words))
+    return any(pattern.fullmatch(words(name)) for pattern in (_ID_NAME, _FUSED_ID_NAME))
+
+
+def named_like_person(name: str) -> bool:
+    return _named_like_id(name) and not _SHARED_NAME.search(words(name))
 
 
 def countable(frame: pd.DataFrame) -> list[str]:
     """The columns of text or whole numbers, which alone can be ids."""
-    floats = frame.select_dtypes(np.floating)
-    first = floats.head(20).to_numpy(float, na_value=0.0)
-    fractional = set(floats.columns[(first != np.round(first)).any(axis=0)])
-    return [name for name in frame.columns.tolist() if name not in fractional]
+    fractional = columns_of_kind(frame, "f")
+    first = frame.head(20).loc[:, fractional].to_numpy(float, na_value=0.0)
+    fractional[fractional] = (first != np.round(first)).any(axis=0)
+    return frame.columns[~fractional].tolist()
+
+
+def named_like_date(name: str) -> bool:
+    """A spreadsheet may have turned the dates into serial numbers."""
+    return bool(_DATE_NAME.search(words(name)))
 
 
 def is_id(column: pd.Series, groups: Flags) -> bool:
@@ -58,7 +68,7 @@ def repeats_people(column: pd.Series, is_case: Flags) -> bool:
     sizes, name = np.bincount(codes), str(column.name)
     if not 10 <= len(sizes) < len(codes):
         return False
-    if _named_like_id(name) and not _SHARED_NAME.search(_words(name)):
+    if named_like_person(name):
         return True
     # Under any other name, rows that share a value must share their diagnosis far more than by chance.
     cases, repeats = np.bincount(codes, weights=is_case), len(codes) - len(sizes)
@@ -73,26 +83,26 @@ def repeats_people(column: pd.Series, is_case: Flags) -> bool:
     return abs(_core.auc(column.dropna().to_numpy(float), is_case) - 0.5) < 0.3
 
 
-def _nearly_separating(cases: Floats, controls: Floats) -> list[int]:
-    """The columns that separate the groups but for about one row in 400: a giveaway with a typing slip."""
-    if max(len(cases), len(controls)) * _SLIPS < 1:
-        return []
-    first, second = pd.DataFrame(cases), pd.DataFrame(controls)
-    apart = first.columns[(first.mean() - second.mean()).abs() > (first.std() + second.std()) / 2]
-    lows = [group[apart].quantile(_SLIPS, interpolation="higher") for group in (first, second)]
-    highs = [group[apart].quantile(1 - _SLIPS, interpolation="lower") for group in (first, second)]
-    return [int(at) for at in apart[(lows[0] > highs[1]) | (lows[1] > highs[0])]]
+def _separates(cases: Floats, controls: Floats) -> bool:
+    """But for about one row in 400, since a giveaway may have a typing slip."""
+    lows = [np.quantile(group, _SLIPS, method="higher") for group in (cases, controls)]
+    highs = [np.quantile(group, 1 - _SLIPS, method="lower") for group in (cases, controls)]
+    return bool(lows[0] > highs[1] or lows[1] > highs[0])
 
 
 def giveaways(cohort: Cohort) -> dict[str, str]:
     """The features that seem to be made from the outcome, each with the evidence."""
-    values, groups = cohort.features.values, cohort.people.groups
-    cases, controls = (values[groups == group] for group in (CASE, CONTROL))
-    known = np.array([np.isfinite(rows).sum(axis=0) for rows in (cases, controls)])
-    shares = known / [[len(cases)], [len(controls)]]
-    found = dict.fromkeys(_nearly_separating(cases, controls), "tells almost every case from every control")
-    found |= dict.fromkeys(cohort.separating_features(), "tells every case from every control")
-    found = {at: reason for at, reason in found.items() if known[:, at].min() >= 10}
+    values, members = cohort.features.values, [cohort.people.groups == group for group in (CASE, CONTROL)]
+    filled = np.isfinite(values)
+    known = np.array([np.count_nonzero(filled & rows[:, None], axis=0) for rows in members])
+    shares, found = known / np.sum(members, axis=1, keepdims=True), {}
+    for at in cohort.far_apart():
+        groups = [values[rows & filled[:, at], at] for rows in members]
+        if known[:, at].min() >= 10 and known[:, at].max() * _SLIPS >= 1 and _separates(*groups):
+            found[at] = "tells almost every case from every control"
+    for at in cohort.separating_features():
+        if known[:, at].min() >= 10:
+            found[at] = "tells every case from every control"
     for at in np.flatnonzero((shares.min(axis=0) == 0) & (shares.max(axis=0) >= 0.5)).tolist():
         found[at] = "is recorded in only one of the two groups"
     return {cohort.features.names[at]: reason for at, reason in found.items()}

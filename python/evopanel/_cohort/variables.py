@@ -1,6 +1,7 @@
 """Columns as one matrix of numbers, in which a category is its level's number and a gap is NaN."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,20 +10,22 @@ import numpy as np
 import pandas as pd
 
 from evopanel._arguments import Flags, Floats, Integers, listing
+from evopanel._tables.frames import columns_of_kind
 
 MOST_LEVELS = 200
+_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1(\d{4}|\d\d)(?!\d)")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 
 
 def level_text(value: Any) -> str:
     """A label as text, so that 1, 1.0 and " 1" are one level."""
-    text = " ".join(str(value).split())
+    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
     return text.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", text) else text
 
 
 def level_key(value: Any) -> str:
     """What two spellings of one level share. Case is ignored, except in genotypes such as AA and Aa."""
-    text = level_text(value)
+    text = unicodedata.normalize("NFKC", level_text(value)).rstrip(".\0")
     return text if _GENOTYPE.fullmatch(text) else text.casefold()
 
 
@@ -47,19 +50,39 @@ def plain_numbers(column: pd.Series) -> tuple[Floats, Flags]:
     """Each cell as a number, and the cells that are filled in but hold text."""
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), bool)
-    cells = column.astype(object)
+    # Text repeats, so each spelling is read once. Other objects need not be hashable.
+    places, cells = (np.arange(len(column)), column) if column.dtype == object else pd.factorize(column)
+    cells = pd.Series([*cells, None], dtype=object)
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     stray = np.isnan(numbers) & cells.notna().to_numpy()
     stray[stray] = [bool(str(cell).strip()) for cell in cells[stray]]
-    return numbers, stray
+    return numbers[places], stray[places]
+
+
+def is_date(column: pd.Series) -> bool:
+    """By its type or its text. Dates are never parsed, since 01/02/2024 can be read in two ways."""
+    if column.dtype.kind != "O":
+        return column.dtype.kind in "mM"
+    first = column.dropna()[:50]
+    return 2 * sum(bool(_DATE.match(str(cell))) for cell in first) > len(first)
+
+
+def refuse_dates(column: pd.Series) -> None:
+    if is_date(column):
+        raise ValueError(
+            f"Column {column.name!r} holds dates or times, such as {str(column.dropna().iloc[0])!r}. "
+            "Give it as plain numbers, such as an age or the years since a first visit."
+        )
 
 
 def is_category(column: pd.Series) -> bool:
     """Whether a column is declared categorical, or is text with at most a few numeric labels."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    if column.dtype.kind in "mMc":
-        raise ValueError(f"Column {column.name!r} holds {column.dtype} values. Give it as plain numbers.")
+    if column.dtype.kind == "c":
+        raise ValueError(f"Column {column.name!r} holds complex values. Give it as plain numbers.")
+    if column.dtype.kind in "mM":
+        refuse_dates(column)
     numbers, stray = plain_numbers(column)
     known = numbers[np.isfinite(numbers)]
     return bool(stray.sum() > len(known) and len(np.unique(known)) <= 3)
@@ -77,7 +100,7 @@ def too_many_levels(levels: int, rows: int) -> bool:
 
 def not_numeric(frame: pd.DataFrame) -> list[str]:
     """The columns whose type does not settle that they are numbers."""
-    return [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
+    return frame.columns[~columns_of_kind(frame, "biuf")].tolist()
 
 
 @dataclass(frozen=True)
@@ -92,14 +115,15 @@ class Schema:
         names = {
             *(name for name in not_numeric(frame) if name not in categorical and is_category(frame[name]))
         }
-        levels = {name: levels_of(frame[name]) for name in frame if name in names or name in categorical}
+        order = tuple(frame.columns.tolist())
+        levels = {name: levels_of(frame[name]) for name in order if name in names or name in categorical}
         for name, found in levels.items():
             if too_many_levels(len(found), len(frame)):
                 raise ValueError(
                     f"Column {name!r} has {len(found)} different labels in {len(frame)} rows "
                     f"({listing(found, 3)}), too many for a category. Leave out ids and free text."
                 )
-        return cls(tuple(frame.columns), {str(name): found for name, found in levels.items()})
+        return cls(order, levels)
 
     @property
     def numeric(self) -> list[int]:
@@ -111,11 +135,12 @@ class Schema:
 
     def parse(self, frame: pd.DataFrame) -> tuple[Floats, dict[str, Flags]]:
         """The matrix, and by column the cells that could not be read, which become gaps."""
-        frame = frame if tuple(frame.columns) == self.names else frame[list(self.names)]
+        frame = frame if tuple(frame.columns.tolist()) == self.names else frame[list(self.names)]
         special = {*not_numeric(frame), *self.levels}
         plain = np.array([name not in special for name in self.names], bool)
+        numbers = (frame.loc[:, plain] if special else frame).to_numpy(np.float64, na_value=np.nan)
         values = np.empty(frame.shape, order="F")
-        values[:, plain] = (frame.loc[:, plain] if special else frame).to_numpy(np.float64, na_value=np.nan)
+        values.T[plain] = numbers.T
         unread = {}
         for position in np.flatnonzero(~plain):
             name = self.names[position]
@@ -171,4 +196,6 @@ class Variables:
         return type(self)(self.schema, self.values[rows])
 
     def select(self, positions: Sequence[int] | Integers) -> Self:
+        if np.array_equal(positions, np.arange(len(self.names))):
+            return self
         return type(self)(self.schema.select(positions), self.values[:, positions])

@@ -1,6 +1,7 @@
 """A finished model, as it is saved, loaded and applied to new people."""
 
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +24,8 @@ from evopanel._results.plausible import Range
 from evopanel._tables.cells import clean_cells
 from evopanel._tables.files import Reader
 from evopanel._tables.frames import find_columns
+from evopanel._tables.freesurfer import paired_sides, with_means
+from evopanel._tables.header import Expected
 
 
 class Model:
@@ -83,13 +86,16 @@ class Model:
     def _read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
         """The features and the nuisances, and for each row why it cannot be scored, if it cannot."""
         needed = self.panel + self.adjust
-        if absent := [name for name in needed if name not in frame]:
+        pairs = {name: pair for name, pair in paired_sides(frame.columns.tolist()).items() if name in needed}
+        if absent := [name for name in needed if name not in frame and name not in pairs]:
             hint = suggestion(absent[0], frame.columns.difference(needed))
             raise ValueError(f"The model needs {listing(absent, 20)}, which the table lacks.{hint}")
         required = {*self.adjust, *self._contents.covariates}
         measured = [name for name in self.panel if name not in required]
         categorical = [name for schema in self._schemas for name in schema.levels]
-        cleaned, _ = clean_cells(frame[needed], self._contents.missing.also(missing), categorical, needed)
+        read = list(dict.fromkeys(side for name in needed for side in pairs.get(name, [name])))
+        cleaned, _ = clean_cells(frame[read], self._contents.missing.also(missing), categorical, read)
+        cleaned = with_means(cleaned, pairs)
         matrices, reasons = [], [[] for _ in range(len(frame))]  # type: list[Floats], list[list[str]]
         for schema in self._schemas:
             values, unread = schema.parse(cleaned)
@@ -123,7 +129,7 @@ class Model:
 
         Parameters
         ----------
-        data : DataFrame or path
+        data : DataFrame, path, or a list of them to join on the study's `subject`
             Only the panel and `adjust` columns are needed, in any order.
         missing : optional
             Codes for "missing" beyond those of the study.
@@ -138,7 +144,11 @@ class Model:
             says why a row has no probability.
         """
         labels, subject = self._contents.labels, as_list(self._contents.subject)
-        frame = Reader(sheet, encoding, decimal).read(data, subject)
+        expected = Expected((*self.panel, *self.adjust), self._contents.subject)
+        table = Reader(sheet, encoding, decimal).read(data, expected)
+        if unmatched := [f"{count} {why}" for why, count in table.unmatched.items() if count]:
+            warnings.warn(f"Some rows get no prediction: {'; '.join(unmatched)}.", stacklevel=2)
+        frame = table.frame
         (features, nuisances), reasons = self._read(frame, missing)
         refused = np.array(reasons, object) != ""
         output = np.where(refused, np.nan, self._fitted.output(features, nuisances))
@@ -173,7 +183,9 @@ class Model:
         The outcome column, the labels and the subject column default to those of the study.
         """
         labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
-        frame = Reader(sheet, encoding, decimal).read(data, subjects)
+        expected = Expected((outcome or labels.outcome, *self.panel, *self.adjust), *subjects)
+        table = Reader(sheet, encoding, decimal).read(data, expected)
+        frame = table.frame
         column = frame[find_columns(frame.columns, outcome or labels.outcome, "outcome")[0]]
         if case is not None or control is not None:
             labels = Labels.of(
@@ -194,6 +206,7 @@ class Model:
                 f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
                 f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
             )
+        counts |= {f"left out: {why}": count for why, count in table.unmatched.items()}
         counts["left out: another label"] = (~labelled).sum()
         if len(refused):
             counts[f"left out: no {self._fitted.output_name}, first because {reasons[refused[0]]}"] = len(

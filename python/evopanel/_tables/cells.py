@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 
 from evopanel._arguments import Floats, as_list
+from evopanel._tables.frames import columns_of_kind
 from evopanel._tables.header import GAP_SPELLINGS
 
 _LIMIT = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[-+]?\.?\d)")
+# Among other words these could be answers, as "-" is beside "+".
+_GAPS_AMONG_NUMBERS = ("na", "n/a", "n.a.", "nan", "null", "missing", "-", "--", "\u2013", "\u2014")
 NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)
 _CODES = (*NEGATIVE_CODES, 99, 888, 999, 8888, 9999, 99999)
 # These are real values more often, so it takes several of them to raise suspicion.
@@ -49,41 +52,60 @@ def _clean_text(
     column: pd.Series, codes: tuple[str, ...], numeric: bool | None
 ) -> tuple[pd.Series, int, int]:
     """The column, its count of codes, and its count of limits. `numeric` is None where that is unknown."""
-    text = column.astype("string").str.strip()
-    plain = pd.to_numeric(text, errors="coerce")
+    places, distinct = pd.factorize(column.astype("string"), use_na_sentinel=False)
+    text = pd.Series(distinct).str.strip()
+    signed = text.str.replace("\u2212", "-")
+    plain = pd.to_numeric(signed, errors="coerce")
     coded = (text.isin([code.strip() for code in codes]) | plain.isin(_numbers(codes))).to_numpy(bool)
     gap = coded | (text.isna() | text.isin(GAP_SPELLINGS)).to_numpy(bool)
     # With no plain number at all, "<50" and ">=50" are more likely two bands than two limits.
     if numeric is None:
         numeric = not isinstance(column.dtype, pd.CategoricalDtype) and bool(plain[~gap].notna().any())
-    bare = text.str.replace(_LIMIT, "", regex=True) if numeric else text
-    limits = int((bare != text)[~gap].sum())
-    return (bare.astype(object) if limits else column).mask(gap), int(coded.sum()), limits
+    limits = 0
+    if numeric:
+        bare = signed.str.replace(_LIMIT, "", regex=True)
+        limits = int(((bare != signed).to_numpy(bool, na_value=False) & ~gap)[places].sum())
+        words = pd.to_numeric(bare, errors="coerce").isna().to_numpy() & ~gap
+        if text[words].str.casefold().isin(_GAPS_AMONG_NUMBERS).all():
+            gap = gap | words
+        if (bare != text)[~gap].any():
+            column = pd.Series(bare.to_numpy(object)[places], column.index, name=column.name)
+    return column.mask(gap[places]), int(coded[places].sum()), limits
 
 
 def clean_cells(
-    frame: pd.DataFrame, codes: MissingCodes, categorical: Collection[str], numeric: Collection[str] = ()
+    frame: pd.DataFrame,
+    codes: MissingCodes,
+    categorical: Collection[str],
+    numeric: Collection[str] = (),
+    spared: Collection[str] = (),
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Blank the codes for "missing", and read "<0.5" as 0.5. Also gives a note on each changed column."""
     cleaned, notes, everywhere = {}, {}, _numbers(codes.everywhere)
-    for label, dtype in frame.dtypes.items():
-        name, coded, limits = str(label), 0, 0
-        own = codes.by_column.get(name, ())
-        if dtype.kind not in "biufmMc":
+    is_text, holds_code = columns_of_kind(frame, "O"), frame.columns.isin(list(codes.by_column))
+    if everywhere:
+        holds_code[~is_text] |= frame.loc[:, ~is_text].isin(everywhere).any().to_numpy()
+    looked_at = (is_text | holds_code) & ~frame.columns.isin(list(spared))
+    for name, text in zip(frame.columns[looked_at].tolist(), is_text[looked_at], strict=True):
+        own, limits = codes.by_column.get(name, ()), 0
+        if text:
             kind = False if name in categorical else True if name in numeric else None
             cleaned[name], coded, limits = _clean_text(frame[name], codes.everywhere + own, kind)
-        elif everywhere or own:
+        else:
             is_code = frame[name].isin(everywhere + _numbers(own) if own else everywhere)
-            if coded := int(is_code.sum()):
-                cleaned[name] = frame[name].mask(is_code)
+            cleaned[name], coded = frame[name].mask(is_code), int(is_code.sum())
         if coded or limits:
             counts = {
                 "values beyond a limit were read as the limit": limits,
                 "codes were read as missing": coded,
             }
             notes[name] = "; ".join(f"{count} {what}" for what, count in counts.items() if count)
-    if cleaned:
+    if len(cleaned) > 50:
         frame = pd.concat([frame.drop(columns=list(cleaned)), pd.DataFrame(cleaned)], axis=1)[frame.columns]
+        return frame.copy(), notes
+    frame = frame.copy(deep=False)
+    for name, column in cleaned.items():
+        frame[name] = column
     return frame, notes
 
 

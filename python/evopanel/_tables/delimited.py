@@ -1,110 +1,90 @@
 """Text tables in any usual encoding, separator and decimal mark."""
 
 import csv
-import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import clevercsv
 import pandas as pd
 
-from evopanel._tables.header import GAP_SPELLINGS, TOP_ROWS, header_row, labelled
+from evopanel._tables.header import GAP_SPELLINGS, TOP_ROWS, Expected, header_row, labelled
+from evopanel._tables.limits import check_shape
+from evopanel._tables.numbers import decimal_mark, rewrite_numbers
 
-_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def _grouping(decimal: str) -> str:
-    """What may stand between thousands: the other mark, an apostrophe, or a space of any width."""
-    return "[" + ",.".replace(decimal, "") + "' \u00a0\u202f]"
-
-
-def _number_pattern(decimal: str) -> str:
-    mark, grouping = re.escape(decimal), _grouping(decimal)
-    whole = rf"(?:[1-9]\d{{0,2}}(?:{grouping}\d{{3}})+|\d+)"
-    return rf"\s*(?:[<>]=?|[≤≥])?\s*[-+]?{whole}(?:{mark}\d+)?(?:[eE][-+]?\d+)?\s*"
+# Nearly any bytes are valid cp1252, so it comes last.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_LINE_SEEN = 1500
 
 
-def _decimal_mark(cells: list[str], separator: str) -> str | None:
-    """The mark that the first rows prove, or None if they prove neither or both."""
-    marked = [cell.strip() for cell in cells[:5000] if "." in cell or "," in cell]
-    unclear = [cell for cell in marked if _EITHER_WAY.fullmatch(cell)]
-    clear = set(marked).difference(unclear)
-    proved = [mark for mark in ".," if any(map(re.compile(_number_pattern(mark)).fullmatch, clear))]
-    if len(proved) == 1:
-        return proved[0]
-    # A point needs no proof, except in a file of semicolons, which comes from where it groups thousands.
-    if doubtful := [cell for cell in unclear if "," in cell or separator == ";"]:
-        raise ValueError(f"{doubtful[0]!r} could be a decimal or a thousand. Give decimal as '.' or ','")
-    return None
+def _encoding(content: bytes, given: str | None) -> str:
+    allowed = [given] if given else _ENCODINGS
+    matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=1.0)
+    if not matches:
+        raise ValueError(f"it is not {given or 'UTF-8, UTF-16 or Western European'} text. Give its encoding")
+    return min((match.encoding for match in matches), key=lambda name: given or _ENCODINGS.index(name))
 
 
-def _with_plain_numbers(column: pd.Series, decimal: str) -> pd.Series:
-    """Text cells that are numbers, rewritten with a point and no grouping."""
-    is_number = column.astype("string").str.fullmatch(_number_pattern(decimal)).fillna(False).astype(bool)
-    if not is_number.any():
-        return column
-    return column.mask(
-        is_number,
-        column.astype("string").str.replace(_grouping(decimal), "", regex=True).str.replace(decimal, "."),
-    )
+def _separator(lines: list[str]) -> str:
+    # The starts of the rows show it. A title does not, and a whole wide row takes long.
+    rows = [line.rstrip("\n")[:_LINE_SEEN] for line in lines if line.strip()]
+    rows = rows[len(rows) // 2 :] if len(rows) > 8 else rows
+    marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) > len(rows)]
+    if len(marks) > 1:
+        dialect = clevercsv.Detector().detect("\n".join(rows), delimiters=marks)
+        marks = [dialect.delimiter] if dialect and dialect.delimiter else marks
+    return marks[0] if marks else " " if all(" " in row.strip() for row in rows) else ","
 
 
 def read_delimited(
-    path: Path, text_columns: Collection[str], encoding: str | None, decimal: str | None
-) -> pd.DataFrame:
-    found = charset_normalizer.from_bytes(
-        path.read_bytes(),
-        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
-        threshold=1.0,
-    ).best()
-    if found is None:
-        raise ValueError(
-            f"it is not {encoding or 'UTF-8, UTF-16 or Western European'} text. Give its encoding"
-        )
-    encoding = "utf_8_sig" if found.encoding == "utf_8" else found.encoding
-    with path.open(encoding=encoding) as text:
+    path: Path, content: bytes, expected: Expected, encoding: str | None, decimal: str | None
+) -> tuple[pd.DataFrame, str]:
+    """The table, and how it was read."""
+    encoding = _encoding(content, encoding)
+    codec = "utf-8-sig" if encoding == "utf_8" else encoding
+    with path.open(encoding=codec) as text:
         lines = list(islice(text, TOP_ROWS))
-    # A few long lines show the separator as well as many do, and sooner.
-    dialect = (
-        clevercsv.Detector().detect(
-            "".join(lines[: max(4, 50_000 // (1 + max(map(len, lines), default=0)))]), delimiters=",;\t|"
-        )
-        if lines
-        else None
-    )
-    separator = (dialect and dialect.delimiter) or ","
-    top = list(csv.reader(lines, delimiter=separator))
-    at = header_row(top)
-    header, rows = top[at], [row for row in top[at + 1 :] if row]
+    separator = _separator(lines)
+    top = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    at = header_row(top, expected)
+    header, rows = top[at], [row for row in top[at + 1 :] if any(cell.strip() for cell in row)]
+    check_shape(content.count(b"\n" if b"\n" in content else b"\r") - at - 1, len(header))
     if rows and all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows):
         # R writes no name above its row names.
         header = ["", *header]
-    kept = {number for number, name in enumerate(header) if name.strip() in text_columns}
-    decimal = decimal or _decimal_mark(
-        [cell for row in rows for number, cell in enumerate(row) if number not in kept], separator
+    ids = expected.id_positions(header)
+    decimal = decimal or decimal_mark(rows, ids, point_groups=separator == ";")
+    read: Callable[..., Any] = partial(
+        pd.read_csv,
+        path,
+        encoding=codec,
+        skiprows=at + 1,
+        sep=separator,
+        skipinitialspace=True,
+        decimal=decimal or ".",
+        names=range(len(header)),
+        index_col=False,
+        # In a file of one column, a blank line is a person with a gap.
+        skip_blank_lines=len(header) > 1,
+        keep_default_na=False,
+        na_values=GAP_SPELLINGS,
+        dtype=dict.fromkeys(ids, str) or None,
     )
     with warnings.catch_warnings():
         # pandas only warns when it drops the cells of rows that are longer than the header.
         warnings.simplefilter("error", pd.errors.ParserWarning)
-        body = pd.read_csv(
-            path,
-            encoding=encoding,
-            skiprows=at + 1,
-            sep=separator,
-            decimal=decimal or ".",
-            names=range(len(header)),
-            index_col=False,
-            # In a file of one column, a blank line is a person with a gap.
-            skip_blank_lines=len(header) > 1,
-            keep_default_na=False,
-            na_values=GAP_SPELLINGS,
-            dtype=dict.fromkeys(kept, str) or None,
-            low_memory=False,
-        )
-    for number, dtype in enumerate(body.dtypes if decimal else []):
-        if dtype.kind not in "biuf" and number not in kept:
-            body[number] = _with_plain_numbers(body[number], str(decimal))
-    return labelled(body, header, at)
+        warnings.simplefilter("error", pd.errors.DtypeWarning)
+        try:
+            # Reading in pieces uses all cores, but is slow for many columns and can type each differently.
+            body = read(low_memory=len(header) < 1000)
+        except pd.errors.DtypeWarning:
+            body = read(low_memory=False)
+    rewrite_numbers(body, ids, decimal)
+    mark = "comma" if decimal == "," else "point"
+    form = f"{encoding.replace('_', '-')} text, separated by {_SEPARATORS[separator]}, decimal {mark}"
+    return labelled(body, header, at), f"{form}, names in row {at + 1}"

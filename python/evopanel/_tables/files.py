@@ -1,19 +1,49 @@
-"""Reads files and DataFrames, and joins several on a subject column."""
+"""Reads files and DataFrames into one table."""
 
+import hashlib
 import os
-from collections import Counter
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from evopanel._arguments import listing, suggestion
 from evopanel._tables.delimited import read_delimited
-from evopanel._tables.formats import STATISTICAL, WORKBOOKS, read_statistical, read_workbook
-from evopanel._tables.frames import is_frame, named_frame
+from evopanel._tables.formats import STATISTICAL, WORKBOOKS, read_parquet, read_statistical, read_workbook
+from evopanel._tables.frames import is_frame, named_frame, respelled
+from evopanel._tables.freesurfer import is_subject_header
+from evopanel._tables.header import Expected
+from evopanel._tables.joins import join_tables
+from evopanel._tables.limits import check_shape, check_size
 
-_MOST_BYTES = 2 * 10**9
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    sha256: str
+    form: str
+    """How the file was read, in words."""
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame
+    sources: list[Source]
+    """The files among what was read."""
+    unmatched: dict[str, int]
+    """The rows that a join left out, by reason."""
+
+
+def _without_empty_rows(frame: pd.DataFrame, expected: Expected) -> pd.DataFrame:
+    """With no id and no spare column, an empty row may be a person whose tests are all missing."""
+    if expected.subject not in frame and set(frame.columns) <= set(expected.names):
+        return frame
+    suspects = np.flatnonzero(frame.iloc[:, :8].isna().all(axis=1))
+    empty = suspects[frame.iloc[suspects].isna().all(axis=1).to_numpy()] if len(suspects) else suspects
+    return frame.drop(frame.index[empty]) if len(empty) else frame
 
 
 @dataclass(frozen=True)
@@ -28,72 +58,62 @@ class Reader:
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
 
-    def _file(self, path: Path, text_columns: list[str]) -> pd.DataFrame:
-        if (size := path.stat().st_size) > _MOST_BYTES:
-            raise ValueError(
-                f"{path.name} is {size / 1e9:.1f} GB, and the limit is {_MOST_BYTES / 1e9:.0f} GB."
-            )
+    def _parse(self, path: Path, content: bytes, expected: Expected) -> tuple[pd.DataFrame, str]:
         suffix = path.suffix.lower()
+        if suffix in WORKBOOKS:
+            return read_workbook(path, expected, self.sheet, self.decimal)
+        if suffix in STATISTICAL:
+            return read_statistical(path, self.encoding), "with its labels and missing codes"
+        if suffix == ".parquet":
+            return read_parquet(path), "Parquet"
+        return read_delimited(path, content, expected, self.encoding, self.decimal)
+
+    def _file(self, path: Path, expected: Expected) -> tuple[pd.DataFrame, Source]:
         try:
-            if suffix in WORKBOOKS:
-                return read_workbook(path, self.sheet)
-            if suffix in STATISTICAL:
-                return read_statistical(path)
-            if suffix == ".parquet":
-                frame = pd.read_parquet(path)
-                return frame.reset_index(drop=not any(frame.index.names))
-            return read_delimited(path, text_columns, self.encoding, self.decimal)
+            check_size(path)
+            content = path.read_bytes()
+            with ThreadPoolExecutor(1) as beside:
+                digest = beside.submit(hashlib.sha256, content)
+                frame, form = self._parse(path, content, expected)
+            if not len(frame):
+                raise ValueError("it has column names, but no rows")
         except ImportError:
             raise ValueError(
-                f'Reading {suffix} files needs an extra: in the clone, pip install ".[formats]".'
+                f'Reading {path.suffix} files needs an extra: in the clone, pip install ".[formats]".'
             ) from None
+        except FileNotFoundError:
+            raise
         except Exception as error:
             # Each library has its own errors for a damaged file.
             raise ValueError(f"Cannot read {path.name}: {str(error).strip().removesuffix('.')}.") from error
+        shape = f"{len(frame):,} rows, {frame.shape[1]:,} columns"
+        return frame, Source(path.absolute(), digest.result().hexdigest(), f"{shape}; {form}")
 
-    def read(self, data: Any, text_columns: list[str]) -> pd.DataFrame:
-        """A DataFrame, or the file at a path. In a text file, `text_columns` keep their leading zeros."""
-        if isinstance(data, str | os.PathLike):
-            data = self._file(Path(data), text_columns)
-        elif not is_frame(data):
-            raise ValueError(f"data must be a DataFrame or the path of a file, not {type(data).__name__}.")
-        return named_frame(named_frame(data).rename(columns=str.strip))
+    def read(self, data: Any, expected: Expected = Expected()) -> Table:  # noqa: B008
+        """A DataFrame, the file at a path, or a list of them, joined on the subject."""
+        tables: dict[str, pd.DataFrame] = {}
+        sources = []
+        for number, one in enumerate(data if isinstance(data, list | tuple) else [data], 1):
+            title = f"table {number}"
+            if is_file := isinstance(one, str | os.PathLike):
+                one, source = self._file(Path(one), expected)
+                sources.append(source)
+                title = title if source.path.name in tables else source.path.name
+            elif not is_frame(one):
+                raise ValueError(f"data must be a DataFrame or the path of a file, not {type(one).__name__}.")
+            check_shape(*one.shape)
+            frame = _tidy(named_frame(one), expected)
+            tables[title] = _without_empty_rows(frame, expected) if is_file else frame
+        frame, unmatched = join_tables(tables, expected.subject)
+        return Table(frame, sources, unmatched)
 
 
-def key_text(column: pd.Series) -> pd.Series:
-    """Ids as text without stray spaces, so that one person is not taken for two."""
-    text = column.astype("string").str.strip()
-    return (text.str.removesuffix(".0") if column.dtype.kind == "f" else text).replace({"": pd.NA})
-
-
-def join_tables(frames: list[pd.DataFrame], subject: str | None) -> tuple[pd.DataFrame, int]:
-    """The rows whose subject is in every table, and the number of rows that this leaves out."""
-    if len(frames) == 1:
-        return frames[0], 0
-    if subject is None or not frames:
-        raise ValueError("Give one table, or several and the subject column to join them on.")
-    for number, frame in enumerate(frames, 1):
-        if subject not in frame:
-            raise ValueError(f"Table {number} has no column {subject!r}.{suggestion(subject, frame.columns)}")
-    counts = Counter(name for frame in frames for name in frame.columns if name != subject)
-    if shared := [name for name, count in counts.items() if count > 1]:
-        raise ValueError(f"More than one table has {listing(shared)}. Keep each column in one table.")
-    keys = [key_text(frame[subject]) for frame in frames]
-    repeating = [at for at, key in enumerate(keys) if key.dropna().duplicated().any()]
-    if len(repeating) > 1:
-        raise ValueError(
-            f"Tables {listing(at + 1 for at in repeating)} repeat values of {subject!r}, so their rows "
-            "cannot be paired. Only one table may have several rows for a person."
-        )
-    lead = repeating[0] if repeating else 0
-    indexed = [
-        frame.drop(columns=subject).set_axis(pd.Index(key)) for frame, key in zip(frames, keys, strict=True)
-    ]
-    others = [frame[frame.index.notna()] for at, frame in enumerate(indexed) if at != lead]
-    matched = keys[lead].isin(set.intersection(*(set(frame.index) for frame in others))).to_numpy(bool)
-    rows = frames[lead][matched]
-    joined = pd.concat(
-        [rows, *(frame.loc[keys[lead][matched]].set_axis(rows.index) for frame in others)], axis=1
-    )
-    elsewhere = {key for frame in others for key in frame.index} - set(keys[lead].dropna())
-    return joined, int((~matched).sum()) + len(elsewhere)
+def _tidy(frame: pd.DataFrame, expected: Expected) -> pd.DataFrame:
+    names = [unicodedata.normalize("NFC", name.strip()) for name in frame.columns.tolist()]
+    names = respelled(names, expected.columns)
+    if expected.subject and expected.subject not in names and names and is_subject_header(names[0]):
+        names[0] = expected.subject
+    # The copy puts columns of one type in one block, without which each step visits every column.
+    tidy = frame.copy()
+    tidy.columns = pd.Index(names)
+    return named_frame(tidy)

@@ -1,12 +1,14 @@
-"""Excel workbooks, and the files of SPSS, Stata and SAS."""
+"""Excel workbooks, Parquet, and the files of SPSS, Stata and SAS."""
 
 from pathlib import Path
 
 import pandas as pd
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from evopanel._arguments import listing, suggestion
-from evopanel._tables.header import GAP_SPELLINGS, TOP_ROWS, header_row, labelled
+from evopanel._tables.header import GAP_SPELLINGS, TOP_ROWS, Expected, header_row, labelled
+from evopanel._tables.limits import check_shape
+from evopanel._tables.numbers import decimal_mark, rewrite_numbers
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 STATISTICAL = {
@@ -19,29 +21,65 @@ STATISTICAL = {
 }
 
 
-def read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
-    with CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-    filled = {name: cells for name, cells in sheets.items() if cells.height}
-    if sheet not in filled and (sheet is not None or len(filled) != 1):
-        hint = suggestion(sheet, filled) if sheet else ""
-        raise ValueError(f"give sheet, one of {listing(filled)}.{hint}" if filled else "it is empty")
-    rows = filled[sheet or next(iter(filled))].to_python(skip_empty_area=False)
+def _top(cells: CalamineSheet) -> list[list[str]]:
     # A sheet holds every number as a float, and a column named 2019 should not become "2019.0".
-    top = [
-        [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows[:TOP_ROWS]
-    ]
-    at = header_row(top)
-    body = pd.DataFrame(rows[at + 1 :], columns=range(len(top[at])), dtype=object)
-    return labelled(body.mask(body.isin(GAP_SPELLINGS)).infer_objects(), top[at], at)
+    rows = cells.to_python(skip_empty_area=False, nrows=TOP_ROWS)
+    return [[f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
 
 
-def read_statistical(path: Path) -> pd.DataFrame:
+def _chosen_sheet(sheets: dict[str, CalamineSheet], sheet: str | None, expected: Expected) -> str:
+    """Without `sheet`, the only one that is a table with any of the expected columns."""
+    filled = [name for name, cells in sheets.items() if cells.height]
+    if sheet in filled or (sheet is None and len(filled) == 1):
+        return sheet or filled[0]
+    tables = [name for name in filled if sheets[name].height > 1 and sheets[name].width > 1]
+    if expected.columns:
+        # A codebook names the columns too, but one to a row.
+        least = min(2, len(expected.columns))
+        tables = [name for name in tables if max(map(expected.count_in, _top(sheets[name]))) >= least]
+    if sheet is None and len(tables) == 1:
+        return tables[0]
+    hint = suggestion(sheet, filled) if sheet else ""
+    raise ValueError(f"give sheet, one of {listing(filled)}.{hint}" if filled else "it is empty")
+
+
+def read_workbook(
+    path: Path, expected: Expected, sheet: str | None, decimal: str | None
+) -> tuple[pd.DataFrame, str]:
+    """The table, and how it was read."""
+    with CalamineWorkbook.from_path(path) as book:
+        names = [sheet] if sheet in book.sheet_names else book.sheet_names
+        sheets = {str(name): book.get_sheet_by_name(str(name), load_merged_cells=False) for name in names}
+    sheet = _chosen_sheet(sheets, sheet, expected)
+    check_shape(sheets[sheet].height, sheets[sheet].width)
+    top = _top(sheets[sheet])
+    at = header_row(top, expected)
+    rows, ids = sheets[sheet].to_python(skip_empty_area=False)[at + 1 :], expected.id_positions(top[at])
+    body = pd.DataFrame(rows, columns=range(len(top[at])), dtype=object)
+    body = body.mask(body.isin(GAP_SPELLINGS)).infer_objects()
+    rewrite_numbers(body, ids, decimal or decimal_mark(rows[:TOP_ROWS], ids, point_groups=False))
+    return labelled(body, top[at], at), f"sheet {sheet!r}, names in row {at + 1}"
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    from pyarrow.parquet import read_metadata
+
+    shape = read_metadata(path)
+    check_shape(shape.num_rows, shape.num_columns)
+    frame = pd.read_parquet(path)
+    return frame.reset_index(drop=not any(frame.index.names))
+
+
+def read_statistical(path: Path, encoding: str | None) -> pd.DataFrame:
     """Declared missing codes become gaps. A column becomes its labels if every value has one."""
     import pyreadstat
 
     suffix, catalogue = path.suffix.lower(), path.with_suffix(".sas7bcat")
-    frame, meta = getattr(pyreadstat, f"read_{STATISTICAL[suffix]}")(str(path))
+    read = getattr(pyreadstat, f"read_{STATISTICAL[suffix]}")
+    options = {"encoding": encoding} if encoding else {}
+    shape = read(str(path), metadataonly=True, **options)[1]
+    check_shape(shape.number_rows or 0, shape.number_columns)
+    frame, meta = read(str(path), **options)
     labels = meta.variable_value_labels
     if suffix == ".sas7bdat" and catalogue.exists():
         formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels

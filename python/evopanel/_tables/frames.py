@@ -1,12 +1,15 @@
 """DataFrames with distinct text names, and the columns that arguments point at."""
 
+import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from evopanel._arguments import ColumnKeys, as_list, listing, suggestion
+from evopanel._arguments import ColumnKeys, Flags, as_list, listing, suggestion
 
 
 def is_frame(data: Any) -> bool:
@@ -16,10 +19,10 @@ def is_frame(data: Any) -> bool:
 def named_frame(data: Any) -> pd.DataFrame:
     """A pandas or Polars frame, or a 2-D array, whose columns are then named x0, x1 and so on."""
     if isinstance(data, pd.DataFrame):
-        names = [str(name) for name in data.columns]
+        names = [str(name) for name in data.columns.tolist()]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"More than one column is named {listing(repeated)}. Rename or drop the others.")
-        return data.set_axis(names, axis="columns")
+        return data if names == data.columns.tolist() else data.set_axis(names, axis="columns")
     if is_frame(data):
         return pd.DataFrame({column.name: column.to_numpy() for column in data.get_columns()})
     return pd.DataFrame(data, columns=[f"x{index}" for index in range(data.shape[1])], copy=False)
@@ -36,3 +39,32 @@ def find_columns(columns: pd.Index, keys: ColumnKeys, argument: str) -> list[str
         else:
             raise ValueError(f"{argument}: there is no column {listing([key])}.{suggestion(key, columns)}")
     return list(dict.fromkeys(found))
+
+
+def columns_of_kind(frame: pd.DataFrame, kinds: str) -> Flags:
+    """By NumPy's letters, in which text and categories are "O"."""
+    return np.array([dtype.kind.replace("U", "O") in kinds for dtype in frame.dtypes.tolist()], bool)
+
+
+def name_key(name: str) -> str:
+    """What two spellings of a column's name share."""
+    return "_".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def respelled(names: list[str], wanted: Collection[str]) -> list[str]:
+    """A wanted name that is absent goes to the one column that differs from it only in case or spaces."""
+    absent = set(wanted).difference(names)
+    if not absent:
+        return names
+    keys, taken = [name_key(name) for name in names], set(wanted)
+    held, asked = Counter(keys), Counter(map(name_key, absent))
+    spelling = {key: name for name in absent if held[key := name_key(name)] == asked[key] == 1}
+    return [name if name in taken else spelling.get(key, name) for name, key in zip(names, keys, strict=True)]
+
+
+def key_text(column: pd.Series) -> pd.Series:
+    """Ids as text without stray spaces, so that one person is not taken for two."""
+    text = column.astype("string").str.strip()
+    if column.dtype.kind == "f" or column.dtype == object:
+        text = text.mask(column.map(type).isin([float]), text.str.removesuffix(".0"))
+    return text.replace({"": pd.NA})
