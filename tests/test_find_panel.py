@@ -105,6 +105,8 @@ def test_saving_writes_strict_json_and_keeps_other_files(clinic, tmp_path):
         "model.json",
         "report.html",
         "tables",
+        "figures",
+        "settings.toml",
     }
     pd.testing.assert_frame_equal(
         pd.read_csv(tmp_path / "tables/baselines.csv", index_col=0), result.baselines

@@ -1,5 +1,6 @@
 """Who is in each group, and who is misclassified."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,34 +9,25 @@ import pandas as pd
 from evopanel._arguments import Flags, Floats
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People
-from evopanel._cohort.variables import Variables, is_category, levels_of, too_many_levels
+from evopanel._cohort.variables import Variables
 from evopanel._estimators.significance import group_p_values, holm, summarise
+from evopanel._report.cells import mean_and_sd
 from evopanel._validation.evaluator import HeldOut
+from evopanel._validation.subgroups import has_subgroups
 
 
-def _describable(column: pd.Series) -> bool:
-    if column.dtype.kind in "mMc" or column.nunique() < 2:
-        return False
-    return not (is_category(column) and too_many_levels(len(levels_of(column)), len(column)))
+def described(intake: Intake) -> list[str]:
+    """The `adjust` and `describe` columns. The subject column is never one, since its levels are ids."""
+    names = dict.fromkeys([*intake.cohort.nuisances.names, *intake.describe])
+    return [name for name in names if name != intake.subject]
 
 
 def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
-    """The `adjust` and `describe` columns of some rows, less those that are constant, dates or free text."""
-    names = [
-        name
-        for name in dict.fromkeys([*intake.cohort.nuisances.names, *intake.describe])
-        if _describable(frame[name])
-    ]
+    """The described columns of some rows, less those that are constant, dates or free text."""
+    names = [name for name in described(intake) if frame[name].nunique() > 1 and has_subgroups(frame[name])]
     return Variables.of(
         frame[names], [*intake.categorical, *(name for name in names if frame[name].nunique() == 2)]
     )
-
-
-def _mean_and_sd(values: Floats, overall_sd: float) -> str:
-    """With enough decimals to show a hundredth of the spread, whatever the units."""
-    mean, sd, count = summarise(values)
-    decimals = int(np.clip(2 - np.floor(np.log10(overall_sd)), 0, 12))
-    return f"{mean:.{decimals}f} ± {sd:.{decimals}f}" if count > 1 else "too few"
 
 
 def _summaries(variables: Variables, members: Flags) -> list[str]:
@@ -52,7 +44,8 @@ def _summaries(variables: Variables, members: Flags) -> list[str]:
                 )
             )
         else:
-            texts.append(_mean_and_sd(own, summarise(column).sd))
+            mean, sd, count = summarise(own)
+            texts.append(mean_and_sd(mean, sd, summarise(column).sd) if count > 1 else "too few")
     return texts
 
 
@@ -75,6 +68,11 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
         for a, b in combinations(groups, 2)
     }
     return pd.DataFrame({**texts, **p}, pd.Index(["people", *variables.names], name="variable"))
+
+
+def with_panel(intake: Intake, panel: list[str]) -> pd.DataFrame:
+    """Table 1, with the panel's uncorrected values after the described columns."""
+    return demographics(replace(intake, describe=[*intake.describe, *panel]))
 
 
 def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: Flags) -> pd.DataFrame:

@@ -1,17 +1,22 @@
 """The headline figures of a nested cross-validation, shared by the analyses that search for panels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any, TypeVar
 
+from evopanel._analyses.demographics import with_panel
 from evopanel._cohort.design import Design
 from evopanel._cohort.intake import Intake
 from evopanel._estimators.baselines import Predictor, nuisances_alone, refitted
 from evopanel._estimators.jobs import Job, job, run_tasks
+from evopanel._estimators.methods import PanelSearch
+from evopanel._estimators.model import PanelModel
+from evopanel._results.model import Model
 from evopanel._results.wording import verdict
 from evopanel._validation.areas import UNKNOWN, Area, Estimate
-from evopanel._validation.evaluator import Evaluation, HeldOut
+from evopanel._validation.evaluator import Evaluation, HeldOut, OuterFolds
 from evopanel._validation.matching import Matching
 from evopanel._validation.subgroups import PANEL
 
@@ -98,3 +103,35 @@ class Nested:
             p,
             self._unimproved(),
         )
+
+    def search_fields(self, fitted: PanelModel) -> dict[str, Any]:
+        """What the results of both panel searches hold."""
+        intake, cohort = self.intake, self.intake.cohort
+        rows, panel = cohort.people.classified, [cohort.features.names.index(name) for name in fitted.panel]
+        return {
+            "panel": fitted.panel,
+            "auc": self.area().estimate(),
+            "matched_auc": self.matched(),
+            "model": Model._of(fitted, intake),
+            "odds_ratios": fitted.odds_ratios(
+                cohort.features.values[:, panel][rows], cohort.nuisances.values[rows]
+            ),
+            "demographics": with_panel(intake, fitted.panel),
+            "rows": intake.rows.copy(),
+            "columns": intake.columns.copy(),
+            "_intake": intake,
+        }
+
+
+def search_settings(search: PanelSearch, outer: OuterFolds, seed: int) -> dict[str, Any]:
+    """A splitter is recorded by the name of its class."""
+    cv = search.cv if search.cv is None or isinstance(search.cv, Integral) else type(search.cv).__name__
+    return {
+        "method": search.method,
+        "clip": search.clip,
+        "cv": cv,
+        **asdict(search.genetic),
+        "outer_folds": outer.folds,
+        "outer_repeats": outer.repeats,
+        "random_state": seed,
+    }

@@ -1,8 +1,6 @@
 """The three OPLS models of Falahati et al. (2016), on shared folds and in a transfer group."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,154 +8,32 @@ import pandas as pd
 
 from evopanel._analyses.demographics import demographics, misclassified, misclassified_out_of_fold
 from evopanel._analyses.measures_by_group import measure_tables
-from evopanel._analyses.nested import Nested, Options, starting_points
+from evopanel._analyses.nested import Nested, Options
+from evopanel._analyses.opls_models import Fitted, Layout
+from evopanel._analyses.opls_permutation import permutation_test
 from evopanel._analyses.transfer import FollowUp, transfer_row
 from evopanel._arguments import Floats
 from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.design import Design
 from evopanel._cohort.intake import Intake
-from evopanel._cohort.people import People
-from evopanel._cohort.variables import Schema, Variables
-from evopanel._estimators.jobs import Job
-from evopanel._estimators.model import PanelModel
-from evopanel._estimators.opls import FOLDS, Hierarchy, HierarchyRecipe, Recipe, inner_folds, q2_by_repeat
-from evopanel._estimators.opls_tables import Outliers, importance
+from evopanel._cohort.people import OTHER, People
+from evopanel._cohort.variables import Variables
+from evopanel._estimators.opls import FOLDS, inner_folds
 from evopanel._results.model import Model
 from evopanel._results.opls import OplsResult
-from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
-from evopanel._validation.measures import rates
+from evopanel._validation.evaluator import Evaluation, OuterFolds
+from evopanel._validation.measures import rates, roc_table
+
+__all__ = ["Layout", "run_opls"]
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Blocks of features, by position, and how each level is fitted."""
-
-    blocks: dict[str, list[int]]
-    lower: Recipe
-    top: Recipe
-    cutoff: float
-
-    def models(self, training: Cohort, seed: int) -> dict[str, "_Fitted"]:
-        kinds = ["uncorrected", *(["covariate", "detrended"] if training.nuisances.names else [])]
-        return {kind: _Fitted(self, kind, training, seed) for kind in kinds}
-
-    def learn(self, training: Cohort, seed: int, _: Job) -> Learned:
-        predictors = {kind: fitted.predict for kind, fitted in self.models(training, seed).items()}
-        return Learned({**predictors, **starting_points(Design(training))})
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    """One of the three models. The covariate model is given the nuisances as further features."""
-
-    layout: Layout
-    kind: str
-    training: Cohort
-    seed: int
-
-    def _arranged(self, features: Floats, nuisances: Floats) -> tuple[Floats, Floats]:
-        joined = np.hstack([features, nuisances]) if self.kind == "covariate" else features
-        return joined, nuisances if self.kind == "detrended" else nuisances[:, :0]
-
-    @cached_property
-    def design(self) -> Design:
-        features, nuisances = self.training.features, self.training.nuisances
-        if self.kind == "covariate":
-            schema = Schema(
-                features.names + nuisances.names, features.schema.levels | nuisances.schema.levels
-            )
-            features = Variables(schema, self._arranged(features.values, nuisances.values)[0])
-        return Design(
-            Cohort(
-                features,
-                nuisances if self.kind == "detrended" else nuisances.select([]),
-                self.training.people,
-            )
-        )
-
-    @cached_property
-    def rows(self) -> tuple[Floats, People]:
-        classified = self.training.people.classified
-        return self.design.prepared[classified], self.training.people.take(classified)
-
-    @cached_property
-    def recipe(self) -> HierarchyRecipe:
-        layout, design = self.layout, self.design
-        covariates = design.columns_of(
-            range(len(self.training.features.names), len(design.cohort.features.names))
-        )
-        # One count serves all three models, so a top with fewer inputs takes as many as it can.
-        most = len(layout.blocks) + len(covariates) - 1
-        spared = (
-            self.kind != "covariate"
-            and self.training.nuisances.names
-            and (layout.top.n_orthogonal or 0) > most
-        )
-        return HierarchyRecipe(
-            {name: design.columns_of(own) for name, own in layout.blocks.items()},
-            covariates,
-            layout.lower,
-            Recipe(most) if spared else layout.top,
-        )
-
-    @cached_property
-    def hierarchy(self) -> Hierarchy:
-        return self.recipe.fit(*self.rows, self.seed)
-
-    @cached_property
-    def linear(self) -> PanelModel:
-        width = self.rows[0].shape[1]
-        coefficients = np.r_[self.hierarchy.predict(np.zeros((1, width))), self.hierarchy.slopes(width)]
-        return PanelModel(
-            self.design.preparation,
-            coefficients,
-            np.full(width + 1, np.nan),
-            False,
-            self.layout.cutoff,
-            "opls",
-        )
-
-    def predict(self, features: Floats, nuisances: Floats) -> Floats:
-        return self.linear.output(*self._arranged(features, nuisances))
-
-    def importance(self) -> pd.DataFrame:
-        labels, x, model = np.array(self.design.preparation.features.labels()), self.rows[0], self.hierarchy
-        tables = [
-            importance(model.lower[block], x[:, own], labels[own].tolist()).assign(block=block)
-            for block, own in model.blocks.items()
-        ]
-        if model.covariates:
-            top = importance(model.top, model.inputs(x), [*model.blocks, *labels[model.covariates]])
-            tables.append(top[len(model.blocks) :].assign(block="top"))
-        order = [*chain(*model.blocks.values()), *model.covariates]
-        slopes = self.linear.coefficients[1:][order]
-        table = pd.concat(tables).assign(coefficient=slopes, per_sd=slopes * x[:, order].std(axis=0, ddof=1))
-        return table.sort_values("vip", ascending=False, kind="stable")
-
-    def scores(self, index: pd.Index) -> pd.DataFrame:
-        x, people = self.rows
-        tables = {
-            block: Outliers(self.hierarchy.lower[block], x[:, own]).table(x[:, own])
-            for block, own in self.hierarchy.blocks.items()
-        }
-        rows = index[self.training.people.classified].rename("row")
-        return pd.concat(
-            {block: table.assign(group=people.group_names).set_axis(rows) for block, table in tables.items()},
-            names=["block"],
-        )
-
-
-def _model_row(nested: Nested, fitted: _Fitted) -> dict[str, Any]:
+def _model_row(nested: Nested, fitted: Fitted) -> dict[str, Any]:
     held_out, (x, people), model = nested.held_out, fitted.rows, fitted.hierarchy
-    scores, is_case = held_out.scores[fitted.kind], held_out.people.is_case[held_out.rows]
-    q2 = q2_by_repeat(
-        scores, people.is_case.astype(float), held_out.people.classified.cumsum()[held_out.rows] - 1
-    )
+    scores, is_case, q2 = held_out.scores[fitted.kind], held_out.is_case, fitted.q2(held_out)
     called = scores > fitted.layout.cutoff
     measures = rates(called, is_case)
     return {
         "r2x": model.r2x,
-        "r2y": 1 - ((model.predict(x) - people.is_case) ** 2).mean() / people.is_case.var(),
+        "r2y": fitted.r2y,
         "q2": q2.mean(),
         "q2_sd": q2.std(ddof=1) if len(q2) > 1 else np.nan,
         "q2_top_only": fitted.recipe.top_only_q2(model, x, people, inner_folds(people, fitted.seed)),
@@ -214,7 +90,27 @@ def _within_blocks(intake: Intake, layout: Layout) -> tuple[Intake, Layout]:
     ), replace(layout, blocks=blocks)
 
 
-def run_opls(intake: Intake, layout: Layout, follow_up: FollowUp, options: Options) -> OplsResult:
+def _with_transfer(intake: Intake, frame: pd.DataFrame) -> Intake:
+    """For the figures alone: the transfer rows that have every nuisance, in no class and no reference."""
+    cohort = intake.cohort
+    frame = frame.iloc[np.flatnonzero(np.isfinite(cohort.nuisances.schema.parse(frame)[0]).all(axis=1))]
+    if frame.empty:
+        return intake
+    features, nuisances = (
+        Variables(own.schema, np.vstack([own.values, own.schema.parse(frame)[0]]))
+        for own in (cohort.features, cohort.nuisances)
+    )
+    people = People.of(
+        np.r_[cohort.people.groups, np.full(len(frame), OTHER)],
+        np.r_[cohort.people.subjects, -1 - np.arange(len(frame))],
+        np.r_[cohort.people.reference, np.zeros(len(frame), bool)],
+    )
+    return replace(intake, cohort=Cohort(features, nuisances, people), table=pd.concat([intake.table, frame]))
+
+
+def run_opls(
+    intake: Intake, layout: Layout, follow_up: FollowUp, options: Options, permutations: int = 20
+) -> OplsResult:
     intake, layout = _within_blocks(intake, layout)
     cohort = intake.cohort
     frame, dropped = follow_up.rows(intake)
@@ -236,6 +132,7 @@ def run_opls(intake: Intake, layout: Layout, follow_up: FollowUp, options: Optio
     means, trends = measure_tables(
         fitted[main].design, (cohort.features.schema.parse(frame)[0], cohort.nuisances.schema.parse(frame)[0])
     )
+    test = permutation_test(fitted[main], nested, outer.folds, permutations, options)
     return OplsResult(
         comparison=table,
         auc=auc,
@@ -245,6 +142,9 @@ def run_opls(intake: Intake, layout: Layout, follow_up: FollowUp, options: Optio
         models=models,
         importance=_stacked({kind: one.importance() for kind, one in fitted.items()}, "model"),
         scores=_stacked({kind: one.scores(intake.table.index) for kind, one in fitted.items()}, "model"),
+        roc=_stacked({kind: roc_table(held_out.scores[kind], held_out.is_case) for kind in fitted}, "model"),
+        permutation_test=test,
+        permutations=test.shuffles if test else pd.DataFrame(),
         misclassified=_stacked(
             {
                 kind: misclassified_out_of_fold(intake, held_out, held_out.scores[kind] - layout.cutoff)
@@ -260,9 +160,15 @@ def run_opls(intake: Intake, layout: Layout, follow_up: FollowUp, options: Optio
         rows=intake.rows.copy(),
         columns=intake.columns.copy(),
         settings={
+            "block_sizes": {name: len(own) for name, own in layout.blocks.items()},
+            "n_orthogonal": layout.lower.n_orthogonal,
+            "top_n_orthogonal": layout.top.n_orthogonal,
+            "n_permutations": permutations,
+            "lost_as_stable": follow_up.lost_as_stable,
             "cutoff": layout.cutoff,
             "outer_folds": outer.folds,
             "outer_repeats": outer.repeats,
             "random_state": options.seed,
         },
+        _intake=_with_transfer(intake, frame),
     )

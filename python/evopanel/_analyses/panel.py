@@ -1,16 +1,14 @@
 """Finds a panel, and measures the whole procedure on people it has not seen."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from evopanel._analyses.demographics import misclassified_out_of_fold
-from evopanel._analyses.nested import ALWAYS, NUISANCES, Nested, Options, starting_points
+from evopanel._analyses.demographics import described, misclassified_out_of_fold
+from evopanel._analyses.nested import ALWAYS, NUISANCES, Nested, Options, search_settings, starting_points
 from evopanel._analyses.stability import stability_table, stand_ins
 from evopanel._arguments import Floats, derived_seed
 from evopanel._cohort.cohort import Cohort
@@ -21,12 +19,11 @@ from evopanel._estimators.baselines import Predictor
 from evopanel._estimators.jobs import Job
 from evopanel._estimators.methods import PanelSearch, Selection
 from evopanel._estimators.model import PanelModel
-from evopanel._results.model import Model
 from evopanel._results.panel import PanelResult
 from evopanel._validation.areas import Area
 from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
 from evopanel._validation.matching import Matching
-from evopanel._validation.measures import calibration_table, performance, roc_table
+from evopanel._validation.measures import risk_tables
 from evopanel._validation.permutation import shuffled
 from evopanel._validation.subgroups import ABOVE_CUTOFF, PANEL, has_subgroups, subgroup_table
 
@@ -142,29 +139,23 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
     nested = Nested(intake, held_out)
     p, null = _permutation_test(nested, search, outer.folds, permutations, options)
     has_signal, verdict = nested.verdict(p)
-    log_odds, is_case = held_out.scores[PANEL], cohort.people.is_case[held_out.rows]
     in_folds = np.bincount(np.concatenate(held_out.notes), minlength=len(cohort.features.names)) / len(
         held_out.notes
     )
     subgroups = {
         name: subgroup_table(held_out, intake, name)
-        for name in dict.fromkeys([*cohort.nuisances.names, *intake.describe])
+        for name in described(intake)
         if has_subgroups(intake.table[name])
     }
-    settings: Mapping[str, Any] = {"method": search.method, "clip": search.clip, **asdict(search.genetic)}
     return PanelResult(
-        panel=fitted.panel,
-        auc=nested.area().estimate(),
-        matched_auc=nested.matched(),
+        **nested.search_fields(fitted),
+        **risk_tables(held_out.scores[PANEL], held_out.scores[ABOVE_CUTOFF] > 0, held_out),
         search_score=search_score,
         verdict=verdict,
         has_signal=has_signal,
         permutation_p=p,
-        model=Model._of(fitted, intake),
         coefficients=fitted.table(),
-        performance=performance(log_odds, held_out.scores[ABOVE_CUTOFF] > 0, is_case),
-        calibration=calibration_table(log_odds, is_case, outer.repeats),
-        roc=roc_table(expit(log_odds), is_case),
+        history=selection.runs.history_table(),
         by_size=_size_table(nested, fitted.panel),
         baselines=_baseline_table(nested),
         subgroups=pd.concat(subgroups, names=["column"]) if subgroups else pd.DataFrame(),
@@ -172,14 +163,6 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
         stability=stability_table(design, selection, in_folds),
         stand_ins=stand_in_table,
         permutations=null,
-        rows=intake.rows.copy(),
-        columns=intake.columns.copy(),
-        settings={
-            **settings,
-            "outer_folds": outer.folds,
-            "outer_repeats": outer.repeats,
-            "random_state": options.seed,
-        },
-        _intake=intake,
+        settings=search_settings(search, outer, options.seed),
         _held_out=held_out,
     )

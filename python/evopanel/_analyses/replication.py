@@ -1,13 +1,13 @@
 """The protocol and tables of Johnson et al. (2014)."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from evopanel._analyses.nested import Nested, Options, starting_points
+from evopanel._analyses.nested import Nested, Options, search_settings, starting_points
 from evopanel._analyses.univariate import univariate_table
 from evopanel._arguments import Floats, derived_seed
 from evopanel._cohort.cohort import Cohort
@@ -22,7 +22,6 @@ from evopanel._estimators.model import PanelModel
 from evopanel._estimators.scoring import score_positions
 from evopanel._estimators.significance import paired_t_test, summarise, t_test
 from evopanel._estimators.stepwise import path_table, stepwise_path
-from evopanel._results.model import Model
 from evopanel._results.replication import ReplicationResult
 from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
 from evopanel._validation.subgroups import PANEL
@@ -174,22 +173,11 @@ def replicate_search(intake: Intake, search: PanelSearch, splits: int, options: 
         "Sweeping the penalty", [partial(_sweep_row, protocol, penalty) for penalty in _PENALTIES]
     )
     nested = Nested(intake, held_out)
-    settings = {
-        **asdict(search.genetic),
-        "n_splits": splits,
-        "outer_folds": outer.folds,
-        "outer_repeats": outer.repeats,
-    }
     return ReplicationResult(
-        panel=fitted.panel,
-        auc=nested.area().estimate(),
-        matched_auc=nested.matched(),
+        **nested.search_fields(fitted),
         verdict=nested.verdict()[1],
-        model=Model._of(fitted, intake),
         univariate=univariate_table(cohort),
         penalty_sweep=pd.DataFrame(sweep),
-        rows=intake.rows.copy(),
-        columns=intake.columns.copy(),
-        settings={**settings, "random_state": options.seed},
+        settings=search_settings(search, outer, options.seed) | {"n_splits": splits},
         **tables,  # type: ignore[arg-type]
     )

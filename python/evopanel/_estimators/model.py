@@ -11,6 +11,7 @@ from scipy.special import expit, ndtr, ndtri
 from evopanel._arguments import Flags, Floats
 from evopanel._cohort.design import Design
 from evopanel._cohort.preparation import Preparation
+from evopanel._cohort.variables import at_most_two_values
 from evopanel._estimators.logistic import Logistic
 
 
@@ -95,6 +96,17 @@ class PanelModel:
         return pd.DataFrame(
             columns, pd.Index(["(intercept)", *self.preparation.features.labels()], name="term")
         )
+
+    def odds_ratios(self, features: Floats, nuisances: Floats) -> pd.DataFrame:
+        """For a `step` of one SD of each prepared column in these rows, or from a level to another."""
+        expansion, table = self.preparation.features, self.table()[1:]
+        spreads = self.preparation.apply(features, nuisances).std(axis=0, ddof=1)
+        raw = expansion.apply(features)
+        steps = np.where(at_most_two_values(raw), np.ptp(raw, axis=0), spreads)
+        reaches = ndtri(0.975) * np.outer(table["standard_error"], [0, -1, 1])
+        with np.errstate(over="ignore", invalid="ignore"):
+            ratios = np.exp((self.coefficients[1:, None] + reaches) * steps[:, None])
+        return pd.DataFrame(np.c_[steps, ratios], table.index, ["step", "odds_ratio", "low", "high"])
 
     def equation(self) -> str:
         """The whole model as text, from the user's own columns to its output."""

@@ -1,7 +1,7 @@
 """OPLS discriminant analysis as scikit-learn classifiers."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,23 +22,17 @@ from evopanel._estimators.opls import (
     inner_folds,
     q2_by_repeat,
 )
+from evopanel._estimators.opls_permutation import PermutationTest
 from evopanel._estimators.opls_tables import Outliers, component_names, importance
+from evopanel._plots import opls as plots
 from evopanel._tables.frames import find_columns
+
+if TYPE_CHECKING:
+    from evopanel._plots.chart import Chart
 
 _REPEATS = 5
 # Permutations go in batches of about this many numbers, which bounds the memory.
 _BATCH_CELLS = 250_000
-
-
-@dataclass(frozen=True)
-class PermutationTest:
-    """The real R2Y and Q2 of one pass of the folds, their p-values, and a row for each shuffle."""
-
-    r2y: float
-    q2: float
-    r2y_p: float
-    q2_p: float
-    shuffles: pd.DataFrame
 
 
 class _OplsClassifier(TableClassifier):
@@ -84,6 +78,10 @@ class _OplsClassifier(TableClassifier):
         if self.q2_ <= self._q2_of_luck:
             return f"The model predicts nothing that luck could not, with this many people ({figure})."
         return f"The model predicts {self.q2_:.0%} of the label's variance in held-out rows ({figure})."
+
+    def plot_vip(self, most: int = 20) -> "Chart":
+        """The features of highest VIP."""
+        return plots.vip(self.vip_, whole_number("most", most, 1))
 
     def predict_score(self, X: Any) -> Floats:
         """The predicted label: about 0 for the first class and 1 for the second. It is not a probability."""
@@ -226,11 +224,18 @@ class OPLSDA(_OplsClassifier):
             @ (responses - responses.mean(axis=0))
             / (len(x) * label.std() * responses.std(axis=0))
         )
-        shuffles = pd.DataFrame(
-            {"correlation": correlations, "n_orthogonal": counts.astype(int), "r2y": r2y, "q2": q2}
-        )[1:]
-        r2y_p, q2_p = (float((values >= values[0] - 1e-12).mean()) for values in (r2y, q2))
-        return PermutationTest(float(r2y[0]), float(q2[0]), r2y_p, q2_p, shuffles)
+        fits = {"correlation": correlations, "n_orthogonal": counts.astype(int), "r2y": r2y, "q2": q2}
+        return PermutationTest._of(pd.DataFrame(fits))
+
+    def plot_scores(self, X: Any, y: Any) -> "Chart":
+        """The scores of some rows, by class."""
+        table = self.outliers(X).assign(group=np.where(np.asarray(y) == self.classes_[1], "case", "control"))
+        names = dict(zip(("control", "case"), map(str, self.classes_), strict=True))
+        return plots.scores(table, self.scores_, names)
+
+    def plot_s(self) -> "Chart":
+        """Each feature's covariance and correlation with the predictive score."""
+        return plots.s_plot(self.s_plot_)
 
 
 def _first_pass(splits: list[Split], rows: int) -> list[Split]:

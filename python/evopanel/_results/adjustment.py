@@ -1,16 +1,22 @@
 """The result of `Study.compare_adjustments`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from evopanel._arguments import listing
-from evopanel._cohort.intake import Intake
-from evopanel._report.page import Page, Section
+from evopanel._arguments import ColumnKeys, listing
+from evopanel._estimators.strata import Windows
+from evopanel._plots import nuisances as plots
+from evopanel._report.page import Overview, Parts
 from evopanel._results import wording
 from evopanel._results.base import Result
-from evopanel._results.views import FeatureViews
+from evopanel._results.reports import adjustment as report
+from evopanel._results.views import FeatureViews, named
+
+if TYPE_CHECKING:
+    from evopanel._plots.chart import Chart
 
 _VERBS = {"correction": "correct for", "stratification": "stratify by", "both": "correct for and stratify by"}
 
@@ -21,7 +27,7 @@ def _action(row: pd.Series) -> str:
     return f"{_VERBS[row['method']]} {wording.joined(row['nuisances'])}" if row["helps"] else "do not adjust"
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class AdjustmentResult(Result, FeatureViews):
     """The tables of Koikkalainen et al. (2012), and a recommendation. docs/adjustment.md explains them."""
 
@@ -41,7 +47,75 @@ class AdjustmentResult(Result, FeatureViews):
     rows: pd.DataFrame
     columns: pd.DataFrame
     settings: dict[str, Any]
-    _intake: Intake
+
+    def stratum(self, row: Any, nuisances: ColumnKeys) -> pd.Series:
+        """Which cases and controls are the neighbours of one row, given by its label in the table's index."""
+        return self._stratum(self._place(row), nuisances)
+
+    def _place(self, row: Any) -> int:
+        index = self._intake.table.index
+        if (index == row).sum() != 1:
+            raise ValueError(f"row must be the label of one row in the study, such as {listing(index[:3])}.")
+        return int(np.argmax(index == row))
+
+    def _stratum(self, place: int, nuisances: ColumnKeys) -> pd.Series:
+        cohort, index = self._intake.cohort, self._intake.table.index
+        own, rows = named(cohort.nuisances, nuisances, "nuisances"), np.flatnonzero(cohort.people.classified)
+        width = self.settings["width"]
+        width = (
+            {name: width[name] for name in own.names if name in width} if isinstance(width, dict) else width
+        )
+        [(members, _)] = Windows.of(own.take(rows), cohort.people.is_case[rows], width, 1).strata(
+            own.values[[place]]
+        )
+        return pd.Series(np.isin(np.arange(len(index)), rows[members]), index, name="in_stratum")
+
+    def _leading_features(self) -> list[str]:
+        """Those that follow a nuisance, and of them the best classifiers."""
+        table = self.single_features
+        follows = table.index.isin(self.interactions["feature"][self.interactions["type_2"]])
+        return table.index[np.lexsort((-table["corrected"], ~follows))].tolist()
+
+    def plot_stratum(
+        self, row: Any = None, feature: str | None = None, nuisances: ColumnKeys = None
+    ) -> "Chart":
+        """One person's neighbours in `nuisances`, against the first of them, and the densities among them.
+
+        By default the neighbours are alike in every nuisance, and the person is a case of middling value.
+        """
+        cohort = self._intake.cohort
+        chosen = named(cohort.nuisances, nuisances, "nuisances").names
+        pair = self._pair(feature, chosen[0] if chosen else None)
+        points = self.scatter(pair.feature, pair.nuisance).reset_index(drop=True)
+        if row is None:
+            cases = points[cohort.people.is_case]
+            cases = cases.dropna() if cases["value"].count() else cases
+            place = int(cases.sort_values("nuisance", kind="stable").index[len(cases) // 2])
+        else:
+            place = self._place(row)
+        within = self._stratum(place, chosen or cohort.nuisances.names)
+        densities = [self.densities(pair.feature, within=rows) for rows in (None, within)]
+        return plots.stratum(
+            pair, points.assign(in_stratum=within.to_numpy()), points.iloc[[place]], densities
+        )
+
+    def plot_profile(self, feature: str | None = None, nuisance: str | None = None) -> "Chart":
+        """Each group's local mean of a feature along a nuisance, which shows their type of interaction."""
+        pair = self._pair(feature, nuisance)
+        return plots.profile(pair, self.profile(pair.feature, pair.nuisance))
+
+    def plot_interactions(self) -> "Chart":
+        """For each nuisance, how many features show each type of interaction."""
+        counts = self.interactions.groupby("nuisance", sort=False)[list(report.TYPES)].sum()
+        return plots.interaction_counts(counts.rename(columns=report.TYPES))
+
+    def plot_accuracy(self, features: str | None = None) -> "Chart":
+        """Each method's best accuracy by number of nuisances, in a group of features (the first)."""
+        groups = self.nested.index.tolist()
+        group = wording.one_of("features", features, groups, groups[0])
+        return plots.accuracy_by_count(
+            self.by_count[self.by_count["features"] == group], group * (len(groups) > 1)
+        )
 
     def _advice(self) -> dict[str, str]:
         advice = {}
@@ -94,48 +168,10 @@ class AdjustmentResult(Result, FeatureViews):
             "settings": self.settings,
         }
 
-    def _page(self) -> Page:
+    def _overview(self) -> Overview:
         facts = {f"Features: {group}": advice for group, advice in self._advice().items()}
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
-        shown = [
-            "features",
-            "method",
-            "nuisances",
-            "accuracy",
-            "gain",
-            "paper_p",
-            "corrected_p",
-            "adjusted_p",
-            "fallback",
-            "note",
-        ]
-        related = self.interactions[self.interactions["type_2"] | self.interactions["type_3"]]
-        sections = [
-            Section(
-                "Picking the best of the grid",
-                "Balanced accuracies. The nested one repeats the choice without the people that it is "
-                "judged on.",
-                self.nested,
-            ),
-            Section(
-                "Best single nuisance",
-                "The best of several looks too good, and the paper's p-value ignores that the splits "
-                "overlap. Trust the adjusted one.",
-                self.best_single[shown],
-            ),
-            Section("Best set of nuisances", table=self.best_set[shown]),
-            Section("Each nuisance alone", table=self.nuisances_alone),
-            Section(
-                "Features that are related to a nuisance",
-                f"{len(related)} of {len(self.interactions)} pairs.",
-                related[["feature", "nuisance", "p_type_2", "p_type_3", "remedy"]],
-            ),
-            Section(
-                "Single features",
-                "Accuracy before and after correction for all the nuisances.",
-                self.single_features.sort_values("corrected", ascending=False).head(15),
-            ),
-            Section("The groups", table=self.demographics),
-            *wording.account_sections(self.rows, self.columns),
-        ]
-        return Page(f"Ways to adjust: {self._intake.labels.contrast()}", self.recommendation, facts, sections)
+        return Overview(f"Ways to adjust: {self._intake.labels.contrast()}", self.recommendation, facts)
+
+    def _parts(self) -> Parts:
+        return report.parts(self)

@@ -2,13 +2,14 @@
 
 import os
 from abc import ABC, abstractmethod
+from itertools import chain
 from typing import Any, ClassVar
 
 import pandas as pd
 
 from evopanel._report.files import csv_text
 from evopanel._report.folder import save_folder
-from evopanel._report.page import Page
+from evopanel._report.page import Overview, Parts, document, drawn, fragment
 
 
 class Result(ABC):
@@ -18,14 +19,21 @@ class Result(ABC):
     """The TOML that repeats the run, which a study attaches."""
 
     @abstractmethod
-    def _page(self) -> Page: ...
+    def _overview(self) -> Overview: ...
+
+    @abstractmethod
+    def _parts(self) -> Parts:
+        """The report after its overview. A notebook shows the first section."""
 
     @abstractmethod
     def _summary(self) -> dict[str, Any]: ...
 
     def _files(self) -> dict[str, str]:
+        parts = self._parts()
+        svgs = drawn(chain(*parts.values()))
         return {
-            "report.html": self._page().html(whole=True),
+            "report.html": document(self._overview(), parts, svgs),
+            **{f"figures/{name}.svg": svg for name, svg in svgs.items()},
             **({"settings.toml": self._settings_file} if self._settings_file else {}),
             **{f"tables/{name}.csv": csv_text(table) for name, table in self.tables.items()},
         }
@@ -41,11 +49,15 @@ class Result(ABC):
         }
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write report.html, result.json, tables/*.csv and, if there is a model, model.json."""
+        """Write report.html, result.json, tables/*.csv, figures/*.svg and any model.json."""
         save_folder(folder, self._command, self._summary(), self._files())
 
     def __repr__(self) -> str:
-        return self._page().text()
+        return self._overview().text()
 
     def _repr_html_(self) -> str:
-        return self._page().html(whole=False)
+        more = {
+            "Tables": [name for name, table in self.tables.items() if not table.empty],
+            "Figures": [f"{name}()" for name in dir(self) if name.startswith("plot_")],
+        }
+        return fragment(self._overview(), next(chain(*self._parts().values())), more)

@@ -4,32 +4,31 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import pandas as pd
-from scipy.special import expit
 
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.labels import Labels
 from evopanel._estimators.model import PanelModel
-from evopanel._report.page import Page, Section
+from evopanel._report.page import Overview, Parts
 from evopanel._results.base import Result
-from evopanel._results.wording import MEASURES, auc_facts, count_fact, left_out_fact, rates_fact
+from evopanel._results.curves import Curves
+from evopanel._results.reports import external as report
+from evopanel._results.wording import auc_facts, count_fact, left_out_fact, rates_fact
 from evopanel._validation.areas import UNKNOWN, Area, Estimate
+from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.matching import Matching
-from evopanel._validation.measures import calibration_table, performance, rates, roc_table
+from evopanel._validation.measures import rate_table, risk_tables, roc_table
 
 
-@dataclass(repr=False, eq=False)
-class ValidationResult(Result):
+@dataclass(repr=False, eq=False, kw_only=True)
+class ValidationResult(Result, Curves):
     """The result of `Model.validate`. Its attributes mean what they do in `PanelResult`."""
 
     _command = "validate"
 
-    auc: Estimate
     matched_auc: Estimate | None
-    performance: pd.Series
-    calibration: pd.DataFrame
-    roc: pd.DataFrame
     rows: pd.DataFrame
     _labels: Labels
+    _adjust: tuple[str, ...]
 
     @classmethod
     def _of(cls, model: PanelModel, cohort: Cohort, labels: Labels, rows: pd.DataFrame) -> Self:
@@ -43,26 +42,25 @@ class ValidationResult(Result):
                 else UNKNOWN
             )
         called = model.output(cohort.features.values, cohort.nuisances.values) > model.cutoff
-        # An OPLS score is no probability, so it has no calibration.
-        measures, calibration = (
-            pd.Series(rates(called, people.is_case), name="value").rename_axis("measure"),
-            pd.DataFrame(),
-        )
+        held_out = HeldOut.of_fixed(people, {})
         if model.kind == "logistic":
-            measures, calibration = (
-                performance(linear, called, people.is_case),
-                calibration_table(linear, people.is_case),
-            )
-        roc = roc_table(expit(linear) if model.kind == "logistic" else linear, people.is_case)
+            tables = risk_tables(linear, called, held_out)
+        else:
+            # An OPLS score is no probability, so it has neither calibration nor net benefit.
+            rates = rate_table(called, held_out)
+            tables = {"performance": rates["value"], "rates": rates, "roc": roc_table(linear, people.is_case)}
+            tables |= {"calibration": pd.DataFrame(), "decision_curve": pd.DataFrame()}
+        auc = Area.of_fixed(linear, people).estimate()
         return cls(
-            Area.of_fixed(linear, people).estimate(), matched, measures, calibration, roc, rows, labels
+            auc=auc, matched_auc=matched, rows=rows, _labels=labels, _adjust=cohort.nuisances.names, **tables
         )
 
     def _summary(self) -> dict[str, Any]:
         matched = self.matched_auc and asdict(self.matched_auc)
-        return {"auc": asdict(self.auc), "matched_auc": matched, "performance": self.performance.to_dict()}
+        measures = {"performance": self.performance.to_dict(), "rates": self.rates.to_dict("index")}
+        return {"auc": asdict(self.auc), "matched_auc": matched, **measures}
 
-    def _page(self) -> Page:
+    def _overview(self) -> Overview:
         measures = self.performance
         facts = (
             count_fact(self.rows)
@@ -71,7 +69,6 @@ class ValidationResult(Result):
             | rates_fact(measures)
         )
         verdict = "These figures hold only if none of these people trained the model."
-        sections = [Section("Performance", table=measures.to_frame()), Section("Rows", table=self.rows)]
         if len(self.calibration):
             verdict = (
                 f"Calibration: the model's mean probability is {measures['mean_probability']:.2f}, and the "
@@ -79,5 +76,7 @@ class ValidationResult(Result):
                 f"{measures['calibration_slope']:.2f} (1 is ideal), and the Brier score "
                 f"{measures['brier']:.3f}. {verdict}"
             )
-            sections.insert(1, Section("Calibration", MEASURES, self.calibration))
-        return Page(f"Validation: {self._labels.contrast()}", verdict, facts, sections)
+        return Overview(f"Validation: {self._labels.contrast()}", verdict, facts)
+
+    def _parts(self) -> Parts:
+        return report.parts(self)

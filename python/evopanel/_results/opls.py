@@ -1,19 +1,28 @@
 """The result of `Study.opls`."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evopanel._report.page import Page, Section
+from evopanel._arguments import whole_number
+from evopanel._estimators.opls_permutation import PermutationTest
+from evopanel._plots import opls as plots
+from evopanel._plots.performance import roc
+from evopanel._report.page import Overview, Parts
 from evopanel._results import model_file, wording
 from evopanel._results.base import Result
 from evopanel._results.model import Model
+from evopanel._results.reports import opls as report
+from evopanel._results.views import FeatureViews
 from evopanel._validation.areas import Estimate
 
+if TYPE_CHECKING:
+    from evopanel._plots.chart import Chart
 
-@dataclass(repr=False, eq=False)
-class OplsResult(Result):
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class OplsResult(Result, FeatureViews):
     """The models and tables of Falahati et al. (2016). docs/opls.md explains them.
 
     `auc`, `matched_auc`, `verdict` and `model` are those of the detrended model or, without `adjust`, of the
@@ -29,6 +38,10 @@ class OplsResult(Result):
     models: dict[str, Model]
     importance: pd.DataFrame
     scores: pd.DataFrame
+    roc: pd.DataFrame
+    permutation_test: PermutationTest | None
+    """That of the main model; None if there were no shuffles."""
+    permutations: pd.DataFrame
     misclassified: pd.DataFrame
     transfer: pd.DataFrame
     transfer_scores: pd.DataFrame
@@ -45,6 +58,56 @@ class OplsResult(Result):
     def model(self) -> Model:
         return list(self.models.values())[-1]
 
+    @property
+    def _main(self) -> str:
+        return list(self.models)[-1]
+
+    def _of_model(self, table: pd.DataFrame, model: str | None) -> pd.DataFrame:
+        return table.loc[[wording.one_of("model", model, list(self.models), self._main)]].droplevel("model")
+
+    def _block(self, block: str | None) -> tuple[str, str]:
+        """The block, by default the first, and the title that tells it from any others."""
+        blocks = list(self.settings["block_sizes"])
+        block = wording.one_of("block", block, blocks, blocks[0])
+        return block, block * (len(blocks) > 1)
+
+    def _leading_features(self) -> list[str]:
+        return self._of_model(self.importance, None).index.tolist()
+
+    def plot_scores(self, block: str | None = None, model: str | None = None) -> "Chart":
+        """The training rows' scores in one block. By default, the first block of the main model."""
+        block, title = self._block(block)
+        table = self._of_model(self.scores, model).loc[[block]].reset_index(drop=True)
+        return plots.scores(table, table, self._group_labels(), title)
+
+    def plot_s(self, block: str | None = None, model: str | None = None) -> "Chart":
+        """Each feature's covariance and correlation with its block's predictive score."""
+        (block, title), table = self._block(block), self._of_model(self.importance, model)
+        return plots.s_plot(table[table["block"] == block], title)
+
+    def plot_vip(self, most: int = 20, model: str | None = None) -> "Chart":
+        """The features of highest VIP, each within its own block."""
+        table = self._of_model(self.importance, model)
+        if table["block"].nunique() > 1:
+            table = table.set_axis([f"{name} ({block})" for name, block in table["block"].items()])
+        return plots.vip(table["vip"], whole_number("most", most, 1))
+
+    def plot_permutations(self) -> "Chart":
+        """The main model's R2Y and Q2 with shuffled labels, and with the true ones."""
+        if self.permutation_test is None:
+            raise ValueError(f"There is no permutation test: {report.why_no_test(self)}.")
+        return self.permutation_test.plot()
+
+    def plot_roc(self) -> "Chart":
+        """Each model's ROC curve, from held-out scores."""
+        aucs = self.comparison["auc"]
+        return roc(
+            {
+                f"{kind.capitalize()}: AUC {aucs[kind]:.2f}": self._of_model(self.roc, kind)
+                for kind in self.models
+            }
+        )
+
     def _files(self) -> dict[str, str]:
         models = {f"models/{kind}.json": model for kind, model in self.models.items()} | {
             "model.json": self.model
@@ -54,17 +117,19 @@ class OplsResult(Result):
         }
 
     def _summary(self) -> dict[str, Any]:
+        test = self.permutation_test
         return {
             "models": self.comparison.to_dict("index"),
             "auc": asdict(self.auc),
             "matched_auc": self.matched_auc and asdict(self.matched_auc),
+            "permutation_p": test and {"r2y": test.r2y_p, "q2": test.q2_p},
             "verdict": self.verdict,
             "rows": self.rows["rows"].to_dict(),
             "transfer_rows": self.transfer_rows,
             "settings": self.settings,
         }
 
-    def _page(self) -> Page:
+    def _overview(self) -> Overview:
         facts = {
             str(kind).capitalize(): ", ".join(
                 f"{name} {row[name.lower()]:.3f}"
@@ -72,7 +137,9 @@ class OplsResult(Result):
             )
             for kind, row in self.comparison.iterrows()
         }
-        main = list(self.models)[-1]
+        main = self._main
+        if test := self.permutation_test:
+            facts["Permutation p"] = f"{test.q2_p:.3g} for the {main} Q2 ({len(test.shuffles)} permutations)"
         if len(self.transfer_scores):
             scores = self.transfer_scores["score"][main]
             facts["Transfer"] = (
@@ -80,22 +147,7 @@ class OplsResult(Result):
                 f"the {main} model"
             )
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
-        sections = [
-            Section(
-                "The models",
-                "Q2 refits both levels in every fold. The top-only Q2 is the paper's shortcut, and is "
-                "optimistic. A score is not a probability.",
-                self.comparison,
-            ),
-            *[Section("Transfer", "A score above the cut-off predicts progression.", self.transfer)]
-            * bool(len(self.transfer)),
-            *[Section("Who is misclassified", wording.MISCLASSIFIED, self.misclassified)]
-            * bool(len(self.misclassified)),
-            Section(
-                f"The most important measures in the {main} model",
-                table=self.importance.loc[[main]].droplevel("model").head(20),
-            ),
-            Section("The groups", table=self.demographics),
-            *wording.account_sections(self.rows, self.columns),
-        ]
-        return Page(f"OPLS: {self.model._contents.labels.contrast()}", self.verdict, facts, sections)
+        return Overview(f"OPLS: {self._intake.labels.contrast()}", self.verdict, facts)
+
+    def _parts(self) -> Parts:
+        return report.parts(self)

@@ -30,6 +30,23 @@ class Range:
         span = self.high - self.low
         return float(span * (np.clip(span / max(short_side, 1e-300), 1.6, 30) ** 1.25 - 1))
 
+    @property
+    def accepted(self) -> list[tuple[float, float]]:
+        """The closed intervals in which a value may lie, unless it is one of `codes`."""
+        lowest = self.low - self._margin(self.high - self.median)
+        highest = self.high + self._margin(self.median - self.low)
+        if self.low <= 0:
+            return [(lowest, highest)]
+        # A larger unit shrinks values towards zero, which only a ratio can show.
+        reach = min(self.median / self.low, 10.0)
+        positive = max(lowest, self.low / float(np.clip(reach**2.5, 3, 100))), highest
+        return [(lowest, 0.0), positive] if reach >= 2 and lowest <= 0 else [positive]
+
+    @property
+    def codes(self) -> tuple[int, ...]:
+        """The usual codes for "missing" that cannot be real values here."""
+        return NEGATIVE_CODES if self.low >= 0 else ()
+
     def refuses(self, values: Floats) -> Flags:
         known = np.isfinite(values)
         if self.two_valued:
@@ -42,13 +59,8 @@ class Range:
         # A column that lies mostly outside is in other units, even where a value looks possible.
         if known.sum() >= 10 and outside.sum() >= 0.75 * known.sum():
             return known
-        too_low = values < self.low - self._margin(self.high - self.median)
-        if self.low > 0:
-            # A larger unit shrinks values towards zero, which only a ratio can show.
-            reach = min(self.median / self.low, 10.0)
-            too_low |= (values < self.low / np.clip(reach**2.5, 3, 100)) & ((values > 0) | (reach < 2))
-        too_high = values > self.high + self._margin(self.median - self.low)
-        return too_low | too_high | (np.isin(values, NEGATIVE_CODES) & (self.low >= 0))
+        inside = np.any([(low <= values) & (values <= high) for low, high in self.accepted], axis=0)
+        return np.asarray((~inside & ~np.isnan(values)) | np.isin(values, self.codes))
 
     def __str__(self) -> str:
         return f"{self.low:.6g} {'or' if self.two_valued else 'to'} {self.high:.6g}"

@@ -1,17 +1,21 @@
 """The result of `Study.replicate_search`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from evopanel._report.page import Page, Section
+from evopanel._plots import search as plots
+from evopanel._report.page import Overview, Parts
 from evopanel._results import wording
+from evopanel._results.reports import replication as report
 from evopanel._results.search import SearchResult
 
+if TYPE_CHECKING:
+    from evopanel._plots.chart import Chart
 
-@dataclass(repr=False, eq=False)
+
+@dataclass(repr=False, eq=False, kw_only=True)
 class ReplicationResult(SearchResult):
     """The tables of Johnson et al. (2014). docs/replication.md maps them to the paper's.
 
@@ -24,7 +28,6 @@ class ReplicationResult(SearchResult):
     monte_carlo_auc: float
     """The paper's headline figure."""
     runs: pd.DataFrame
-    history: pd.DataFrame
     frequencies: pd.Series
     redundancy: pd.DataFrame
     against_random: pd.DataFrame
@@ -38,11 +41,26 @@ class ReplicationResult(SearchResult):
     univariate: pd.DataFrame
     penalty_sweep: pd.DataFrame
 
+    def plot_frequencies(self, most: int = 20) -> "Chart":
+        """The share of runs that chose each feature."""
+        return self._plot_shares(self.frequencies.to_frame("Runs"), most)
+
+    def plot_rivals(self) -> "Chart":
+        """The Monte Carlo AUC of genetic, stepwise and random panels of each size."""
+        runs = self.runs.set_index("size")["monte_carlo_auc"]
+        stepwise = self.stepwise.set_index("size")["monte_carlo_auc"].dropna()
+        curves = {
+            "Genetic: mean": self.against_random["genetic_auc"],
+            "Stepwise": stepwise[stepwise.index <= runs.index.max() + 2],
+            "Random: mean": self.against_random["random_auc"],
+        }
+        return plots.rivals(runs, curves)
+
     def _summary(self) -> dict[str, Any]:
         own = ("monte_carlo_auc", "stepwise_direction", "stepwise_p", "equations")
         return super()._summary() | {name: getattr(self, name) for name in own}
 
-    def _page(self) -> Page:
+    def _overview(self) -> Overview:
         frequent = self.frequencies[self.frequencies > 0]
         facts = {
             "Panel": ", ".join(self.panel),
@@ -54,38 +72,7 @@ class ReplicationResult(SearchResult):
         }
         facts["Most frequent"] = ", ".join(f"{name} {share:.0%}" for name, share in frequent.head(6).items())
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
-        stepwise = (
-            "Backward selection by AIC."
-            if self.stepwise_direction == "backward"
-            else "Forward selection by AIC, since all the features together separate the groups."
-        )
-        stepwise += " The comparison favours the genetic search, which maximised this AUC on these people."
-        stepwise += "" if np.isnan(self.stepwise_p) else f" Paired over sizes, p = {self.stepwise_p:.2g}."
-        # Each mean is shown in full, since the groups may differ only in late digits.
-        means = self.univariate.sort_values("p", kind="stable").astype(object)
-        shown = means.map(
-            lambda cell: f"{cell:.5g}" if isinstance(cell, float) and np.isfinite(cell) else cell
-        )
-        sections = [
-            Section(
-                "Runs",
-                "The scores here and below come from the people who chose the panels, and are optimistic.",
-                self.runs,
-            ),
-            Section("Selection frequency", table=frequent.to_frame()),
-            Section(
-                "The most frequent features, their pairs, and single features", table=self.redundancy.head(14)
-            ),
-            Section(
-                "Against random panels",
-                "A search wins this comparison on pure noise too.",
-                self.against_random,
-            ),
-            Section("Against stepwise selection", stepwise, self.against_stepwise),
-            Section("Wald tests", wording.AFTER_SELECTION, self.wald),
-            *(Section(f"Equation: {name}", code=equation) for name, equation in self.equations.items()),
-            Section("Each feature alone", "Uncorrected values, from one row for each person.", shown),
-            Section("The penalty", table=self.penalty_sweep),
-            *wording.account_sections(self.rows, self.columns),
-        ]
-        return Page(f"The published search: {self._groups}", self.verdict, facts, sections)
+        return Overview(f"The published search: {self._intake.labels.contrast()}", self.verdict, facts)
+
+    def _parts(self) -> Parts:
+        return report.parts(self)

@@ -1,35 +1,73 @@
 """One feature seen against the nuisances: the data of Koikkalainen et al.'s Figures 1 to 5."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.stats import gaussian_kde
 
-from evopanel._arguments import ColumnKeys, Floats, listing, number
+from evopanel._arguments import ColumnKeys, Floats, number
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.preparation import Preparation
-from evopanel._cohort.variables import Variables
+from evopanel._cohort.variables import Variables, levels_of
 from evopanel._estimators.significance import summarise
-from evopanel._estimators.strata import Windows
+from evopanel._plots import nuisances as plots
 from evopanel._tables.frames import find_columns
+
+if TYPE_CHECKING:
+    from evopanel._plots.chart import Chart
 
 _POINTS = 100
 
 
-def _named(variables: Variables, keys: ColumnKeys, role: str) -> Variables:
+def named(variables: Variables, keys: ColumnKeys, role: str) -> Variables:
     names = find_columns(pd.Index(variables.names), keys, role)
     return variables.select([variables.names.index(name) for name in names])
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class FeatureViews:
     """Each view describes all rows of the study, and is no estimate of accuracy."""
 
     _intake: Intake
-    settings: dict[str, Any]
+
+    def _groups(self) -> NDArray[np.str_]:
+        """Each row's group. One that is neither classified nor a reference is in the transfer group."""
+        people = self._intake.cohort.people
+        return np.where(people.classified | people.reference, people.group_names, "transfer")
+
+    def _group_labels(self) -> dict[str, str]:
+        """The groups that have rows, under the user's own labels."""
+        outcomes, groups = self._intake.table[self._intake.labels.outcome], self._groups()
+        return {str(group): " or ".join(levels_of(outcomes[groups == group])) for group in np.unique(groups)}
+
+    def _leading_features(self) -> list[str]:
+        """The features that a figure should show unasked, the best choice first."""
+        return []
+
+    @property
+    def _has_views(self) -> bool:
+        cohort = self._intake.cohort
+        return bool(cohort.nuisances.names and cohort.features.schema.numeric)
+
+    def _pair(self, feature: str | None, nuisance: str | None) -> plots.Pair:
+        """Unless they are given: a leading numeric feature, and the nuisance with the most values."""
+        if not self._has_views:
+            raise ValueError("This figure needs a study with adjust, and a numeric feature.")
+        features, nuisances = self._intake.cohort.features, self._intake.cohort.nuisances
+        if feature is None:
+            numeric = dict.fromkeys(features.names[at] for at in features.schema.numeric)
+            feature = next(name for name in [*self._leading_features(), *numeric] if name in numeric)
+        if nuisance is None:
+            nuisance = nuisances.names[np.argmax([len(np.unique(own)) for own in nuisances.values.T])]
+        against = named(nuisances, [nuisance], "nuisance")
+        levels = against.schema.levels.get(against.names[0], ())
+        return plots.Pair(self._feature(feature).names[0], against.names[0], levels, self._group_labels())
 
     def _feature(self, name: str) -> Variables:
-        own = _named(self._intake.cohort.features, [name], "feature")
+        own = named(self._intake.cohort.features, [name], "feature")
         if own.schema.levels:
             raise ValueError(f"{name!r} is categorical, and these views need a number.")
         return own
@@ -39,7 +77,7 @@ class FeatureViews:
         cohort = self._intake.cohort
         own, nuisances = (
             self._feature(feature),
-            _named(cohort.nuisances, adjust, "adjust"),
+            named(cohort.nuisances, adjust, "adjust"),
         )
         corrected = Preparation.learn(own, nuisances, cohort.people.reference).apply(
             own.values, nuisances.values
@@ -50,8 +88,8 @@ class FeatureViews:
 
     def scatter(self, feature: str, nuisance: str, adjust: ColumnKeys = None) -> pd.DataFrame:
         """Each row's `value`, corrected for `adjust`, and its group's straight line in `fitted`."""
-        against = _named(self._intake.cohort.nuisances, [nuisance], "nuisance")
-        values, groups = self._values(feature, adjust), self._intake.cohort.people.group_names
+        against = named(self._intake.cohort.nuisances, [nuisance], "nuisance")
+        values, groups = self._values(feature, adjust), self._groups()
         design = np.c_[
             np.ones(len(values)),
             pd.get_dummies(against.values[:, 0])
@@ -64,18 +102,17 @@ class FeatureViews:
             fitted[groups == group] = (
                 design[groups == group] @ np.linalg.lstsq(design[known], values[known])[0]
             )
-        table = self._intake.table
-        return pd.DataFrame(
-            {"group": groups, "nuisance": table[nuisance].to_numpy(), "value": values, "fitted": fitted},
-            table.index,
-        )
+        places, levels = against.values[:, 0], against.schema.levels.get(nuisance)
+        shown = np.array(levels)[places.astype(int)] if levels else places
+        columns = {"group": groups, "nuisance": shown, "value": values, "fitted": fitted}
+        return pd.DataFrame(columns, self._intake.table.index)
 
     def profile(self, feature: str, nuisance: str, window: float = 0.5) -> pd.DataFrame:
         """Each group's mean and standard error at each level, or within `window` SDs of each point."""
-        against = _named(self._intake.cohort.nuisances, [nuisance], "nuisance")
+        against = named(self._intake.cohort.nuisances, [nuisance], "nuisance")
         values, groups = (
             self._feature(feature).values[:, 0],
-            self._intake.cohort.people.group_names,
+            self._groups(),
         )
         places, levels = against.values[:, 0], against.schema.levels.get(nuisance)
         exact = bool(levels) or len(np.unique(places)) <= 2
@@ -94,26 +131,11 @@ class FeatureViews:
                 )
         return pd.DataFrame(rows, columns=["group", "nuisance", "rows", "mean", "standard_error"])
 
-    def stratum(self, row: Any, nuisances: ColumnKeys) -> pd.Series:
-        """Which cases and controls are the neighbours of one row, given by its label in the table's index."""
-        cohort, index = self._intake.cohort, self._intake.table.index
-        if (index == row).sum() != 1:
-            raise ValueError(f"row must be the label of one row in the study, such as {listing(index[:3])}.")
-        own, rows = _named(cohort.nuisances, nuisances, "nuisances"), np.flatnonzero(cohort.people.classified)
-        width = self.settings["width"]
-        width = (
-            {name: width[name] for name in own.names if name in width} if isinstance(width, dict) else width
-        )
-        [(members, _)] = Windows.of(own.take(rows), cohort.people.is_case[rows], width, 1).strata(
-            own.values[index == row]
-        )
-        return pd.Series(np.isin(np.arange(len(index)), rows[members]), index, name="in_stratum")
-
     def densities(
         self, feature: str, adjust: ColumnKeys = None, within: pd.Series | None = None
     ) -> pd.DataFrame:
         """Each group's kernel density by Scott's rule, corrected for `adjust` or `within` a stratum."""
-        values, groups = self._values(feature, adjust), self._intake.cohort.people.group_names
+        values, groups = self._values(feature, adjust), self._groups()
         kept = np.isfinite(values) & (True if within is None else within.to_numpy(bool))
         low, high = np.nanmin(values), np.nanmax(values)
         points = np.linspace(low - (high - low) / 5, high + (high - low) / 5, _POINTS)
@@ -124,3 +146,15 @@ class FeatureViews:
             if len(np.unique(sample)) > 1
         }
         return pd.DataFrame(curves, pd.Index(points, name="value"))
+
+    def plot_correction(
+        self, feature: str | None = None, nuisance: str | None = None, adjust: ColumnKeys = None
+    ) -> "Chart":
+        """A feature against a nuisance, with each group's line and density, before and after correction.
+
+        The correction is for `adjust`, which by default is all of the study's nuisances.
+        """
+        pair = self._pair(feature, nuisance)
+        stages = [None, self._intake.cohort.nuisances.names if adjust is None else adjust]
+        points = [self.scatter(pair.feature, pair.nuisance, stage) for stage in stages]
+        return plots.correction(pair, points, [self.densities(pair.feature, stage) for stage in stages])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from evopanel._report.page import Section
+from evopanel._arguments import listing
 from evopanel._validation.areas import Estimate
 
 AFTER_SELECTION = (
@@ -13,11 +13,12 @@ AFTER_SELECTION = (
     "intervals too narrow and the p-values too small."
 )
 MISCLASSIFIED = (
-    "From held-out calls. The adjusted p allows for the number of tests, and a sparse test rests on under "
+    "Each comparison names its first and second group; negatives truly are controls, and positives cases. "
+    "The calls are held out. The adjusted p allows for the number of tests, and a sparse test rests on under "
     "five people."
 )
 MEASURES = (
-    "The predictive values (ppv, npv) and the probabilities hold only at this prevalence. A Brier score is "
+    "The predictive values (PPV, NPV) and the probabilities hold only at this prevalence. A Brier score is "
     "better the further it is below that of the prevalence. A calibration slope under 1 means too "
     "confident."
 )
@@ -25,6 +26,13 @@ MEASURES = (
 
 def joined(names: Sequence[str]) -> str:
     return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+
+
+def one_of(name: str, wanted: str | None, known: list[str], usual: str) -> str:
+    """An optional argument that names a model, a block or a group."""
+    if wanted is not None and wanted not in known:
+        raise ValueError(f"{name} must be one of {listing(known)}, not {wanted!r}.")
+    return usual if wanted is None else wanted
 
 
 def count_fact(rows: pd.DataFrame) -> dict[str, str]:
@@ -48,13 +56,6 @@ def rates_fact(measures: pd.Series) -> dict[str, str]:
     return {
         "At the cut-off": ", ".join(f"{name} {measures[name]:.2f}" for name in ("sensitivity", "specificity"))
     }
-
-
-def account_sections(rows: pd.DataFrame, columns: pd.DataFrame) -> list[Section]:
-    candidates = columns["role"] == "candidate"
-    plain = candidates & (columns["note"] == "")
-    text = f"{candidates.sum()} columns were candidates. These have another role or a note."
-    return [Section("Rows", table=rows), Section("Columns", text, columns[~plain])]
 
 
 def _brief(estimate: Estimate) -> str:

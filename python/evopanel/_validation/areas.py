@@ -80,12 +80,7 @@ class Area:
     @classmethod
     def of_fixed(cls, scores: Floats, people: People, weights: Floats | None = None) -> Self:
         """For scores from a model that has seen none of these people."""
-        zeros = np.zeros(len(scores), np.uint32)
-        return cls.of(
-            HeldOut(people, np.arange(len(scores)), zeros, zeros, {"": np.ascontiguousarray(scores)}),
-            "",
-            weights,
-        )
+        return cls.of(HeldOut.of_fixed(people, {"": np.ascontiguousarray(scores)}), "", weights)
 
     @property
     def variance(self) -> float:

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evopanel._arguments import Floats, Integers, derived_seed, whole_number
+from evopanel._arguments import Flags, Floats, Integers, derived_seed, whole_number
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.people import CASE, CONTROL, People
 from evopanel._estimators.baselines import Predictor
@@ -39,6 +39,25 @@ class HeldOut:
     scores: dict[str, Floats]
     """A score, or a row of calls, for each entry. A score is NaN where a fold has no such predictor."""
     notes: list[Any] = field(default_factory=list)
+
+    @classmethod
+    def of_fixed(cls, people: People, scores: dict[str, Floats]) -> Self:
+        """For a model that has seen none of these people: one fold, once."""
+        zeros = np.zeros(len(people.groups), np.uint32)
+        return cls(people, np.arange(len(zeros)), zeros, zeros, scores)
+
+    @property
+    def is_case(self) -> Flags:
+        return self.people.is_case[self.rows]
+
+    def headcount(self, entries: Flags) -> float:
+        """The people behind some entries in an average repeat. Neither repeats nor visits add to it.
+
+        Where some have more visits than others it is Kish's effective number, which is a little smaller.
+        """
+        subjects, repeats = self.people.subjects[self.rows][entries], self.repeats[entries]
+        visits = [np.bincount(subjects[repeats == repeat]) for repeat in np.unique(repeats)]
+        return float(sum(own.sum() ** 2 / (own @ own) for own in visits) / (self.repeats.max() + 1))
 
     def first_repeat(self) -> Self:
         kept = self.repeats == 0

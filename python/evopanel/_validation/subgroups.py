@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evopanel._cohort.intake import Intake
-from evopanel._cohort.variables import MOST_LEVELS, is_category, level_numbers, levels_of, plain_numbers
+from evopanel._cohort.variables import is_category, level_numbers, levels_of, plain_numbers, too_many_levels
 from evopanel._validation.areas import Area
 from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.measures import rates
@@ -16,10 +16,10 @@ PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
 
 
 def has_subgroups(column: pd.Series) -> bool:
-    """Dates, free text and empty columns have none."""
+    """Dates, ids, free text and empty columns have none."""
     if column.dtype.kind in "mMc" or column.isna().all():
         return False
-    return not is_category(column) or len(levels_of(column)) <= MOST_LEVELS
+    return not (is_category(column) and too_many_levels(len(levels_of(column)), len(column)))
 
 
 def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":

@@ -1,0 +1,1 @@
+"""Figures of plain tables. matplotlib is loaded only when one is drawn."""

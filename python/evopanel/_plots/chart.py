@@ -1,0 +1,25 @@
+"""The figure that every plot returns. Importing this module loads matplotlib."""
+
+import io
+import warnings
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from evopanel._plots.style import styled
+
+
+class Chart(Figure):
+    """A matplotlib Figure that shows itself in a notebook, with no need for pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with styled():
+            super().savefig(*args, **kwargs)
+
+    def _repr_svg_(self) -> str:
+        text = io.StringIO()
+        with warnings.catch_warnings():
+            # The font only measures the text. The viewer draws it, with fonts of its own.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            self.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        return text.getvalue()

@@ -1,0 +1,1 @@
+"""What each result's report says, and in which order."""

@@ -1,0 +1,90 @@
+"""The report of `Study.find_panel`."""
+
+from typing import TYPE_CHECKING
+
+from evopanel._report.page import Parts, Picture, Section
+from evopanel._results.reports import methods, sections, tripod
+from evopanel._results.reports.calculator import calculator
+
+if TYPE_CHECKING:
+    from evopanel._results.panel import PanelResult
+
+
+def _calculator(result: "PanelResult") -> Section:
+    text = (
+        "Type one person's values, in the units of the study. Nothing leaves this page. The risk holds only "
+        f"where {result.performance['prevalence']:.0%} of people are cases, as here, and is not for "
+        f"diagnosis."
+    )
+    warning = " This panel has not shown signal, so its risks are not to be trusted." * (
+        not result.has_signal
+    )
+    return Section("Calculator", text + warning, calculator=calculator(result.model))
+
+
+def _evidence(result: "PanelResult") -> list[Section]:
+    stability = result.stability
+    return [
+        sections.performance(result, "From held-out predictions, at cut-offs learned in training."),
+        Section(
+            "What one more feature buys",
+            "The nested AUC at each size, and the gain over the size before.",
+            [result.by_size],
+            [
+                Picture(
+                    "auc_by_size",
+                    result.plot_auc_by_size,
+                    "AUC by panel size. The names are those of the final panel; each outer fold chose its "
+                    "own.",
+                )
+            ],
+        ),
+        Section(
+            "Simpler and larger models",
+            "On the same folds. The difference is the panel's AUC less the model's.",
+            [result.baselines],
+        ),
+        Section(
+            "Stability",
+            "The share of the searches on all rows, and of the outer folds, that chose each member.",
+            [stability[stability["in_panel"]].drop(columns="in_panel")],
+            [
+                Picture(
+                    "stability",
+                    result.plot_stability,
+                    "Selection frequency. A feature that few outer folds chose owes much to chance.",
+                ),
+                sections.convergence(result),
+            ],
+        ),
+        Section("Stand-ins", "Related features that could take a member's place.", [result.stand_ins]),
+        *sections.correction(result),
+        Section("Subgroups", "Held-out results within each level.", [result.subgroups]),
+        sections.misclassified("Who is misclassified", result.misclassified),
+    ]
+
+
+def parts(result: "PanelResult") -> Parts:
+    intake, settings = result._intake, result.settings
+    sentences = [
+        methods.cohort(intake),
+        methods.preparation(result),
+        methods.search(settings),
+        "The panel is that of the fittest run." * (settings["method"] != "consensus"),
+        methods.final_model(result),
+        methods.validation(intake, settings),
+        methods.RATES,
+        methods.RISKS,
+        methods.permutations(intake, len(result.permutations)),
+    ]
+    performance = "The top of the report, Performance" + ", Subgroups" * (not result.subgroups.empty)
+    return {
+        "The panel": [sections.odds_ratios(result), sections.equation(result), _calculator(result)],
+        "The evidence": _evidence(result),
+        **sections.account(intake.labels, result.rows, result.columns, result.demographics),
+        **methods.closing(
+            sentences,
+            tripod.DEVELOPMENT | tripod.SAVED_MODEL | {"23a": f"{performance}."},
+            settings["random_state"],
+        ),
+    }
