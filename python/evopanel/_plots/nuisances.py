@@ -50,6 +50,7 @@ def _clouds(
             axes.plot(pair.places(means), means["fitted"], "_", color="black", markersize=9, zorder=3)
         elif lines:
             ends = rows.sort_values("nuisance").iloc[[0, -1]]
+            axes.plot(pair.places(ends), ends["fitted"], color="white", linewidth=3, zorder=2.5)
             axes.plot(pair.places(ends), ends["fitted"], **varied(look, marker="", linewidth=1.8), zorder=3)
 
 

@@ -16,8 +16,8 @@ SERIES: list[dict[str, Any]] = [
     {"color": BLUE, "marker": "o", "linestyle": "-"},
     {"color": ORANGE, "marker": "^", "linestyle": "--"},
     {"color": GREEN, "marker": "s", "linestyle": "-."},
-    {"color": PINK, "marker": "D", "linestyle": ":"},
-    {"color": "black", "marker": "v", "linestyle": "-"},
+    {"color": "black", "marker": "v", "linestyle": ":"},
+    {"color": PINK, "marker": "D", "linestyle": "-"},
 ]
 GROUPS = dict(zip(("control", "case", "reference", "transfer"), SERIES, strict=False))
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 1}

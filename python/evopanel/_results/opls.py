@@ -109,12 +109,10 @@ class OplsResult(Result, FeatureViews):
         )
 
     def _files(self) -> dict[str, str]:
-        models = {f"models/{kind}.json": model for kind, model in self.models.items()} | {
-            "model.json": self.model
+        texts = {
+            f"models/{kind}.json": model_file.to_text(one._contents) for kind, one in self.models.items()
         }
-        return super()._files() | {
-            name: model_file.to_text(model._contents) for name, model in models.items()
-        }
+        return super()._files() | texts | {"model.json": texts[f"models/{self._main}.json"]}
 
     def _summary(self) -> dict[str, Any]:
         test = self.permutation_test

@@ -39,9 +39,11 @@ class FeatureViews:
         return np.where(people.classified | people.reference, people.group_names, "transfer")
 
     def _group_labels(self) -> dict[str, str]:
-        """The groups that have rows, under the user's own labels."""
-        outcomes, groups = self._intake.table[self._intake.labels.outcome], self._groups()
-        return {str(group): " or ".join(levels_of(outcomes[groups == group])) for group in np.unique(groups)}
+        """The groups that have rows, under the user's own labels. Codes follow the column's name."""
+        outcome, groups = self._intake.labels.outcome, self._groups()
+        column = self._intake.table[outcome]
+        labels = {str(group): " or ".join(levels_of(column[groups == group])) for group in np.unique(groups)}
+        return {group: f"{outcome} {text}" if text[0].isdigit() else text for group, text in labels.items()}
 
     def _leading_features(self) -> list[str]:
         """The features that a figure should show unasked, the best choice first."""

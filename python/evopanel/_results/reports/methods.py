@@ -27,6 +27,8 @@ def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | No
 
 
 def counted(count: int, noun: str) -> str:
+    if noun == "time" and count == 1:
+        return "once"
     return f"{count:,} {noun}{'s' * bool(count != 1)}"
 
 
