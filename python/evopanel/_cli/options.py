@@ -32,8 +32,8 @@ def _named_lists(
     return {name: _split(context, option, (items,)) for name, items in pairs} or None
 
 
-def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[float]:
-    return [click.FLOAT(item, option, context) for item in _split(context, option, values) or []]
+def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[float] | None:
+    return [click.FLOAT(item, option, context) for item in _split(context, option, values) or []] or None
 
 
 def listed(name: str, text: str) -> Decorator:
