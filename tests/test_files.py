@@ -127,6 +127,12 @@ def test_an_option_settles_what_the_file_leaves_open(tmp_path):
         ("t.csv", b"a,a,diagnosis\n1,2,AD\n", "More than one column is named 'a'"),
         ("t.csv", b"a,b,diagnosis\n1,2,AD\n1,2,AD,3\n", "Cannot read t.csv"),
         ("t.csv", b"a,b,diagnosis\n", "no rows"),
+        ("t.txt", b"a b c diagnosis\n1 2 3 AD\n1   3 AD\n", "row 3 has fewer cells"),
+        ("t.csv", b"a,b,c,diagnosis\n1,2,3,AD\n1,3,AD\n", "row 3 has fewer cells"),
+        ("t.tsv", b'a\tnote\tdiagnosis\n1\t"\tAD\n2\tx\tAD\n3\t"\tAD\n', "quotation mark in row 2"),
+        ("t.csv", b"a;diagnosis\n" + b"950;AD\n" * 50 + b"1.050;AD\n", "'1.050' could be"),
+        ("t.tsv", b"a\tdiagnosis\n950\tAD\n1.050\tAD\n", "'1.050' could be"),
+        ("t.csv", "a,diagnosis\n1,AD\n".encode("utf-16-le"), "give the encoding utf-16-le"),
         ("t.xlsx", b"not a workbook", "Cannot read t.xlsx"),
         ("t.sav", b"not SPSS", "Cannot read t.sav"),
     ],
@@ -151,6 +157,30 @@ def test_dates_are_left_out_and_refused_as_numbers(clinic, form):
     if form:
         with pytest.raises(ValueError, match="'scan_date' holds dates"):
             study(clinic, adjust="scan_date")
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "expected"),
+    [
+        ("a;b\n" + "1;x\n" * 50 + "2,5;x\n", None, 2.5),
+        ('a,b\n0.5,x\n6.25,x\n"1,234",x\n', None, "1,234"),
+        ('a,b\n950.5,x\n"1,234",x\n', None, "1234"),
+        ("a;b\n0.454;x\n1.112;x\n", ",", "1.112"),
+    ],
+)
+def test_a_thousand_is_read_only_where_its_column_agrees(tmp_path, text, decimal, expected):
+    (tmp_path / "t.csv").write_text(text)
+    assert read(tmp_path / "t.csv", decimal=decimal)["a"].iloc[-1] == expected
+
+
+def test_a_code_labelled_as_no_answer_is_a_gap(tmp_path):
+    labels = {"mmse": {66: "Refused", 30: "perfect"}}
+    pyreadstat.write_dta(
+        pd.DataFrame({"id": [1, 2, 3], "mmse": [30, 66, 12]}),
+        str(tmp_path / "t.dta"),
+        variable_value_labels=labels,
+    )
+    assert read(tmp_path / "t.dta")["mmse"].fillna(-1).tolist() == [30, -1, 12]
 
 
 def test_a_dash_beside_a_plus_is_an_answer(clinic):

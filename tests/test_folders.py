@@ -43,3 +43,12 @@ def test_a_full_disk_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
         save_folder(tmp_path, "run", {}, {"a.csv": "2", "b.csv": "last"})
     assert contents(tmp_path) == {"a.csv": "1", "b.csv": "1"}
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_file_that_cannot_be_replaced_puts_the_others_back(tmp_path):
+    save_folder(tmp_path, "run", {}, {"a.csv": "1", "z.txt": "1"})
+    (tmp_path / "z.txt").unlink()
+    (tmp_path / "z.txt").mkdir()
+    with pytest.raises(OSError, match=r"z\.txt"):
+        save_folder(tmp_path, "run", {}, {"a.csv": "2", "new.csv": "2", "z.txt": "2"})
+    assert contents(tmp_path) == {"a.csv": "1"}

@@ -52,6 +52,20 @@ def test_a_join_that_could_mislead_is_refused(people, change, message):
         study([pd.concat([people, people[:1]]).drop(columns="a"), change(people[["id", "a"]])], subject="id")
 
 
+def test_row_numbers_and_ids_written_as_decimals_do_not_stop_a_join(clinic, tmp_path):
+    clinic.drop(columns="a").assign(id=range(120)).to_csv(tmp_path / "visit.csv")
+    clinic[["a"]].assign(id=np.arange(120.0))[::-1].reset_index(drop=True).to_csv(tmp_path / "lab.csv")
+    joined = study([tmp_path / "visit.csv", tmp_path / "lab.csv"], subject="id")
+    np.testing.assert_allclose(joined._intake.table["a"], clinic["a"])
+
+
+def test_ids_that_differ_in_case_are_one_person(clinic):
+    visits = pd.concat(
+        [clinic.assign(id=[f"{prefix}{row}" for row in range(120)]) for prefix in ("px", "PX")]
+    )
+    assert study(visits, subject="id").rows["people"].tolist() == [40, 80]
+
+
 def test_sides_are_averaged_for_a_study_and_for_new_people(people, scans):
     result = quick(scans, subject="id", average_sides=True, exclude="eTIV", adjust="age")
     assert result.columns.loc["lh_a", "note"] == "averaged with the other side"

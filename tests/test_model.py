@@ -133,7 +133,7 @@ def test_validation_stops_for_repeated_visits_and_names_refusals(model, clinic):
     assert model.validate(visits, subject="patient_id").auc.low == pytest.approx(
         model.validate(clinic).auc.low
     )
-    assert "'site' is 'south'" in repr(
+    assert "no usable value for 'site'" in repr(
         model.validate(clinic.assign(site=clinic["site"].mask(clinic.index < 3, "south")))
     )
 
@@ -186,3 +186,21 @@ def test_a_reformatted_file_still_opens(model, saved):
         json.dumps(json.loads(saved.read_text()), sort_keys=True, indent="\t"), "utf-8-sig", newline="\r\n"
     )
     assert ep.load(saved).equation == model.equation
+
+
+def test_validation_owns_up_to_gaps_and_other_labels(clinic):
+    model = quick(clinic, adjust="age").model
+    clinic.loc[:9, "a"], clinic.loc[10:13, "diagnosis"] = np.nan, ["AD?", "AD?", "PX0012 withdrew", None]
+    result = model.validate(clinic)
+    assert result.imputed == {"a": 10}
+    assert "a in 10" in repr(result)
+    assert result.rows["rows"]["left out: diagnosis is 'AD?', '(a note)'"] == 3
+    with pytest.raises(ValueError, match="No row has a value for 'a'"):
+        model.validate(clinic.assign(a=np.nan))
+
+
+def test_predicting_needs_no_slow_import():
+    path = Path(__file__).parent / "models" / "format_1"
+    code = f"import sys, evopanel; evopanel.load(r'{path}.json').predict(r'{path}.csv'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, text=True).stdout
+    assert not {"sklearn", "scipy.stats", "matplotlib"} & set(loaded.split())

@@ -1,5 +1,6 @@
 """Reads the outcome column into cases, controls and the reference group."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,6 +9,15 @@ import pandas as pd
 
 from evopanel._arguments import Flags, as_list, listing, suggestion
 from evopanel._cohort.variables import level_key, level_numbers, level_text, levels_of
+
+
+def other_labels(column: pd.Series) -> str:
+    """For the account of rows, where a misspelling should show. A note that holds an id should not."""
+    shown = [
+        "(a note)" if re.search(r"\d{3}", label) and re.search(r"[^\d.-]", label) else label
+        for label in levels_of(column)
+    ]
+    return f"{column.name} is {listing(dict.fromkeys(shown), 5)}"
 
 
 @dataclass(frozen=True)

@@ -80,11 +80,12 @@ class People:
 
     def count(self, group: int) -> int:
         """The number of people with a row in a group."""
-        return len(np.unique(self.subjects[self.groups == group]))
+        return int(np.count_nonzero(np.bincount(self.subjects[self.groups == group])))
 
 
 def subject_ids(column: pd.Series) -> pd.Series:
-    ids = key_text(column)
+    """Case is ignored, or px2 and PX2 could fall on both sides of a split."""
+    ids = key_text(column).str.lower()
     if ids.isna().any():
         raise ValueError(f"The subject column {column.name!r} is empty in row {ids.index[ids.isna()][0]}.")
     return ids

@@ -5,6 +5,7 @@ import math
 import os
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +47,18 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def write_files(folder: str | os.PathLike[str], files: Mapping[str, str]) -> None:
-    """No file is replaced until all have been written."""
+    """No file is replaced until all have been written, and if one cannot be, the others are put back."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".evopanel-") as staging:
         for number, (name, text) in enumerate(files.items()):
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(staging, str(number)).write_text(text, encoding="utf-8", newline="")
-        for number, name in enumerate(files):
-            Path(staging, str(number)).replace(Path(folder, name))
+        with ExitStack() as undo:
+            for number, name in enumerate(files):
+                target, earlier = Path(folder, name), Path(staging, f"{number}-earlier")
+                if target.is_file():
+                    target.replace(earlier)
+                    undo.callback(earlier.replace, target)
+                Path(staging, str(number)).replace(target)
+                undo.callback(target.unlink)
+            undo.pop_all()

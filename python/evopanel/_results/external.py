@@ -1,8 +1,10 @@
 """How a saved model does in an outside cohort."""
 
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from evopanel._cohort.cohort import Cohort
@@ -27,6 +29,8 @@ class ValidationResult(Result, Curves):
 
     matched_auc: Estimate | None
     rows: pd.DataFrame
+    imputed: dict[str, int]
+    """How many values of each feature were missing, and got the training median or commonest level."""
     _labels: Labels
     _adjust: tuple[str, ...]
 
@@ -51,14 +55,22 @@ class ValidationResult(Result, Curves):
             tables = {"performance": rates["value"], "rates": rates, "roc": roc_table(linear, people.is_case)}
             tables |= {"calibration": pd.DataFrame(), "decision_curve": pd.DataFrame()}
         auc = Area.of_fixed(linear, people).estimate()
+        gaps = dict(zip(model.panel, np.isnan(cohort.features.values).sum(axis=0).tolist(), strict=True))
+        imputed = {name: count for name, count in gaps.items() if count}
         return cls(
-            auc=auc, matched_auc=matched, rows=rows, _labels=labels, _adjust=cohort.nuisances.names, **tables
+            auc=auc,
+            matched_auc=matched,
+            rows=rows,
+            imputed=imputed,
+            _labels=labels,
+            _adjust=cohort.nuisances.names,
+            **tables,
         )
 
     def _summary(self) -> dict[str, Any]:
         matched = self.matched_auc and asdict(self.matched_auc)
         measures = {"performance": self.performance.to_dict(), "rates": self.rates.to_dict("index")}
-        return {"auc": asdict(self.auc), "matched_auc": matched, **measures}
+        return {"auc": asdict(self.auc), "matched_auc": matched, "imputed": self.imputed, **measures}
 
     def _overview(self) -> Overview:
         measures = self.performance
@@ -68,6 +80,10 @@ class ValidationResult(Result, Curves):
             | auc_facts(self.auc, self.matched_auc)
             | rates_fact(measures)
         )
+        if self.imputed:
+            facts["Filled from training"] = ", ".join(
+                f"{name} in {count}" for name, count in islice(self.imputed.items(), 20)
+            )
         verdict = "These figures hold only if none of these people trained the model."
         if len(self.calibration):
             verdict = (

@@ -12,7 +12,7 @@ import pandas as pd
 from evopanel._arguments import Floats, as_list, listing, suggestion
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.intake import Intake
-from evopanel._cohort.labels import Labels
+from evopanel._cohort.labels import Labels, other_labels
 from evopanel._cohort.people import People, subject_ids
 from evopanel._cohort.stops import stop_for_repeats
 from evopanel._cohort.variables import Variables
@@ -207,10 +207,18 @@ class Model:
                 f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
             )
         counts |= {f"left out: {why}": count for why, count in table.unmatched.items()}
-        counts["left out: another label"] = (~labelled).sum()
+        counts[f"left out: no value for {column.name}"] = column.isna().sum()
+        counts[f"left out: {other_labels(column[~labelled])}"] = (~labelled & column.notna()).sum()
         if len(refused):
-            counts[f"left out: no {self._fitted.output_name}, first because {reasons[refused[0]]}"] = len(
-                refused
+            # The reasons quote cells, which may hold ids, so the account names only the columns.
+            text = " ".join(reasons[row] for row in refused)
+            blamed = listing(name for name in self.panel + self.adjust if repr(name) in text)
+            counts[f"left out: no usable value for {blamed} (predict gives each reason)"] = len(refused)
+        if empty := [
+            name for name, own in zip(self.panel, features[used].T, strict=True) if np.isnan(own).all()
+        ]:
+            raise ValueError(
+                f"No row has a value for {listing(empty)}, so this would not validate the model."
             )
         named = find_columns(frame.columns, subject, "subject") or [
             name for name in subjects if name in frame

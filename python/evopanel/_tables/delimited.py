@@ -1,8 +1,9 @@
 """Text tables in any usual encoding, separator and decimal mark."""
 
+import codecs
 import csv
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -23,7 +24,7 @@ _LINE_SEEN = 1500
 
 
 def _encoding(content: bytes, given: str | None) -> str:
-    allowed = [given] if given else _ENCODINGS
+    allowed = [codecs.lookup(given).name] if given else _ENCODINGS
     matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=1.0)
     if not matches:
         raise ValueError(f"it is not {given or 'UTF-8, UTF-16 or Western European'} text. Give its encoding")
@@ -41,6 +42,21 @@ def _separator(lines: list[str]) -> str:
     return marks[0] if marks else " " if all(" " in row.strip() for row in rows) else ","
 
 
+def _check_rows(rows: Iterable[list[str]], width: int, at: int, separator: str) -> None:
+    """pandas pads a short row, whichever cell it lacks, and lets a stray quote swallow the rows after it."""
+    for number, row in enumerate(rows, at + 2):
+        # A much shorter row is a footnote, and will be left out as one.
+        if width / 2 < len(row) - (separator == " " and row[-1:] == [""]) < width and any(row):
+            raise ValueError(
+                f"row {number} has fewer cells than the {width} names, so its values may be in the wrong "
+                "columns. Give each gap its own cell"
+            )
+        if separator != " " and any(
+            "\n" in cell and cell.count(separator) >= max(2, width - 1) for cell in row
+        ):
+            raise ValueError(f"a quotation mark in row {number} is not closed, and takes in the rows below")
+
+
 def read_delimited(
     path: Path, content: bytes, expected: Expected, encoding: str | None, decimal: str | None
 ) -> tuple[pd.DataFrame, str]:
@@ -49,16 +65,27 @@ def read_delimited(
     codec = "utf-8-sig" if encoding == "utf_8" else encoding
     with path.open(encoding=codec) as text:
         lines = list(islice(text, TOP_ROWS))
+    if lines and lines[0].count("\0") > len(lines[0]) / 3:
+        raise ValueError("it is not plain text. If it is UTF-16, give the encoding utf-16-le")
     separator = _separator(lines)
     top = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     at = header_row(top, expected)
     header, rows = top[at], [row for row in top[at + 1 :] if any(cell.strip() for cell in row)]
-    check_shape(content.count(b"\n" if b"\n" in content else b"\r") - at - 1, len(header))
+    line_count = content.count(b"\n" if b"\n" in content else b"\r")
+    check_shape(line_count - at - 1, len(header))
     if rows and all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows):
         # R writes no name above its row names.
         header = ["", *header]
     ids = expected.id_positions(header)
-    decimal = decimal or decimal_mark(rows, ids, point_groups=separator == ";")
+
+    def all_rows() -> Iterator[list[str]]:
+        with path.open(encoding=codec, newline="") as text:
+            yield from islice(csv.reader(text, delimiter=separator, skipinitialspace=True), at + 1, None)
+
+    # Whole numbers in the first rows settle nothing, so a file that holds a mark is read on.
+    open_marks = b'"' if separator == "," else b".,"
+    later = all_rows() if any(mark in content for mark in open_marks) else rows
+    decimal = decimal or decimal_mark(later, ids, point_groups=separator == ";")
     read: Callable[..., Any] = partial(
         pd.read_csv,
         path,
@@ -84,6 +111,9 @@ def read_delimited(
             body = read(low_memory=len(header) < 1000)
         except pd.errors.DtypeWarning:
             body = read(low_memory=False)
+    in_body = content.count(separator.encode()) - "".join(lines[: at + 1]).count(separator)
+    if in_body != len(body) * (len(header) - 1) or separator == " " or len(body) < line_count - at - 1:
+        _check_rows(all_rows(), len(header), at, separator)
     rewrite_numbers(body, ids, decimal)
     mark = "comma" if decimal == "," else "point"
     form = f"{encoding.replace('_', '-')} text, separated by {_SEPARATORS[separator]}, decimal {mark}"

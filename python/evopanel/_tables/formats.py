@@ -1,11 +1,14 @@
 """Excel workbooks, Parquet, and the files of SPSS, Stata and SAS."""
 
+import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook
 
 from evopanel._arguments import listing, suggestion
+from evopanel._tables.frames import columns_of_kind
 from evopanel._tables.header import GAP_SPELLINGS, TOP_ROWS, Expected, header_row, labelled
 from evopanel._tables.limits import check_shape
 from evopanel._tables.numbers import decimal_mark, rewrite_numbers
@@ -19,6 +22,11 @@ STATISTICAL = {
     ".sas7bdat": "sas7bdat",
     ".xpt": "xport",
 }
+_NO_ANSWER = re.compile(
+    r"missing|refus|declin|unknown|n.t (know|done|applicable|assessed|available|answered|asked)"
+    r"|no answer|^n/?a$",
+    re.IGNORECASE,
+)
 
 
 def _top(cells: CalamineSheet) -> list[list[str]]:
@@ -57,7 +65,11 @@ def read_workbook(
     rows, ids = sheets[sheet].to_python(skip_empty_area=False)[at + 1 :], expected.id_positions(top[at])
     body = pd.DataFrame(rows, columns=range(len(top[at])), dtype=object)
     body = body.mask(body.isin(GAP_SPELLINGS)).infer_objects()
-    rewrite_numbers(body, ids, decimal or decimal_mark(rows[:TOP_ROWS], ids, point_groups=False))
+    texts = columns_of_kind(body, "O")
+    text_ids = [place for place, own in enumerate(np.flatnonzero(texts)) if own in ids]
+    rewrite_numbers(
+        body, ids, decimal or decimal_mark(body.loc[:, texts].to_numpy(), text_ids, point_groups=False)
+    )
     return labelled(body, top[at], at), f"sheet {sheet!r}, names in row {at + 1}"
 
 
@@ -71,7 +83,10 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 
 def read_statistical(path: Path, encoding: str | None) -> pd.DataFrame:
-    """Declared missing codes become gaps. A column becomes its labels if every value has one."""
+    """Declared missing codes become gaps. A column becomes its labels if every value has one.
+
+    Among unlabelled measurements, a value with a label such as "Refused" is a gap too.
+    """
     import pyreadstat
 
     suffix, catalogue = path.suffix.lower(), path.with_suffix(".sas7bcat")
@@ -87,4 +102,7 @@ def read_statistical(path: Path, encoding: str | None) -> pd.DataFrame:
     for name, of_code in labels.items():
         if frame[name].dropna().isin(list(of_code)).all():
             frame[name] = frame[name].map(of_code).astype("category")
+        else:
+            codes = [code for code, label in of_code.items() if _NO_ANSWER.search(str(label))]
+            frame[name] = frame[name].mask(frame[name].isin(codes))
     return pd.DataFrame(frame).set_axis(pd.RangeIndex(1, len(frame) + 1))

@@ -64,7 +64,6 @@ def respelled(names: list[str], wanted: Collection[str]) -> list[str]:
 
 def key_text(column: pd.Series) -> pd.Series:
     """Ids as text without stray spaces, so that one person is not taken for two."""
-    text = column.astype("string").str.strip()
-    if column.dtype.kind == "f" or column.dtype == object:
-        text = text.mask(column.map(type).isin([float]), text.str.removesuffix(".0"))
-    return text.replace({"": pd.NA})
+    return (
+        column.astype("string").str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True).replace({"": pd.NA})
+    )

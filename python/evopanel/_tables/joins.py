@@ -28,8 +28,10 @@ def _check_spelling(keys: Mapping[str, pd.Series], shared: set[str]) -> None:
 def _single_copies(joined: pd.DataFrame) -> pd.DataFrame:
     """FreeSurfer ends each table with the same totals. Copies that disagree cannot be settled here."""
     for name, count in Counter(joined.columns).items():
-        copies = joined[name] if count > 1 else pd.DataFrame()
-        if count > 1 and (differing := pd.DataFrame(copies).nunique(axis=1, dropna=False) > 1).any():
+        # Each file may start with its own row numbers.
+        if count == 1 or name in ("Unnamed column 1", "Unnamed: 0"):
+            continue
+        if (differing := pd.DataFrame(joined[name]).nunique(axis=1, dropna=False) > 1).any():
             raise ValueError(
                 f"More than one table has {name!r}, and they differ in {differing.sum()} rows. "
                 "Keep each column in one table."

@@ -1,8 +1,7 @@
 """Numbers that are written as text, with either decimal mark and any grouping of thousands."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -23,13 +22,25 @@ def _number_pattern(decimal: str) -> str:
     return rf"\s*(?:[<>]=?|[≤≥])?\s*[-+{chr(0x2212)}]?{whole}(?:{mark}\d+)?(?:[eE][-+]?\d+)?\s*"
 
 
-def decimal_mark(rows: Sequence[Sequence[object]], ids: Collection[int], *, point_groups: bool) -> str | None:
-    """The mark that the text in the first rows proves, or None if it proves neither or both.
+def decimal_mark(rows: Iterable[Sequence[object]], ids: Collection[int], *, point_groups: bool) -> str | None:
+    """The mark that the first marked cells prove, or None if it proves neither or both.
 
-    `point_groups` says that the file may come from where a point groups thousands.
+    `point_groups` says that the file may come from where a point groups thousands. So does 1.050 in a
+    column that also has 950.
     """
-    texts = (cell for row in rows for at, cell in enumerate(row) if isinstance(cell, str) and at not in ids)
-    marked = list(islice((cell.strip() for cell in texts if "." in cell or "," in cell), _CELLS_SEEN))
+    marked: list[str] = []
+    with_points, with_hundreds = set(), set()
+    for row in rows:
+        for at, cell in enumerate(row):
+            text = cell.strip() if isinstance(cell, str) and at not in ids else ""
+            if "." in text or "," in text:
+                marked.append(text)
+                with_points.add(at)
+            elif len(text) == 3 and text.isdigit():
+                with_hundreds.add(at)
+        if len(marked) > _CELLS_SEEN:
+            break
+    point_groups, marked = point_groups or bool(with_points & with_hundreds), marked[:_CELLS_SEEN]
     unclear = [cell for cell in marked if _EITHER_WAY.fullmatch(cell)]
     clear = set(marked).difference(unclear)
     proved = [mark for mark in ".," if any(map(re.compile(_number_pattern(mark)).fullmatch, clear))]
@@ -38,6 +49,21 @@ def decimal_mark(rows: Sequence[Sequence[object]], ids: Collection[int], *, poin
     if doubtful := [cell for cell in unclear if "," in cell or point_groups]:
         raise ValueError(f"{doubtful[0]!r} could be a decimal or a thousand. Give decimal as '.' or ','")
     return None
+
+
+def _matches(text: pd.Series, pattern: str) -> pd.Series:
+    return text.str.fullmatch(pattern).fillna(False).astype(bool)
+
+
+def _unlikely_thousands(text: pd.Series, is_number: pd.Series, decimal: str) -> pd.Series:
+    """Cells such as 1,234 in a column of small numbers, or one that uses the other mark as its decimal."""
+    other = ",.".replace(decimal, "")
+    unclear = _matches(text, rf"\s*[-+]?\d{{1,3}}[{other}]\d{{3}}\s*")
+    if not unclear.any():
+        return unclear
+    rest = text[is_number & ~unclear]
+    small = len(rest) and _matches(rest, rf"\s*[-+]?\d\d?([{decimal}]\d*)?\s*").all()
+    return unclear & bool(small or (_matches(text, _number_pattern(other)) & ~is_number).any())
 
 
 def rewrite_numbers(body: pd.DataFrame, ids: Collection[int], decimal: str | None) -> None:
@@ -50,7 +76,8 @@ def rewrite_numbers(body: pd.DataFrame, ids: Collection[int], decimal: str | Non
         text = (column.where(column.map(type).isin([str])) if column.dtype == object else column).astype(
             "string"
         )
-        is_number = text.str.fullmatch(_number_pattern(decimal)).fillna(False).astype(bool)
+        is_number = _matches(text, _number_pattern(decimal))
         if is_number.any():
+            is_number &= ~_unlikely_thousands(text, is_number, decimal)
             plain = text.str.replace(_grouping(decimal), "", regex=True).str.replace(decimal, ".")
             body[at] = column.mask(is_number, plain)
