@@ -34,13 +34,15 @@ def evopanel(clinic, tmp_path, monkeypatch, capsys):
 def test_run_then_predict_and_validate(evopanel, tmp_path):
     assert "Matched AUC" in evopanel(f"run {STUDY} {QUICK} --missing -9,c=99 --max-features 2 -o out")
     assert json.loads((tmp_path / "out/result.json").read_text())["panel"] == ["a", "b"]
-    evopanel("predict out/model.json clinic.csv -o risks.csv")
+    for _ in range(2):
+        evopanel("predict out/model.json clinic.csv -o risks.csv")
     expected = ep.load("out/model.json").predict("clinic.csv")["probability"]
     pd.testing.assert_series_equal(pd.read_csv("risks.csv")["probability"], expected)
     assert "Calibration" in evopanel("validate out/model.json clinic.csv -o check")
     assert (tmp_path / "check/tables/calibration.csv").exists()
     for line in (
         "predict out/model.json clinic.csv -o clinic.csv",
+        "predict out/model.json clinic.csv -o out/report.html",
         "validate out/model.json clinic.csv -o out",
     ):
         with pytest.raises(SystemExit, match="overwritten"):
@@ -151,9 +153,21 @@ def test_options_win_over_settings_and_changed_data_are_noticed(evopanel, clinic
     with pytest.raises(SystemExit, match="has changed since"):
         evopanel("run --settings out/settings.toml")
     assert "39 cases" in evopanel("run clinic.csv --settings out/settings.toml")
-    (tmp_path / "my.toml").write_text("max_feature = 3")
-    with pytest.raises(SystemExit, match="Did you mean 'max_features'"):
-        evopanel(f"run {STUDY} --settings my.toml")
+    for line, message in {
+        "max_feature = 3": "mean 'max_features'",
+        'average_sides = "no"': "true or false",
+    }.items():
+        (tmp_path / "my.toml").write_text(line)
+        with pytest.raises(SystemExit, match=message):
+            evopanel(f"run {STUDY} --settings my.toml")
+
+
+def test_costs_and_a_budget_give_a_front(evopanel, tmp_path):
+    printed = evopanel(f"run {STUDY} {QUICK} --group lab=a,c --costs lab=30,b=5,*=0 --budget 32 -o out")
+    assert "AUC by cost" in printed
+    assert pd.read_csv("out/tables/front.csv")["cost"].tolist() == [0, 5, 30]
+    assert "What each budget buys" in (tmp_path / "out/report.html").read_text()
+    assert (tmp_path / "out/figures/front.svg").exists()
 
 
 def test_help_needs_no_scikit_learn():

@@ -161,3 +161,8 @@ def test_on_noise_the_papers_figure_is_high_and_the_nested_one_is_not():
     assert result.monte_carlo_auc > 0.7
     assert result.auc.low < 0.5
     assert "no better than chance" in result.verdict
+
+
+def test_an_id_among_the_described_columns_is_not_listed(clinic):
+    visits = pd.concat([clinic.assign(id=range(120), mrn=[f"MRN{row:04}" for row in range(120)])] * 3)
+    assert "MRN0" not in quick(visits, subject="id", describe="mrn")._files()["report.html"]

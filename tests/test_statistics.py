@@ -5,12 +5,15 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import scale
+from studies import quick
 
 import evopanel as ep
 from evopanel import _core
+from evopanel._cohort import variables
 from evopanel._cohort.people import People
+from evopanel._estimators.baselines import ridge_slopes
 from evopanel._estimators.logistic import Logistic
 from evopanel._estimators.significance import Summary, chi_square, paired_t_test, summarise, t_test
 from evopanel._validation.areas import Area
@@ -134,7 +137,7 @@ def test_the_lasso_enters_what_scikit_learns_does(csf, ill):
         expected = set(
             np.flatnonzero(model.set_params(intercept_scaling=1e3, max_iter=9999).fit(x, ill).coef_)
         )
-        assert set(_core.lasso_choice(x, ill, np.ones(x.shape[1], bool), len(expected))) == expected
+        assert set(_core.lasso_choice(x, ill, [], list(range(x.shape[1])), len(expected))) == expected
 
 
 def test_delong_matches_proc(csf, ill, reference):
@@ -198,3 +201,20 @@ def test_the_printed_equation_is_the_model(clinic):
             low, high = map(float, limits[0].split(" to ")) if limits else (-np.inf, np.inf)
             values[name] = np.clip(eval(formula, values), low, high)
         assert expit(values["t"]) == pytest.approx(model.predict_proba(X.loc[[row]])[0, 1], abs=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(80, 12), (30, 90)])
+def test_the_ridge_is_scikit_learns(shape):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=shape)
+    x, y, ridges = x - x.mean(axis=0), x[:, :5].sum(axis=1) + rng.normal(size=len(x)), np.logspace(-1, 3, 30)
+    np.testing.assert_allclose(ridge_slopes(x, y, ridges), RidgeCV(ridges).fit(x, y).coef_, atol=1e-9)
+
+
+def test_blocks_of_columns_change_nothing(clinic, monkeypatch):
+    clinic.loc[::7, "c"] = np.nan
+    whole = quick(clinic, adjust="age")
+    monkeypatch.setattr(variables, "_BLOCK_CELLS", 1)
+    in_blocks = quick(clinic, adjust="age")
+    assert in_blocks.model.equation == whole.model.equation
+    pd.testing.assert_frame_equal(in_blocks.baselines, whole.baselines)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import tomli_w
 
 from evopanel._cohort.cohort import Cohort
@@ -19,7 +20,7 @@ _PACKAGES = ("evopanel", "numpy", "pandas", "scipy", "scikit-learn")
 
 def _toml(value: Any) -> Any:
     """An object that TOML cannot hold, such as a splitter, is recorded by its description."""
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping | pd.Series):
         return {str(key): _toml(item) for key, item in value.items() if item is not None}
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, str | int | float):
@@ -47,6 +48,10 @@ def settings_text(command: str, intake: Intake, arguments: Mapping[str, Any]) ->
     data = {"data": [str(source.path) for source in intake.sources]} if intake.sources else {}
     if intake.sources:
         record["data_sha256"] = [source.sha256 for source in intake.sources]
+    if isinstance(arguments.get("costs"), Mapping):
+        # A key in TOML is text, so a tuple of features becomes a named group.
+        tuples = {str(key): key for key in arguments["costs"] if isinstance(key, tuple)}
+        arguments = {**arguments, "groups": {**(arguments["groups"] or {}), **tuples} or None}
     heading = f"# To repeat this run: evopanel {command} {'' if data else 'FILE '}--settings settings.toml\n"
     return heading + tomli_w.dumps(_toml({"command": command, **data, **arguments, "record": record}))
 

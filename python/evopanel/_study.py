@@ -20,8 +20,10 @@ from evopanel._analyses.transfer import FollowUp
 from evopanel._arguments import ColumnKeys, Seed, number, seed_from, whole_number
 from evopanel._cohort.blocks import Groups, feature_blocks, feature_groups
 from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.costs import Costs
 from evopanel._cohort.doubts import doubts
 from evopanel._cohort.intake import Intake, Request
+from evopanel._estimators.checkpoint import Checkpoint
 from evopanel._estimators.methods import PanelSearch
 from evopanel._estimators.opls import Recipe
 from evopanel._estimators.prefilter import Prefilter
@@ -34,29 +36,40 @@ from evopanel._results.wording import count_fact, joined
 from evopanel._settings import settings_text
 from evopanel._tables.files import Reader
 
+_COMMANDS = {
+    "find_panel": "run",
+    "replicate_search": "replicate",
+    "compare_adjustments": "adjust",
+    "opls": "opls",
+}
+_NOT_SETTINGS = ("self", "settings", "n_jobs", "progress", "checkpoint")
 _Analysis = TypeVar("_Analysis", bound=Callable[..., Any])
 
 
 def _recorded(analysis: _Analysis) -> _Analysis:
-    """Gives the result its settings.toml."""
+    """Settles the seed, ties any checkpoint to the data and settings, and gives the result settings.toml."""
 
     @wraps(analysis)
     def record(study: "Study", *positional: Any, **named: Any) -> Any:
-        result = analysis(study, *positional, **named)
         call = inspect.signature(analysis).bind(study, *positional, **named)
         call.apply_defaults()
-        given = call.arguments | call.arguments.get("settings", {})
-        given = {
-            name: given[name] for name in given if name not in ("self", "settings", "n_jobs", "progress")
-        }
-        given["random_state"] = result.settings["random_state"]
-        result._settings_file = settings_text(result._command, study._intake, study._arguments | given)
+        given = call.arguments
+        if given["checkpoint"] is not None and not isinstance(given["random_state"], Integral):
+            raise ValueError("A checkpoint needs a whole number as random_state, or no rerun could use it.")
+        given["random_state"] = seed_from(given["random_state"])
+        arguments = study._arguments | given | given.get("settings", {})
+        arguments = {name: value for name, value in arguments.items() if name not in _NOT_SETTINGS}
+        text = settings_text(_COMMANDS[analysis.__name__], study._intake, arguments)
+        if given["checkpoint"] is not None:
+            given["checkpoint"] = Checkpoint.of(given["checkpoint"], text)
+        result = analysis(*call.args, **call.kwargs)
+        result._settings_file = text
         return result
 
     return cast(_Analysis, record)
 
 
-def _search(method: str, settings: dict[str, Any]) -> PanelSearch:
+def _search(method: str, settings: dict[str, Any], costs: Costs | None = None) -> PanelSearch:
     cv = settings.get("cv")
     if not (
         cv is None or isinstance(cv, Integral) or (hasattr(cv, "split") and not hasattr(cv, "test_fold"))
@@ -64,7 +77,7 @@ def _search(method: str, settings: dict[str, Any]) -> PanelSearch:
         raise ValueError(
             "In a study, cv must be a number or a splitter, since each outer fold has other rows."
         )
-    return PanelSearch.of(method, settings)
+    return PanelSearch.of(method, settings, costs)
 
 
 class Study:
@@ -171,18 +184,28 @@ class Study:
             f"{len(cohort.features.names)} features{adjusted}"
         )
 
+    def _options(
+        self, seed: Seed, n_jobs: int | None, progress: bool, checkpoint: Any, *outer: int | None
+    ) -> Options:
+        size = self._intake.cohort.features.values.nbytes
+        return Options(seed_from(seed), n_jobs, progress, checkpoint, size, *outer)
+
     @_recorded
     def find_panel(
         self,
         max_features: int | None = None,
         *,
         method: str = "consensus",
+        costs: Any = None,
+        groups: Groups = None,
+        budget: float | None = None,
         n_permutations: int = 0,
         outer_folds: int | None = None,
         outer_repeats: int | None = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
         progress: bool = True,
+        checkpoint: Any = None,
         **settings: Any,
     ) -> PanelResult:
         """Find a panel, and estimate its AUC on new people by repeating everything inside outer folds.
@@ -191,17 +214,24 @@ class Study:
         ----------
         max_features, method, random_state, n_jobs, progress, **settings
             As in `GeneticSelector`. The seed that was used is in the result's `settings`.
+        costs, groups, budget
+            As in `GeneticSelector`. With `costs`, the result's `front` shows what each smaller budget buys.
+        checkpoint : path, optional
+            A folder that keeps each finished task, so that the same call goes on after a kill.
         n_permutations : int, default 0
             How often to repeat the whole procedure on shuffled labels. At least 19 can reach p = 0.05.
         outer_folds, outer_repeats : int, optional
             Ten folds, repeated four times up to 500 people and twice beyond.
         """
-        search = _search(method, {"max_features": max_features, **settings})
+        priced = Costs.of(
+            costs, groups, budget, self._intake.table.columns, self._intake.cohort.features.names
+        )
+        search = _search(method, {"max_features": max_features, **settings}, priced)
         if whole_number("n_permutations", n_permutations, 0) in range(1, 19):
             raise ValueError(
                 f"n_permutations must be 0 or at least 19: {n_permutations} cannot reach p = 0.05."
             )
-        options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
+        options = self._options(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         return find_panel(self._intake, search, n_permutations, options)
 
     @_recorded
@@ -214,6 +244,7 @@ class Study:
         random_state: Seed = None,
         n_jobs: int | None = None,
         progress: bool = True,
+        checkpoint: Any = None,
         **settings: Any,
     ) -> ReplicationResult:
         """Run the protocol of Johnson et al. (2014), and set its optimistic AUC beside a nested one.
@@ -224,10 +255,10 @@ class Study:
             The number of stratified 80/20 splits behind each Monte Carlo AUC, rounded up to a multiple of 5.
         outer_folds, outer_repeats : int, optional
             The whole protocol is repeated in each outer fold: by default ten folds, twice.
-        random_state, n_jobs, progress, **settings
-            As in `GeneticSelector` with ``method="published"``.
+        random_state, n_jobs, progress, checkpoint, **settings
+            As in `find_panel` with ``method="published"``.
         """
-        options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
+        options = self._options(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         splits = whole_number("n_splits", n_splits, 1, 100_000)
         return replicate_search(self._intake, _search("published", settings), splits, options)
 
@@ -255,6 +286,7 @@ class Study:
         random_state: Seed = None,
         n_jobs: int | None = None,
         progress: bool = True,
+        checkpoint: Any = None,
     ) -> AdjustmentResult:
         """Compare no adjustment, correction, stratification and both, for every set of the nuisances.
 
@@ -272,8 +304,8 @@ class Study:
             As in `StratifiedClassifier`.
         smote : bool, default True
             Whether each model's classes are balanced with synthetic rows.
-        random_state, n_jobs, progress
-            As in `GeneticSelector`.
+        random_state, n_jobs, progress, checkpoint
+            As in `find_panel`.
         """
         cohort, prefilter = self._with_nuisances(), Prefilter(p_threshold, max_missing)
         if cohort.always:
@@ -286,7 +318,7 @@ class Study:
             min_class_size,
             smote,
         )
-        options = Options(seed_from(random_state), n_jobs, progress)
+        options = self._options(random_state, n_jobs, progress, checkpoint)
         return compare_adjustments(self._intake, grid, whole_number("n_splits", n_splits, 1, 10_000), options)
 
     @_recorded
@@ -310,6 +342,7 @@ class Study:
         random_state: Seed = None,
         n_jobs: int | None = None,
         progress: bool = True,
+        checkpoint: Any = None,
     ) -> OplsResult:
         """Fit the uncorrected, covariate and detrended OPLS models of Falahati et al. (2016).
 
@@ -335,15 +368,15 @@ class Study:
             How often the main model is refitted and cross-validated on shuffled labels.
         outer_folds, outer_repeats : int, optional
             Seven folds, repeated four times up to 500 people and twice beyond.
-        random_state, n_jobs, progress
-            As in `GeneticSelector`.
+        random_state, n_jobs, progress, checkpoint
+            As in `find_panel`.
         """
         recipes, found = (
             (Recipe(n_orthogonal), Recipe(top_n_orthogonal)),
             feature_blocks(self._intake.cohort.features.names, blocks),
         )
         follow_up = FollowUp(transfer, progressed, stable, conversion, last_seen, times, lost_as_stable)
-        options = Options(seed_from(random_state), n_jobs, progress, outer_folds, outer_repeats)
+        options = self._options(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         layout = Layout(found, *recipes, number("cutoff", cutoff, 0, 1))
         return run_opls(
             self._intake, layout, follow_up, options, whole_number("n_permutations", n_permutations, 0)

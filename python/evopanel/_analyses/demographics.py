@@ -9,6 +9,7 @@ import pandas as pd
 from evopanel._arguments import Flags, Floats
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People
+from evopanel._cohort.suspects import named_like_person
 from evopanel._cohort.variables import Variables
 from evopanel._estimators.significance import group_p_values, holm, summarise
 from evopanel._report.cells import mean_and_sd
@@ -17,9 +18,10 @@ from evopanel._validation.subgroups import has_subgroups
 
 
 def described(intake: Intake) -> list[str]:
-    """The `adjust` and `describe` columns. The subject column is never one, since its levels are ids."""
+    """The `adjust` and `describe` columns. Ids are never among them, since their levels would be listed."""
     names = dict.fromkeys([*intake.cohort.nuisances.names, *intake.describe])
-    return [name for name in names if name != intake.subject]
+    few = {name for name in names if intake.table[name].nunique() < 10}
+    return [name for name in names if name != intake.subject and (name in few or not named_like_person(name))]
 
 
 def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:

@@ -1,18 +1,20 @@
 """The headline figures of a nested cross-validation, shared by the analyses that search for panels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
 from numbers import Integral
 from typing import Any, TypeVar
 
 from evopanel._analyses.demographics import with_panel
+from evopanel._arguments import Floats
 from evopanel._cohort.design import Design
 from evopanel._cohort.intake import Intake
 from evopanel._estimators.baselines import Predictor, nuisances_alone, refitted
+from evopanel._estimators.checkpoint import Checkpoint
 from evopanel._estimators.jobs import Job, job, run_tasks
 from evopanel._estimators.methods import PanelSearch
 from evopanel._estimators.model import PanelModel
+from evopanel._lazy import lazy
 from evopanel._results.model import Model
 from evopanel._results.wording import verdict
 from evopanel._validation.areas import UNKNOWN, Area, Estimate
@@ -37,12 +39,15 @@ class Options:
     seed: int
     n_jobs: int | None
     progress: bool
+    checkpoint: Checkpoint | None
+    table_bytes: int
     outer_folds: int | None = None
     outer_repeats: int | None = None
 
     def run(self, title: str, tasks: Sequence[Callable[[Job], Any]]) -> list[Any]:
+        """Each stage of an analysis has its own title, which also names its checkpoints."""
         with job(self.n_jobs, title, len(tasks), self.progress) as whole:
-            return run_tasks(tasks, whole)
+            return run_tasks(tasks, self.table_bytes, whole, self.checkpoint and self.checkpoint.part(title))
 
     def run_beside(self, evaluation: Evaluation, final: Callable[[Job], _Final]) -> tuple[_Final, HeldOut]:
         """Runs the fit to all rows together with the outer folds."""
@@ -55,9 +60,15 @@ class Nested:
     intake: Intake
     held_out: HeldOut
 
-    @cached_property
+    @lazy
     def matching(self) -> Matching | None:
         return Matching.of(self.intake.cohort) if self.intake.cohort.nuisances.names else None
+
+    def with_scores(self, scores: Floats) -> "Nested":
+        """The same folds and matching, with these scores as the panel's."""
+        other = Nested(self.intake, replace(self.held_out, scores={PANEL: scores}))
+        vars(other)["matching"] = self.matching
+        return other
 
     def area(self, name: str = PANEL) -> Area:
         return Area.of(self.held_out, name)
@@ -131,6 +142,7 @@ def search_settings(search: PanelSearch, outer: OuterFolds, seed: int) -> dict[s
         "clip": search.clip,
         "cv": cv,
         **asdict(search.genetic),
+        **({"budget": search.costs.budget} if search.costs else {}),
         "outer_folds": outer.folds,
         "outer_repeats": outer.repeats,
         "random_state": seed,

@@ -1,7 +1,6 @@
 """The uncorrected, covariate and detrended OPLS models of one set of training rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -17,6 +16,7 @@ from evopanel._estimators.jobs import Job
 from evopanel._estimators.model import PanelModel
 from evopanel._estimators.opls import Hierarchy, HierarchyRecipe, Recipe, q2_by_repeat
 from evopanel._estimators.opls_tables import Outliers, importance
+from evopanel._lazy import lazy
 from evopanel._validation.evaluator import HeldOut, Learned
 
 
@@ -51,7 +51,7 @@ class Fitted:
         joined = np.hstack([features, nuisances]) if self.kind == "covariate" else features
         return joined, nuisances if self.kind == "detrended" else nuisances[:, :0]
 
-    @cached_property
+    @lazy
     def design(self) -> Design:
         features, nuisances = self.training.features, self.training.nuisances
         if self.kind == "covariate":
@@ -67,12 +67,12 @@ class Fitted:
             )
         )
 
-    @cached_property
+    @lazy
     def rows(self) -> tuple[Floats, People]:
         classified = self.training.people.classified
         return self.design.prepared[classified], self.training.people.take(classified)
 
-    @cached_property
+    @lazy
     def recipe(self) -> HierarchyRecipe:
         layout, design = self.layout, self.design
         covariates = design.columns_of(
@@ -92,11 +92,11 @@ class Fitted:
             Recipe(most) if spared else layout.top,
         )
 
-    @cached_property
+    @lazy
     def hierarchy(self) -> Hierarchy:
         return self.recipe.fit(*self.rows, self.seed)
 
-    @cached_property
+    @lazy
     def linear(self) -> PanelModel:
         width = self.rows[0].shape[1]
         coefficients = np.r_[self.hierarchy.predict(np.zeros((1, width))), self.hierarchy.slopes(width)]

@@ -1,6 +1,5 @@
 """Finds a panel, and measures the whole procedure on people it has not seen."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 from scipy.special import logit
 
 from evopanel._analyses.demographics import described, misclassified_out_of_fold
+from evopanel._analyses.front import front_predictors, front_table
 from evopanel._analyses.nested import ALWAYS, NUISANCES, Nested, Options, search_settings, starting_points
 from evopanel._analyses.stability import stability_table, stand_ins
 from evopanel._arguments import Floats, derived_seed
@@ -37,7 +37,8 @@ def _panel_alone(search: PanelSearch, training: Cohort, seed: int, job: Job) -> 
 
 def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job) -> Learned:
     design, fixed = Design(training, search.clip), len(training.always)
-    panel = search.select(design, seed, job).panel
+    selection = search.select(design, seed, job)
+    panel = selection.panel
     model = PanelModel.fit(design, panel)
     predict = baselines.panel_predictor(model, panel)
     predictors: dict[str, Predictor] = {
@@ -49,7 +50,8 @@ def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job
     }
     for size in range(1, len(panel) - fixed):
         predictors[f"size {size}"] = baselines.refitted(design, panel[: fixed + size])
-    return Learned(predictors | starting_points(design), panel)
+    cheaper = search.front(design, selection, seed, job)
+    return Learned(predictors | starting_points(design) | front_predictors(design, cheaper), (panel, cheaper))
 
 
 def _difference(title: str, first: Area, second: Area) -> dict[str, float]:
@@ -75,7 +77,7 @@ def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
         name = f"size {size}" if size else ALWAYS
         partial_scores = scores.get(name, scores[PANEL])
         filled = np.where(np.isnan(partial_scores), scores[PANEL], partial_scores)
-        at_size = replace(nested, held_out=replace(nested.held_out, scores={PANEL: filled}))
+        at_size = nested.with_scores(filled)
         gain = _difference("gain", at_size.area(), previous) if previous else {}
         rows[size] = (
             {"adds": panel[fixed + size - 1] if size else ", ".join(panel[:fixed])}
@@ -123,25 +125,28 @@ def _permutation_test(
 
 
 def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: Options) -> PanelResult:
-    cohort, design = intake.cohort, Design(intake.cohort, search.clip)
+    cohort = intake.cohort
     outer = OuterFolds.of(cohort.people, options.outer_folds, options.outer_repeats)
 
-    def fit_all(job: Job) -> tuple[Selection, PanelModel, float, pd.DataFrame]:
+    def fit_all(job: Job) -> tuple[Selection, list[list[int]], PanelModel, float, pd.DataFrame]:
+        design = Design(cohort, search.clip)
         selection = search.select(design, options.seed, job)
         return (
             selection,
+            search.front(design, selection, options.seed, job),
             PanelModel.fit(design, selection.panel),
             *stand_ins(design, selection.panel, options.seed, job),
         )
 
     evaluation = Evaluation(cohort, partial(_panel_and_rivals, search), outer, options.seed)
-    (selection, fitted, search_score, stand_in_table), held_out = options.run_beside(evaluation, fit_all)
+    (selection, front, fitted, search_score, stand_in_table), held_out = options.run_beside(
+        evaluation, fit_all
+    )
     nested = Nested(intake, held_out)
     p, null = _permutation_test(nested, search, outer.folds, permutations, options)
     has_signal, verdict = nested.verdict(p)
-    in_folds = np.bincount(np.concatenate(held_out.notes), minlength=len(cohort.features.names)) / len(
-        held_out.notes
-    )
+    panels, fronts = zip(*held_out.notes, strict=True)
+    in_folds = np.bincount(np.concatenate(panels), minlength=len(cohort.features.names)) / len(panels)
     subgroups = {
         name: subgroup_table(held_out, intake, name)
         for name in described(intake)
@@ -160,9 +165,11 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
         baselines=_baseline_table(nested),
         subgroups=pd.concat(subgroups, names=["column"]) if subgroups else pd.DataFrame(),
         misclassified=misclassified_out_of_fold(intake, held_out, held_out.scores[ABOVE_CUTOFF]),
-        stability=stability_table(design, selection, in_folds),
+        stability=stability_table(cohort.features.names, selection, in_folds),
         stand_ins=stand_in_table,
         permutations=null,
+        cost=search.costs.total(selection.panel) if search.costs else None,
+        front=front_table(nested, search.costs, front, fronts) if search.costs else pd.DataFrame(),
         settings=search_settings(search, outer, options.seed),
         _held_out=held_out,
     )

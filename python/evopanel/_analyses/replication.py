@@ -19,7 +19,7 @@ from evopanel._estimators.genetic import Runs
 from evopanel._estimators.jobs import Job
 from evopanel._estimators.methods import PanelSearch
 from evopanel._estimators.model import PanelModel
-from evopanel._estimators.scoring import score_positions
+from evopanel._estimators.positions import score_positions
 from evopanel._estimators.significance import paired_t_test, summarise, t_test
 from evopanel._estimators.stepwise import path_table, stepwise_path
 from evopanel._results.replication import ReplicationResult

@@ -7,15 +7,14 @@ from evopanel._arguments import Floats
 from evopanel._cohort.design import Design
 from evopanel._estimators.jobs import Job
 from evopanel._estimators.methods import Selection
-from evopanel._estimators.scoring import score_positions
+from evopanel._estimators.positions import score_positions
 
 _LEAST_CORRELATION = 0.5
 _MOST_STAND_INS = 3
 
 
-def stability_table(design: Design, selection: Selection, in_folds: Floats) -> pd.DataFrame:
+def stability_table(names: tuple[str, ...], selection: Selection, in_folds: Floats) -> pd.DataFrame:
     """Each feature's share of the searches on all rows, and of the outer folds' panels."""
-    names = design.cohort.features.names
     columns = {
         "in_panel": np.isin(np.arange(len(names)), selection.panel),
         "searches": selection.runs.frequencies(len(names)),

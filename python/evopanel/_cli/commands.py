@@ -19,8 +19,9 @@ def cli() -> None:
 
 @cli.command()
 @options.study
-@click.option("--method", default="consensus", show_default=True, help="consensus or published.")
+@click.option("--method", default="consensus", show_default=True, help="consensus, best, published or exact.")
 @click.option("--n-permutations", default=0, help="Shuffles for a permutation test, such as 199.")
+@options.costs
 @options.search
 def run(**arguments: Any) -> None:
     """Find a panel, and its AUC on new people.
@@ -131,8 +132,13 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     """
     from evopanel._report.files import csv_text, write_files
 
-    if output and output.exists() and any(map(output.samefile, (model, *files))):
-        raise ValueError(f"{output} is an input, and would be overwritten. Choose another name.")
+    if output and output.is_file() and output.stat().st_size:
+        with output.open("rb") as earlier:
+            is_ours = earlier.readline().strip().endswith(b",predicted,imputed,reason")
+        if not is_ours or any(map(output.samefile, files)):
+            raise ValueError(
+                f"{output} holds no earlier predictions, and would be overwritten. Choose another name."
+            )
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
         table = ep.load(model).predict(files, **arguments)

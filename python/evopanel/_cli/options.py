@@ -36,6 +36,15 @@ def _numbers(context: click.Context, option: click.Parameter, values: tuple[str,
     return [click.FLOAT(item, option, context) for item in _split(context, option, values) or []] or None
 
 
+def _prices(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, float] | None:
+    pairs = [item.rpartition("=") for item in _split(context, option, values) or []]
+    if any(not name for name, _, _ in pairs):
+        raise click.BadParameter("write each as NAME=COST, such as tau=50.")
+    return {name: click.FLOAT(price, option, context) for name, _, price in pairs} or None
+
+
 def listed(name: str, text: str) -> Decorator:
     return click.option(name, multiple=True, callback=_split, metavar="A,B", help=text)
 
@@ -82,6 +91,18 @@ sets = click.option(
     metavar="A,B",
     help="A set of nuisances to try. Repeat it for more. Default: all.",
 )
+costs = _together(
+    click.option(
+        "--costs",
+        "--cost",
+        multiple=True,
+        callback=_prices,
+        metavar="A=1,B=2",
+        help="The cost of each test: a column, a glob or a group, paid for once.",
+    ),
+    groups,
+    click.option("--budget", type=float, help="The most that a panel may cost."),
+)
 reading = _together(
     _missing,
     click.option("--sheet", help="The sheet of a workbook that has several."),
@@ -122,6 +143,12 @@ study = _together(
 running = _together(
     click.option("--seed", "random_state", type=int, default=0, show_default=True),
     click.option("--n-jobs", type=int, help="Threads. Default: all cores."),
+    click.option(
+        "--checkpoint",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="A folder of finished tasks, from which the same command goes on if killed.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, on whose workers the tasks run."),
     folder,
 )
 search = _together(

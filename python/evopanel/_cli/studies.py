@@ -1,7 +1,8 @@
 """From a command's options and settings file to a study, its analysis and its folder."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,11 @@ def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, 
     if (command := stored.pop("command", context.info_name)) != context.info_name != "check":
         raise ValueError(f"{path} holds the settings of `evopanel {command}`.")
     record, data = stored.pop("record", {}), stored.pop("data")
+    for name, value in stored.items():
+        if isinstance(arguments.get(name), bool) and not isinstance(value, bool):
+            raise ValueError(f"In {path}, {name} must be true or false, without quotes.")
+    if not isinstance(record, dict):
+        raise ValueError(f"In {path}, record is evopanel's own table. Leave it out.")
     if "output" in stored:
         stored["output"] = path.parent / str(stored["output"])
     typed = {name for name in arguments if context.get_parameter_source(name) is ParameterSource.COMMANDLINE}
@@ -72,6 +78,22 @@ def left_out_lines(columns: Any) -> list[str]:
     return [f"Left out ({reason}): {listing(own.index, 6)}" for reason, own in groups]
 
 
+@contextmanager
+def _cluster(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('--scheduler needs an extra: in the clone, pip install ".[cluster]".') from None
+    # Workers of a batch system may wait in its queue for a while.
+    with Client(scheduler), parallel_config(backend="dask", wait_for_workers_timeout=3600):  # type: ignore[no-untyped-call]
+        yield
+
+
 def analyse(command: str, method: str, given: dict[str, Any]) -> None:
     """Runs one of a study's analyses."""
     from evopanel._arguments import suggestion
@@ -81,6 +103,7 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
     if absent := [f"--{name}" for name in ("outcome", "case", "control") if arguments.get(name) is None]:
         raise click.UsageError(f"Give {', '.join(absent)}. `evopanel check FILE` suggests them.")
     output, roles = arguments.pop("output"), taken(arguments, inspect.signature(ep.Study).parameters)
+    scheduler = arguments.pop("scheduler")
     known = list(inspect.signature(getattr(ep.Study, method)).parameters)[1:]
     known = [*known[:-1], *SETTINGS] if "settings" in known else known
     if unknown := [name for name in arguments if name not in known]:
@@ -91,6 +114,7 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
         study = ep.Study(**roles)
         _check_record(study, record)
         click.echo("\n".join([repr(study), *left_out_lines(study.columns), *study.doubts]), err=True)
-        return getattr(study, method)(**arguments)
+        with _cluster(scheduler):
+            return getattr(study, method)(**arguments)
 
     deliver(work, command, output)

@@ -29,7 +29,7 @@ class Cohort:
         """A quick screen: the features of which a sample of case-control pairs is nearly all in one order."""
         random = np.random.default_rng(0)
         cases, controls = (
-            self.features.values[random.choice(np.flatnonzero(self.people.groups == group), _PAIRS)]
+            self.features.take(random.choice(np.flatnonzero(self.people.groups == group), _PAIRS)).values
             for group in (CASE, CONTROL)
         )
         misordered = np.minimum((cases >= controls).sum(axis=0), (cases <= controls).sum(axis=0))

@@ -1,8 +1,7 @@
 """Training rows as the arrays that the Rust core takes, and the features worth searching among."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from evopanel._arguments import Flags, Floats, Integers
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.people import People
 from evopanel._cohort.preparation import Expansion, Preparation
+from evopanel._lazy import lazy
 
 
 def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
@@ -42,51 +42,78 @@ class Design:
     def always(self) -> tuple[int, ...]:
         return self.cohort.always
 
-    @cached_property
+    @lazy
     def _expansion(self) -> Expansion:
-        return Expansion.learn(self.cohort.features, gaps_only=True)
-
-    @cached_property
-    def _filled(self) -> Floats:
-        return self._expansion.apply(self.cohort.features.values)
+        if not self.clip:
+            return Expansion.learn(self.cohort.features, gaps_only=True)
+        _ = self._scaled  # It will be needed, and brings the preparation with it.
+        return self.preparation.features
 
     @property
     def bounds(self) -> NDArray[np.uint32]:
         return self._expansion.bounds
 
-    @property
+    @lazy
     def columns(self) -> Floats:
         """What the core scores. It refits the correction in each fold, whether or not one is applied."""
-        return self.prepared if self.clip else self._filled
+        return self._scaled[0] if self.clip else self._expansion.apply(self.cohort.features.values)
 
-    @cached_property
+    @lazy
     def nuisances(self) -> Floats:
         return Expansion.learn(self.cohort.nuisances, baseline=False).apply(self.cohort.nuisances.values)
 
-    @cached_property
+    def _learn(self, finish: Callable[[Floats], Floats]) -> Floats:
+        """Sets `preparation`, and meanwhile fills one matrix with what `finish` makes of each block."""
+        cohort, done = self.cohort, 0
+        most = len(cohort.features.names) + sum(map(len, cohort.features.schema.levels.values()))
+        matrix = np.empty((len(self.people.groups), most), order="F")
+
+        def receive(filled: Floats, block: Floats) -> None:
+            nonlocal done
+            raw, left = (np.ptp(self._classified(values), axis=0) for values in (filled, block))
+            block[:, (raw == 0) | (left <= _core.EXPLAINED * raw)] = 0.0
+            matrix[:, done : done + block.shape[1]] = finish(block)
+            done += block.shape[1]
+
+        learned = Preparation.learn(
+            cohort.features, cohort.nuisances, self.people.reference, self.clip, None, receive
+        )
+        vars(self)["preparation"] = learned
+        return matrix[:, :done]
+
+    @lazy
+    def _scaled(self) -> tuple[Floats, Floats]:
+        """With all rows in the SDs of the classified ones, and those SDs."""
+        spreads = []
+
+        def scale(block: Floats) -> Floats:
+            columns, means, own = standardise(self._classified(block))
+            spreads.append(own)
+            return columns if len(columns) == len(block) else (block - means) / np.where(own > 0, own, np.inf)
+
+        return self._learn(scale), np.concatenate(spreads)
+
+    @lazy
     def preparation(self) -> Preparation:
         return Preparation.learn(
             self.cohort.features, self.cohort.nuisances, self.people.reference, self.clip
         )
 
-    @cached_property
+    @lazy
     def prepared(self) -> Floats:
         """Imputed, corrected and clipped. A column is zero if constant or explained by the nuisances."""
-        columns = self.preparation.apply(self.cohort.features.values, self.cohort.nuisances.values)
-        raw, left = (np.ptp(self._classified(values), axis=0) for values in (self._filled, columns))
-        columns[:, (raw == 0) | (left <= _core.EXPLAINED * raw)] = 0.0
-        return columns
-
-    @cached_property
-    def scaling(self) -> tuple[Floats, Floats, Floats]:
-        """The classified rows of `prepared`, standardised, with their means and SDs."""
-        return standardise(self._classified(self.prepared))
+        return self._learn(lambda block: block)
 
     @property
-    def standardised(self) -> Floats:
-        return self.scaling[0]
+    def spreads(self) -> Floats:
+        return self._scaled[1]
 
-    @cached_property
+    @lazy
+    def standardised(self) -> Floats:
+        """The classified rows of `prepared`, with mean 0 and SD 1."""
+        return self._classified(self._scaled[0])
+
+    @lazy
     def is_case(self) -> Flags:
         """The labels of the rows of `standardised`."""
         return self.people.is_case[self.people.classified]
@@ -98,7 +125,7 @@ class Design:
     def columns_of(self, features: Sequence[int] | Integers) -> list[int]:
         return self._expansion.columns_of(features)
 
-    @cached_property
+    @lazy
     def copy_of(self) -> dict[int, int]:
         """For each feature that repeats another, in any units, the one that is searched in its place."""
         columns = self.standardised
@@ -127,10 +154,10 @@ class Design:
         a, b = (self.standardised[:, self.bounds[at] : self.bounds[at + 1]] for at in (first, second))
         return a.shape == b.shape and bool((np.abs(a.T @ b).max(axis=0) > len(a) * (1 - 1e-12)).all())
 
-    @cached_property
+    @lazy
     def candidates(self) -> list[int]:
         """The features that vary, copy no other, and are not in every panel already."""
-        usable = np.logical_or.reduceat(self.standardised.any(axis=0), self.bounds[:-1])
+        usable = np.logical_or.reduceat(self.spreads > 0, self.bounds[:-1])
         usable[[*self.always, *self.copy_of]] = False
         if not usable.any():
             raise ValueError(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evopanel._arguments import ColumnKeys, Flags, as_list, listing
 from evopanel._cohort.cohort import Cohort, check_reference
-from evopanel._cohort.labels import Labels
+from evopanel._cohort.labels import Labels, other_labels
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People, subject_ids
 from evopanel._cohort.roles import CANDIDATE, LEFT_OUT, column_roles, matching, named_roles
 from evopanel._cohort.stops import stop_for_codes, stop_for_giveaways, stop_for_repeats, stop_for_size
@@ -22,7 +22,7 @@ from evopanel._cohort.variables import (
 )
 from evopanel._tables.cells import MissingCodes, clean_cells
 from evopanel._tables.files import Source, Table
-from evopanel._tables.frames import find_columns
+from evopanel._tables.frames import columns_of_kind, find_columns
 from evopanel._tables.freesurfer import paired_sides, with_means
 from evopanel._tables.header import Expected
 
@@ -74,12 +74,6 @@ class _Rows:
 
     def of(self, frame: pd.DataFrame) -> pd.DataFrame:
         return frame if self.kept.all() else frame[self.kept]
-
-
-def _drop_other_labels(rows: _Rows, outcome: pd.Series, wanted: Flags) -> None:
-    """The labels are shown, since one may be a misspelling of a wanted one."""
-    others = levels_of(outcome[~wanted])
-    rows.drop(~wanted, f"{outcome.name} is {listing(others, 5)}")
 
 
 def _drop_uncorrectable(
@@ -164,7 +158,8 @@ class Intake:
         is_case, is_control, is_reference = labels.rows(frame[outcome])
         rows, others = _Rows(len(frame)), frame[~(is_case | is_control)]
         rows.drop(frame[outcome].isna(), f"no value for {outcome}")
-        _drop_other_labels(rows, frame[outcome], is_case | is_control | (is_reference & bool(adjust)))
+        unwanted = ~(is_case | is_control | (is_reference & bool(adjust)))
+        rows.drop(unwanted, other_labels(frame[outcome][unwanted]))
         _drop_uncorrectable(rows, frame[adjust], is_reference, categorical)
         kept = rows.of(frame)
         if subject is None:
@@ -204,7 +199,7 @@ class Intake:
         return cls(
             cohort,
             labels,
-            frame,
+            _sharing_values(frame, cohort.features),
             counts,
             columns,
             subject,
@@ -214,6 +209,17 @@ class Intake:
             others,
             table.sources,
         )
+
+
+def _sharing_values(frame: pd.DataFrame, features: Variables) -> pd.DataFrame:
+    """The same table, whose fractional features are views of the cohort's matrix and take no memory."""
+    shared = pd.DataFrame(features.values, frame.index, pd.Index(features.names), copy=False)
+    same = frame.columns[columns_of_kind(frame, "f")].difference(list(features.schema.levels))
+    edges = np.flatnonzero(np.diff(np.r_[False, shared.columns.isin(same), False])).reshape(-1, 2)
+    if len(edges) > 20:
+        return frame
+    stretches = [shared.iloc[:, start:stop] for start, stop in edges]
+    return pd.concat([frame.drop(columns=same.intersection(shared.columns)).copy(), *stretches], axis=1)
 
 
 def _without_constants(

@@ -1,8 +1,7 @@
 """What is learned from training rows to turn variables into model columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from evopanel import _core
 from evopanel._arguments import Flags, Floats, Integers
 from evopanel._cohort.variables import Schema, Variables, at_most_two_values
+from evopanel._lazy import lazy
 
 
 def _medians(values: Floats) -> Floats:
@@ -40,8 +40,8 @@ class Expansion:
         needed = np.isnan(values).any(axis=0) if gaps_only else np.ones(values.shape[1], bool)
         fill = np.zeros(values.shape[1])
         indicated: dict[str, tuple[int, ...]] = {}
-        fill[needed] = _medians(values[:, needed])
-        for at, name in enumerate(variables.names):
+        fill[needed] = _medians(values[:, needed] if gaps_only else values)
+        for at, name in enumerate(variables.names if variables.schema.levels else ()):
             if name in variables.schema.levels:
                 counts = np.bincount(values[np.isfinite(values[:, at]), at].astype(int), minlength=1)
                 fill[at], present = counts.argmax(), np.flatnonzero(counts).tolist() or [0]
@@ -51,9 +51,11 @@ class Expansion:
                     indicated[name] = tuple(level for level in present if not baseline or level != fill[at])
         return cls(variables.schema, fill, indicated)
 
-    @cached_property
+    @lazy
     def bounds(self) -> NDArray[np.uint32]:
         """Variable i becomes the columns from bounds[i] to bounds[i + 1]."""
+        if not self.indicated:
+            return np.arange(len(self.schema.names) + 1, dtype=np.uint32)
         widths = (len(self.indicated.get(name, (0,))) for name in self.schema.names)
         return np.cumsum([0, *widths], dtype=np.uint32)
 
@@ -117,16 +119,16 @@ class Correction:
             return columns
         # Unlike a BLAS product, einsum rounds each row alike, so equal rows stay tied.
         expected = np.einsum("ik,kj->ij", nuisances - self.centres, self.slopes, order="F")
-        return np.asfortranarray(columns - self.levels - expected)
+        return np.subtract(columns - self.levels, expected, out=expected)  # type: ignore[no-any-return]
 
 
-def _limits(columns: Floats, terms: Floats, correction: Correction, clip: float) -> Floats:
+def _limits(columns: Floats, corrected: Floats, clip: float) -> Floats:
     """The quantiles that cut `clip` off each end, except where that would flatten a two-valued column."""
     unlimited = np.array([[-np.inf], [np.inf]]).repeat(columns.shape[1], axis=1)
     if not clip:
         return unlimited
     places = np.array([clip, 1 - clip]) * (len(columns) - 1)
-    ordered, below = np.sort(correction.apply(columns, terms), axis=0), places.astype(int)
+    ordered, below = np.sort(corrected, axis=0), places.astype(int)
     limits = ordered[below] + (places - below)[:, None] * (ordered[below + 1] - ordered[below])
     return np.where(at_most_two_values(columns) | (limits[0] == limits[1]), unlimited, limits)
 
@@ -149,15 +151,28 @@ class Preparation:
         reference: Flags,
         clip: float = 0.0,
         curves: Expansion | None = None,
+        receive: Callable[[Floats, Floats], None] | None = None,
     ) -> Self:
-        """`curves` takes the place of the nuisances' main effects."""
-        of_features, of_nuisances = (
-            Expansion.learn(features),
-            curves or Expansion.learn(nuisances, baseline=False),
-        )
-        columns, terms = of_features.apply(features.values), of_nuisances.apply(nuisances.values)
-        correction = Correction.learn(columns, terms, reference)
-        return cls(of_features, of_nuisances, correction, _limits(columns, terms, correction, clip))
+        """`curves` takes the place of the nuisances' main effects.
+
+        Features are learned a block at a time. `receive` gets each block's columns as filled, and as
+        prepared, which spares the caller a second pass.
+        """
+        of_nuisances = curves or Expansion.learn(nuisances, baseline=False)
+        terms, parts = of_nuisances.apply(nuisances.values), []
+        for block in features.blocks():
+            expansion = Expansion.learn(block)
+            columns = expansion.apply(block.values)
+            correction = Correction.learn(columns, terms, reference)
+            corrected = correction.apply(columns, terms)
+            limits = _limits(columns, corrected, clip)
+            parts.append((expansion.fill, correction.levels, correction.slopes, limits, expansion.indicated))
+            if receive:
+                receive(columns, np.clip(corrected, *limits))
+        *arrays, indicated = zip(*parts, strict=True)
+        fill, levels, slopes, limits = map(np.hstack, arrays)
+        of_features = Expansion(features.schema, fill, {name: own[name] for own in indicated for name in own})
+        return cls(of_features, of_nuisances, Correction(correction.centres, levels, slopes), limits)
 
     def select(self, positions: Sequence[int] | Integers) -> Self:
         columns = self.features.columns_of(positions)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from evopanel._arguments import Flags, Floats, Integers, listing
+from evopanel._lazy import lazy
 from evopanel._tables.frames import columns_of_kind
 
 MOST_LEVELS = 200
+_BLOCK_CELLS = 250_000
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1(\d{4}|\d\d)(?!\d)")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 
@@ -90,8 +92,14 @@ def is_category(column: pd.Series) -> bool:
 
 def at_most_two_values(values: Floats) -> Flags:
     """For each column, gaps aside."""
-    at_an_end = np.isnan(values) | (values == np.fmin.reduce(values)) | (values == np.fmax.reduce(values))
-    return np.asarray(at_an_end.all(axis=0))
+    found = np.ones(values.shape[1], bool)
+    # A few rows settle it for most columns.
+    for rows in (values[:10], values):
+        own = rows[:, found]
+        found[found] = (np.isnan(own) | (own == np.fmin.reduce(own)) | (own == np.fmax.reduce(own))).all(
+            axis=0
+        )
+    return found
 
 
 def too_many_levels(levels: int, rows: int) -> bool:
@@ -138,9 +146,9 @@ class Schema:
         frame = frame if tuple(frame.columns.tolist()) == self.names else frame[list(self.names)]
         special = {*not_numeric(frame), *self.levels}
         plain = np.array([name not in special for name in self.names], bool)
-        numbers = (frame.loc[:, plain] if special else frame).to_numpy(np.float64, na_value=np.nan)
-        values = np.empty(frame.shape, order="F")
-        values.T[plain] = numbers.T
+        values, positions = np.empty(frame.shape, order="F"), np.flatnonzero(plain)
+        for span in spans(len(positions), len(frame) // 8) if len(positions) else []:
+            values.T[positions[span]] = frame.iloc[:, positions[span]].to_numpy(np.float64, na_value=np.nan).T
         unread = {}
         for position in np.flatnonzero(~plain):
             name = self.names[position]
@@ -178,10 +186,19 @@ class Schema:
         return values
 
 
+def spans(count: int, length: int) -> list[slice]:
+    """Cuts `count` lines of `length` cells into stretches that fit in a processor's cache."""
+    step = max(4, _BLOCK_CELLS // max(length, 1))
+    return [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
+
+
 @dataclass(frozen=True)
 class Variables:
+    """Some rows of a matrix. They are copied only on demand, since each outer fold has most of them."""
+
     schema: Schema
-    values: Floats
+    _matrix: Floats
+    _rows: Integers | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame, categorical: Collection[str] = ()) -> Self:
@@ -192,10 +209,24 @@ class Variables:
     def names(self) -> tuple[str, ...]:
         return self.schema.names
 
+    def _columns(self, positions: Sequence[int] | Integers | slice) -> Floats:
+        columns = self._matrix[:, positions]
+        return columns if self._rows is None else columns.T.take(self._rows, axis=1).T
+
+    @lazy
+    def values(self) -> Floats:
+        return self._columns(slice(None))
+
     def take(self, rows: Integers | Flags) -> Self:
-        return type(self)(self.schema, self.values[rows])
+        own = np.arange(len(self._matrix)) if self._rows is None else self._rows
+        return type(self)(self.schema, self._matrix, own[rows])
 
     def select(self, positions: Sequence[int] | Integers) -> Self:
-        if np.array_equal(positions, np.arange(len(self.names))):
+        if len(positions) == len(self.names) and np.array_equal(positions, np.arange(len(self.names))):
             return self
-        return type(self)(self.schema.select(positions), self.values[:, positions])
+        return type(self)(self.schema.select(positions), self._columns(positions))
+
+    def blocks(self) -> Iterator[Self]:
+        """A few variables at a time, in order."""
+        for span in spans(len(self.names), len(self._matrix)):
+            yield type(self)(self.schema.select(range(span.start, span.stop)), self._columns(span))

@@ -5,17 +5,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import RidgeCV
 
 from evopanel import _core
 from evopanel._arguments import Floats
 from evopanel._cohort.design import Design
+from evopanel._cohort.variables import spans
+from evopanel._estimators.consensus import single_strengths
 from evopanel._estimators.folds import Dealing
 from evopanel._estimators.jobs import Job
 from evopanel._estimators.logistic import Logistic
 from evopanel._estimators.model import PanelModel
-from evopanel._estimators.scoring import score_positions
+from evopanel._estimators.positions import score_positions
 
+_SINGLES = 40
 Predictor: TypeAlias = Callable[[Floats, Floats], NDArray[Any]]
 """Scores rows from all their features and their nuisances. Higher means case."""
 
@@ -36,36 +38,60 @@ def nuisances_alone(design: Design) -> Predictor:
 
 
 def best_single_feature(design: Design, seed: int, job: Job) -> Predictor:
-    """The feature with the highest cross-validated AUC of its own, fitted alone."""
-    panels = [[at] for at in sorted([*design.always, *design.candidates])]
-    return refitted(design, panels[score_positions(design, panels, seed, job, Dealing(5, 3)).argmax()])
+    """Of the features most correlated with the label, that with the highest cross-validated AUC alone."""
+    features = np.array(sorted([*design.always, *design.candidates]))
+    strengths = single_strengths(design, design.people.classified[None])[0, features]
+    panels = [
+        [at] for at in np.sort(features[np.argsort(-strengths.round(10), kind="stable")[:_SINGLES]]).tolist()
+    ]
+    dealing = Dealing(5, 3 if len(design.is_case) < 5000 else 1)
+    return refitted(design, panels[score_positions(design, panels, seed, job, dealing).argmax()])
 
 
 def lasso(design: Design, size: int) -> Predictor:
     """The first `size` features on the logistic lasso's path, refitted without the penalty."""
-    features = [*design.always, *design.candidates]
-    owners = np.repeat(features, np.diff(design.bounds)[features])
-    columns = np.asfortranarray(design.standardised[:, design.columns_of(features)])
+    owners = np.repeat(np.arange(len(design.bounds) - 1), np.diff(design.bounds))
+    fixed, offered = (
+        np.flatnonzero(np.isin(owners, own)).tolist() for own in (design.always, design.candidates)
+    )
     chosen: list[int] = []
     # Indicators of one feature count once, so the path may have to go further.
-    for count in range(size, columns.shape[1] + 1):
-        entered = _core.lasso_choice(columns, design.is_case, ~np.isin(owners, design.always), count)
+    for count in range(size, len(offered) + 1):
+        entered = _core.lasso_choice(design.standardised, design.is_case, fixed, offered, count)
         chosen = list(dict.fromkeys(owners[entered].tolist()))
         if len(chosen) >= size or len(entered) < count:
             break
     return refitted(design, [*design.always, *chosen[:size]] or design.candidates[:1])
 
 
+def ridge_slopes(columns: Floats, labels: Floats, ridges: Floats) -> Floats:
+    """For centred columns, under the ridge with the least leave-one-out error.
+
+    This is scikit-learn's RidgeCV without its copies of the table, and several times as fast.
+    """
+    (rows, width), labels = columns.shape, labels - labels.mean()
+    is_tall = rows > width
+    spectrum, axes = np.linalg.eigh(columns.T @ columns if is_tall else columns @ columns.T)
+    spectrum = np.maximum(spectrum, 0.0)[:, None]
+    pulls = axes.T @ (labels @ columns if is_tall else labels)
+    gains, errors = (1.0 if is_tall else spectrum) / (spectrum + ridges), np.zeros(len(ridges))
+    for span in spans(rows, len(axes)):
+        scores = columns[span] @ axes if is_tall else axes[span]
+        misses = labels[span, None] - scores @ (gains * pulls[:, None])
+        errors += ((misses / (1 - 1 / rows - scores**2 @ gains)) ** 2).sum(axis=0)
+    solved: Floats = axes @ (pulls / (spectrum[:, 0] + ridges[errors.argmin()]))
+    return solved if is_tall else solved @ columns
+
+
 def ridge(design: Design) -> Predictor:
     """Least squares on all features, with the ridge that leave-one-out prefers."""
-    columns, _, spreads = design.scaling
-    labels, people = design.is_case.astype(float), design.people
+    columns, labels, people = design.standardised, design.is_case.astype(float), design.people
     if people.has_repeats:
         # Leaving out one visit of several would choose too weak a ridge, so visits are averaged.
         _, first, visit_of = np.unique(2 * people.subjects[people.classified] + labels, True, True)
-        sums = np.zeros((len(first), columns.shape[1]))
-        np.add.at(sums, visit_of, columns)
-        columns, labels = sums / np.bincount(visit_of)[:, None], labels[first]
-    fitted = RidgeCV(alphas=columns.shape[1] * np.logspace(-2, 2, 9)).fit(columns, labels)
-    slopes, preparation = fitted.coef_ / np.where(spreads > 0, spreads, np.inf), design.preparation
+        columns = np.array([np.bincount(visit_of, column) for column in columns.T], np.float64).T
+        columns /= np.bincount(visit_of)[:, None]
+        columns, labels = columns - columns.mean(axis=0), labels[first]
+    slopes = ridge_slopes(columns, labels, columns.shape[1] * np.logspace(-2, 2, 9))
+    slopes, preparation = slopes / np.where(design.spreads > 0, design.spreads, np.inf), design.preparation
     return lambda features, nuisances: np.einsum("ij,j->i", preparation.apply(features, nuisances), slopes)

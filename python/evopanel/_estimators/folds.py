@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold
 
 from evopanel import _core
 from evopanel._arguments import Flags, Integers, derived_seed, whole_number
@@ -35,6 +34,10 @@ class Plan:
     subsamples: Sequence[Flags] = ()
     """For each run, the rows that it may see; without these it sees all."""
 
+    @property
+    def differs_by_run(self) -> bool:
+        return isinstance(self.source, Dealing) or len(self.source) > 1 or bool(self.subsamples)
+
     def splits(self, people: People, seed: int, run: int = 0) -> list[Split]:
         return _core.plan_splits(people, self, seed, run)
 
@@ -45,6 +48,8 @@ def plan_for(cv: Any, people: People, seed: int, runs: int) -> Plan:
 
 def _source(cv: Any, people: People, seed: int, runs: int) -> Dealing | list[list[Split]]:
     if isinstance(cv, Integral):
+        from sklearn.model_selection import StratifiedKFold
+
         folds = whole_number("cv", cv, 2)
         _check_counts(people, folds)
         return Dealing(folds, 1) if people.has_repeats else [_from_splitter(StratifiedKFold(folds), people)]

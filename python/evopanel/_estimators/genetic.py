@@ -1,5 +1,6 @@
 """A batch of genetic searches, run by the core."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from types import SimpleNamespace
 
@@ -7,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from evopanel import _core
-from evopanel._arguments import Floats, number, whole_number
+from evopanel._arguments import Floats, Integers, number, whole_number
+from evopanel._cohort.costs import Costs
 from evopanel._cohort.design import Design
 from evopanel._estimators.folds import Plan
 from evopanel._estimators.jobs import Job
+from evopanel._estimators.screening import Screening
 
-_DEFAULT_PENALTY = 0.005
+DEFAULT_PENALTY = 0.005
 # The paper starts half of its 37 bits on. Wider tables start with as many bits, not with that share.
 _STARTING_FEATURES = 18.5
 _MOST_GENERATIONS = 50_000_000
@@ -22,21 +25,28 @@ _MOST_GENERATIONS = 50_000_000
 class Runs:
     panels: list[list[int]]
     """Each run's features, by position; those in `always` are included."""
+    lengths: list[int]
+    """Each run's number of generations, the first included."""
     history: Floats
-    """By run and generation: the size, score and fitness of the best genome, and the mean fitness."""
+    """For each of those: the size, score and fitness of the best genome, and the mean fitness."""
+
+    @property
+    def _last(self) -> Floats:
+        ends: Integers = np.cumsum(self.lengths) - 1
+        return self.history[ends]
 
     @property
     def scores(self) -> Floats:
-        return self.history[:, -1, 1]
+        return self._last[:, 1]
 
     @property
     def fitness(self) -> Floats:
-        return self.history[:, -1, 2]
+        return self._last[:, 2]
 
     @property
     def fittest(self) -> int:
         """The fittest run. A tie goes to the smaller panel, and then to the earlier run."""
-        return int(np.lexsort((self.history[:, -1, 0], -self.fitness))[0])
+        return int(np.lexsort((self._last[:, 0], -self.fitness))[0])
 
     def frequencies(self, features: int) -> Floats:
         """The share of runs whose panel holds each feature."""
@@ -52,8 +62,9 @@ class Runs:
         return pd.DataFrame(columns).rename_axis("run")
 
     def history_table(self) -> pd.DataFrame:
-        run, generation = np.indices(self.history.shape[:2]).reshape(2, -1)
-        size, score, fitness, mean = self.history.reshape(-1, 4).T
+        run = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        generation = np.arange(len(run)) - np.searchsorted(run, run)
+        size, score, fitness, mean = self.history.T
         best = {"size": size.astype(int), "search_score": score, "fitness": fitness}
         return pd.DataFrame({"run": run, "generation": generation, **best, "mean_fitness": mean})
 
@@ -73,6 +84,8 @@ class GeneticSearch:
     mutation_rate: float = 0.1
     n_elites: int = 1
     start_density: float | None = None
+    patience: int = 1
+    """Only for "best"."""
 
     def __post_init__(self) -> None:
         population = whole_number("population_size", self.population_size, 2, 100_000)
@@ -85,6 +98,7 @@ class GeneticSearch:
             raise ValueError(
                 f"n_runs times n_generations is {generations:,}; the limit is {_MOST_GENERATIONS:,}."
             )
+        whole_number("patience", self.patience, 1)
         number("crossover_rate", self.crossover_rate, 0, 1)
         number("mutation_rate", self.mutation_rate, 0, 1)
         if self.max_features is not None:
@@ -100,27 +114,38 @@ class GeneticSearch:
                 "Give rho or feature_penalty, not both: the penalty is rho over the feature count."
             )
 
-    @property
-    def steps(self) -> int:
-        return self.n_runs * self.n_generations
+    def penalty(self, candidates: int) -> float:
+        if self.rho is not None:
+            return self.rho / candidates
+        return DEFAULT_PENALTY if self.feature_penalty is None else self.feature_penalty
 
     def run(
-        self, design: Design, plan: Plan, seed: int, job: Job, shortlists: list[list[int]] | None = None
+        self,
+        design: Design,
+        plan: Plan,
+        seed: int,
+        job: Job,
+        candidates: list[list[int]],
+        *,
+        method: str = "published",
+        costs: Costs | None = None,
+        score: Callable[[int, list[list[int]]], list[float]] | None = None,
     ) -> Runs:
-        """With `shortlists`, which are equally long, each run chooses from its own."""
-        candidates = shortlists or [design.candidates]
-        penalty = self.feature_penalty if self.rho is None else self.rho / len(design.candidates)
+        """`candidates` has one list for all runs, or one for each. `score` replaces the logistic AUC."""
+        penalty = self.penalty(len(design.candidates))
         settled = {
+            "exact": method == "exact",
+            "screening": Screening.of(design, seed) if method == "best" else None,
+            "score": score,
+            "budget": costs.beyond(design.always) if costs and np.isfinite(costs.budget) else None,
             "candidates": candidates,
             "always": design.always,
             "max_features": self.max_features or len(candidates[0]),
-            "feature_penalty": _DEFAULT_PENALTY if penalty is None else penalty,
+            "feature_penalty": penalty,
             "start_density": self.start_density or min(0.5, _STARTING_FEATURES / len(candidates[0])),
         }
-        chosen, history = _core.genetic_search(
+        chosen, lengths, history = _core.search_panels(
             design, plan, SimpleNamespace(**asdict(self) | settled), seed, job
         )
         history[:, 0] += len(design.always)
-        return Runs(
-            [sorted([*design.always, *panel]) for panel in chosen], history.reshape(self.n_runs, -1, 4)
-        )
+        return Runs([sorted([*design.always, *panel]) for panel in chosen], lengths, history)

@@ -1,4 +1,4 @@
-"""Threads and the progress bar of a long piece of work."""
+"""Runs a long piece of work: its threads, its progress bar, and its tasks."""
 
 import sys
 import threading
@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from evopanel._arguments import whole_number
+from evopanel._estimators.checkpoint import Checkpoint
+from evopanel._estimators.cluster import run_on_cluster, uses_processes
 
 _QUIET_SECONDS = 1.5
+_SPARE_BYTES = 200_000_000
 _Result = TypeVar("_Result")
 
 
@@ -47,10 +50,15 @@ def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[
 
             layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
             pause = 0.1 if sys.stderr.isatty() else 2.0
-            options = {"total": steps, "initial": done, "bar_format": layout, "mininterval": pause}
+            options = {
+                "total": steps,
+                "initial": min(done, steps),
+                "bar_format": layout,
+                "mininterval": pause,
+            }
             bar = stack.enter_context(tqdm(desc=title, leave=False, **options))  # type: ignore[call-overload]
         if bar is not None:
-            bar.update(done - bar.n)
+            bar.update(min(done, steps) - bar.n)
 
     with ExitStack() as stack:
         yield Job(thread_count(n_jobs), report)
@@ -61,27 +69,56 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def run_tasks(tasks: Sequence[Callable[[Job], _Result]], whole: Job) -> list[_Result]:
-    """Each task's result, in order. The tasks share the threads, and `whole` hears how many are done.
+def _alone(task: Callable[[Job], _Result]) -> _Result:
+    """A cluster gives each task one core."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        return task(Job(1))
 
-    Python threads suffice, since a task spends most of its time in the core without the GIL.
+
+def _run_on_threads(
+    tasks: Sequence[Callable[[Job], Any]], size: int, whole: Job, finished: Callable[[int, Any], None]
+) -> None:
+    """Python threads suffice, since a task spends most of its time in the core without the GIL.
+
+    Large tasks run only a few at a time, each on more threads, so that memory does not grow with the cores.
     """
     stopped = threading.Event()
+    at_once = min(whole.threads, len(tasks), max(2, _SPARE_BYTES // max(size, 1)))
 
     def attend(_: int) -> None:
         if stopped.is_set():
             raise CancelledError
 
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(whole.threads) as pool:
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(at_once) as pool:
         try:
-            futures = [pool.submit(task, Job(max(1, whole.threads // len(tasks)), attend)) for task in tasks]
-            waiting = set(futures)
+            waiting = {
+                pool.submit(task, Job(whole.threads // at_once, attend)): at for at, task in enumerate(tasks)
+            }
             while waiting:
-                done, waiting = wait(waiting, timeout=0.1, return_when=FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
-                whole.report(len(futures) - len(waiting))
+                for future in wait(waiting, timeout=0.1, return_when=FIRST_EXCEPTION).done:
+                    finished(waiting.pop(future), future.result())
+                whole.report(0)
         finally:
             stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)
-    return [future.result() for future in futures]
+
+
+def run_tasks(
+    tasks: Sequence[Callable[[Job], _Result]], size: int, whole: Job, checkpoint: Checkpoint | None = None
+) -> list[_Result]:
+    """Each task's result, in order. `size` is the bytes of their table; `whole` hears how many are done."""
+    results = checkpoint.load(len(tasks)) if checkpoint else {}
+    left = [at for at in range(len(tasks)) if at not in results]
+    counting = Job(whole.threads, lambda _: whole.report(len(results)))
+
+    def finished(place: int, result: _Result) -> None:
+        results[left[place]] = result
+        if checkpoint:
+            checkpoint.store(left[place], result)
+        counting.report(0)
+
+    if left and uses_processes():
+        run_on_cluster([partial(_alone, tasks[at]) for at in left], size, whole.threads, finished)
+    elif left:
+        _run_on_threads([tasks[at] for at in left], size, counting, finished)
+    return [results[at] for at in range(len(tasks))]

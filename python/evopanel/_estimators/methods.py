@@ -2,17 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from evopanel._arguments import derived_seed, listing, number, suggestion, whole_number
+from evopanel._arguments import Floats, derived_seed, listing, number, suggestion, whole_number
+from evopanel._cohort.costs import Costs
 from evopanel._cohort.design import Design
 from evopanel._estimators import consensus
+from evopanel._estimators.exhaustive import MOST_ESTIMATOR_PANELS, MOST_PANELS, panel_count, refusal
 from evopanel._estimators.folds import Dealing, Plan, plan_for
 from evopanel._estimators.genetic import GeneticSearch, Runs
 from evopanel._estimators.jobs import Job
+from evopanel._estimators.positions import score_positions
+
+if TYPE_CHECKING:
+    from evopanel._estimators.custom import EstimatorFitness
 
 SETTINGS = ("cv", "clip", *(field.name for field in fields(GeneticSearch)))
 
@@ -26,8 +33,19 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "n_generations": 12,
         "mutation_rate": 0.5,
     },
+    "best": {"n_runs": 10, "population_size": 8, "n_generations": 200, "mutation_rate": 0.3},
     "published": {},
+    "exact": {"n_generations": 0},
 }
+# A user's estimator is thousands of times slower than the core.
+_WITH_ESTIMATOR: dict[str, dict[str, Any]] = {
+    "consensus": {"n_runs": 10},
+    "best": {"n_runs": 1, "patience": 4},
+}
+# Larger panels have more local optima.
+_SMALL_PANEL = 4
+_BEST_OF_LARGE_PANELS = {"population_size": 16, "patience": 6, "mutation_rate": 0.8}
+_BUDGET_STEP = 0.8
 # The averaged model gains from runs of this size even when the panel is to be smaller.
 _SMALLEST_RUN_CAP = 6
 
@@ -38,6 +56,8 @@ class Selection:
     """The features in `always`, and then the others, the most useful first."""
     runs: Runs
     plan: Plan
+    slopes: Floats | None = None
+    """Those of a consensus's averaged model."""
 
 
 def in_order_of_use(design: Design, panel: list[int]) -> list[int]:
@@ -52,28 +72,88 @@ class PanelSearch:
     genetic: GeneticSearch
     cv: Any
     clip: float
+    costs: Costs | None = None
+    fitness: "EstimatorFitness | None" = None
 
     @classmethod
-    def of(cls, method: str, settings: Mapping[str, Any]) -> Self:
+    def of(
+        cls,
+        method: str,
+        settings: Mapping[str, Any],
+        costs: Costs | None = None,
+        fitness: "EstimatorFitness | None" = None,
+    ) -> Self:
         """A setting of None takes the method's default."""
         if not isinstance(method, str) or method not in _DEFAULTS:
             raise ValueError(f"method must be one of {listing(_DEFAULTS)}, not {method!r}.")
         if unknown := [name for name in settings if name not in SETTINGS]:
             raise ValueError(f"There is no setting {unknown[0]!r}.{suggestion(unknown[0], SETTINGS)}")
-        given = _DEFAULTS[method] | {name: value for name, value in settings.items() if value is not None}
+        given, cap = dict(_DEFAULTS[method]), settings.get("max_features")
+        if fitness:
+            given |= _WITH_ESTIMATOR.get(method, {})
+        elif method == "best" and not (isinstance(cap, Integral) and int(cap) <= _SMALL_PANEL):
+            given |= _BEST_OF_LARGE_PANELS
+        given |= {name: value for name, value in settings.items() if value is not None}
         cv, clip = given.pop("cv", None), number("clip", given.pop("clip", 0.0), 0, 0.25)
-        return cls(method, GeneticSearch(**given), cv, clip)
+        return cls(method, GeneticSearch(**given), cv, clip, costs, fitness)
+
+    def _affordable(self, design: Design) -> list[int]:
+        return self.costs.affordable(design.candidates, design.always) if self.costs else design.candidates
+
+    def _candidates(self, design: Design) -> list[int]:
+        if not (candidates := self._affordable(design)) and self.costs:
+            least = min(self.costs.total([*design.always, at]) for at in design.candidates)
+            raise ValueError(f"The budget is {self.costs.budget:g}, and the cheapest panel costs {least:g}.")
+        return candidates
+
+    def _cap(self, design: Design) -> int:
+        return self.genetic.max_features or len(self._candidates(design))
+
+    def steps(self, design: Design) -> int:
+        """How far the progress of `select` will go."""
+        if self.method == "exact":
+            return min(panel_count(len(self._candidates(design)), self._cap(design)), MOST_PANELS)
+        return self.genetic.n_runs * self.genetic.n_generations
+
+    def _scorer(self, design: Design, plan: Plan, seed: int, job: Job) -> Any:
+        if self.fitness is None:
+            return None
+        done = 0
+
+        def report(panels: int) -> None:
+            nonlocal done
+            done += panels if self.method == "exact" else 1
+            job.report(done)
+
+        return self.fitness.batches(design, plan, seed, job.threads, report)
 
     def select(self, design: Design, seed: int, job: Job) -> Selection:
         return (self._consensus if self.method == "consensus" else self._fittest)(design, seed, job)
 
+    def _check_count(self, design: Design, plan: Plan, seed: int, job: Job) -> None:
+        candidates, cap = self._candidates(design), self._cap(design)
+        limit = MOST_ESTIMATOR_PANELS if self.fitness else MOST_PANELS
+        if panel_count(len(candidates), cap) > limit:
+            own, quiet = self._scorer(design, plan, seed, Job(job.threads)), Job(job.threads)
+            score = partial(own, 0) if own else partial(score_positions, design, seed=seed, job=quiet)
+            raise ValueError(refusal(candidates, cap, limit, score))
+
     def _fittest(self, design: Design, seed: int, job: Job) -> Selection:
-        plan = plan_for(self.cv, design.people, seed, self.genetic.n_runs)
-        runs = self.genetic.run(design, plan, seed, job)
+        if self.method == "published":
+            plan = plan_for(self.cv, design.people, seed, self.genetic.n_runs)
+        else:
+            # Only on the same folds can one run's panel be called fitter than another's.
+            plan = Plan([plan_for(self.cv, design.people, seed, 1).splits(design.people, seed)])
+        if self.method == "exact":
+            self._check_count(design, plan, seed, job)
+        candidates, score = [self._candidates(design)], self._scorer(design, plan, seed, job)
+        runs = self.genetic.run(
+            design, plan, seed, job, candidates, method=self.method, costs=self.costs, score=score
+        )
         return Selection(in_order_of_use(design, runs.panels[runs.fittest]), runs, plan)
 
     def _consensus(self, design: Design, seed: int, job: Job) -> Selection:
-        size, count = self.genetic.max_features or 0, self.genetic.n_runs
+        size, count, candidates = self._cap(design), self.genetic.n_runs, self._candidates(design)
         if self.cv is None or isinstance(self.cv, Integral):
             fewest = whole_number("cv", 5 if self.cv is None else self.cv, 2)
             plan = Plan(Dealing(fewest, 1))
@@ -81,12 +161,45 @@ class PanelSearch:
             fewest, plan = 10, plan_for(self.cv, design.people, seed, count)
         random = np.random.default_rng(derived_seed(seed))
         subsamples = consensus.draw_subsamples(design.people, count, fewest, random)
-        plan = replace(plan, subsamples=list(np.ascontiguousarray(subsamples)))
-        cap = max(size, _SMALLEST_RUN_CAP)
-        shortlists = consensus.draw_shortlists(design, subsamples, max(consensus.SHORTLIST, 2 * cap), random)
+        plan = replace(plan, subsamples=list(subsamples))
+        cap = size if self.fitness else max(size, _SMALLEST_RUN_CAP)
+        length = max(consensus.SHORTLIST, 2 * cap)
+        shortlists = consensus.draw_shortlists(design, candidates, subsamples, length, random)
         density = self.genetic.start_density or min(0.5, 2 / 3 * cap / len(shortlists[0]))
         runs = replace(self.genetic, max_features=cap, start_density=density).run(
-            design, plan, seed, job, shortlists
+            design, plan, seed, job, shortlists, costs=self.costs, score=self._scorer(design, plan, seed, job)
         )
+        if self.fitness:
+            return Selection(consensus.most_frequent(design, runs, size, self.costs), runs, plan)
         slopes = consensus.mean_slopes(design, runs.panels, subsamples)
-        return Selection(consensus.imitate(design, slopes, design.candidates, size), runs, plan)
+        return Selection(consensus.imitate(design, slopes, candidates, size, self.costs), runs, plan, slopes)
+
+    def front(self, design: Design, top: Selection, seed: int, job: Job) -> list[list[int]]:
+        """The panels for ever smaller budgets, each chosen with just too little for the one before."""
+        if self.costs is None:
+            return []
+        total, search, found = self.costs.total, self, [top]
+        least = min(total([*design.always, at]) for at in design.candidates)
+        while (cost := total(found[-1].panel)) > least:
+            costs = self.costs.under(cost)
+            if top.slopes is None:
+                search = replace(search, costs=costs)
+                found.append(search.select(design, seed, job))
+            else:
+                # The averaged model serves every budget. Close budgets would differ only by noise.
+                costs = replace(costs, budget=max(_BUDGET_STEP * cost, least))
+                affordable = costs.affordable(design.candidates, design.always)
+                found.append(
+                    replace(
+                        top, panel=consensus.imitate(design, top.slopes, affordable, self._cap(design), costs)
+                    )
+                )
+        if top.slopes is not None:
+            return [one.panel for one in found]
+        penalty = self.genetic.penalty(len(design.candidates))
+        merits = [one.runs.scores[one.runs.fittest] - penalty * len(one.panel) for one in found]
+        return [
+            one.panel
+            for at, one in enumerate(found)
+            if all(merits[at] > cheaper for cheaper in merits[at + 1 :])
+        ]

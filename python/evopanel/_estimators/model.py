@@ -33,10 +33,9 @@ def _sparing_one_sided(preparation: Preparation, features: Floats, is_case: Flag
     """
     expansion, slopes = preparation.features, preparation.correction.slopes.copy()
     filled = np.where(np.isnan(features), expansion.fill, features)
-    for at, name in enumerate(expansion.schema.names if len(slopes) else []):
-        of_cases, of_controls = (np.unique(filled[rows, at]) for rows in (is_case, ~is_case))
-        discrete = name in expansion.indicated or len(np.union1d(of_cases, of_controls)) == 2
-        if discrete and not np.array_equal(of_cases, of_controls):
+    discrete = at_most_two_values(filled) | [name in expansion.indicated for name in expansion.schema.names]
+    for at in np.flatnonzero(discrete).tolist() if len(slopes) else []:
+        if not np.array_equal(np.unique(filled[is_case, at]), np.unique(filled[~is_case, at])):
             slopes[:, expansion.columns_of([at])] = 0.0
     return replace(preparation, correction=replace(preparation.correction, slopes=slopes))
 
@@ -56,10 +55,10 @@ class PanelModel:
     @classmethod
     def fit(cls, design: Design, panel: Sequence[int]) -> Self:
         people, is_case = design.people, design.is_case
-        features = design.cohort.features.values[:, panel][people.classified]
+        features = design.cohort.features.select(panel).take(people.classified).values
         preparation = _sparing_one_sided(design.preparation.select(panel), features, is_case)
         columns = preparation.apply(features, design.cohort.nuisances.values[people.classified])
-        columns[:, ~design.standardised[:, design.columns_of(panel)].any(axis=0)] = 0.0
+        columns[:, design.spreads[design.columns_of(panel)] == 0] = 0.0
         fit = Logistic.finite(columns, is_case)
         if people.has_repeats:
             # The sandwich is too small for a feature that few people have, so it may only widen.

@@ -10,21 +10,10 @@ import pandas as pd
 from evopanel import _core
 from evopanel._arguments import ColumnKeys, Floats, Integers, Seed, as_list, listing, seed_from
 from evopanel._cohort.design import Design
-from evopanel._estimators.folds import Dealing, Plan, plan_for
+from evopanel._estimators.folds import plan_for
 from evopanel._estimators.inputs import Roles, read_x
-from evopanel._estimators.jobs import Job, job
+from evopanel._estimators.jobs import job
 from evopanel._tables.frames import find_columns
-
-
-def score_positions(
-    design: Design, panels: list[list[int]], seed: int, job: Job, dealing: Dealing | None = None
-) -> Floats:
-    """The mean cross-validated AUC of panels that list the positions of their features."""
-    splits = Plan(dealing or Dealing()).splits(design.people, seed)
-    features = np.array([at for panel in panels for at in panel], np.uint32)
-    return _core.score_panels(
-        design, splits, features, np.array([len(panel) for panel in panels], np.uint32), job
-    )
 
 
 def _read_panels(panels: Any, frame: pd.DataFrame, roles: Roles) -> tuple[Integers, Integers]:

@@ -1,6 +1,7 @@
 """The panel search as scikit-learn estimators."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,11 @@ from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from evopanel._arguments import ColumnKeys, Floats, Seed, listing, seed_from, whole_number
+from evopanel._cohort.blocks import Groups
+from evopanel._cohort.costs import Costs
 from evopanel._cohort.design import Design
 from evopanel._cohort.preparation import Preparation
+from evopanel._estimators.custom import EstimatorFitness
 from evopanel._estimators.folds import Split
 from evopanel._estimators.inputs import PanelSelector, Roles, TableClassifier, TableEstimator
 from evopanel._estimators.jobs import job
@@ -19,64 +23,50 @@ from evopanel._estimators.methods import SETTINGS, PanelSearch
 from evopanel._estimators.model import PanelModel
 
 
+@dataclass(repr=False, eq=False)
 class _PanelEstimator(TableEstimator):
-    def __init__(
-        self,
-        method: str = "consensus",
-        *,
-        max_features: int | None = None,
-        feature_penalty: float | None = None,
-        n_runs: int | None = None,
-        cv: Any = None,
-        adjust: ColumnKeys = None,
-        reference: Any = None,
-        subject: str | int | None = None,
-        always: ColumnKeys = None,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        progress: bool = True,
-        rho: float | None = None,
-        population_size: int | None = None,
-        n_generations: int | None = None,
-        tournament_size: int | None = None,
-        crossover_rate: float | None = None,
-        mutation_rate: float | None = None,
-        n_elites: int | None = None,
-        start_density: float | None = None,
-        clip: float | None = None,
-    ) -> None:
-        self.method = method
-        self.max_features = max_features
-        self.feature_penalty = feature_penalty
-        self.n_runs = n_runs
-        self.cv = cv
-        self.adjust = adjust
-        self.reference = reference
-        self.subject = subject
-        self.always = always
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
-        self.rho = rho
-        self.population_size = population_size
-        self.n_generations = n_generations
-        self.tournament_size = tournament_size
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.n_elites = n_elites
-        self.start_density = start_density
-        self.clip = clip
+    method: str = "consensus"
+    _: KW_ONLY
+    max_features: int | None = None
+    feature_penalty: float | None = None
+    n_runs: int | None = None
+    cv: Any = None
+    adjust: ColumnKeys = None
+    reference: Any = None
+    subject: str | int | None = None
+    always: ColumnKeys = None
+    costs: Any = None
+    groups: Groups = None
+    budget: float | None = None
+    random_state: Seed = None
+    n_jobs: int | None = None
+    progress: bool = True
+    rho: float | None = None
+    population_size: int | None = None
+    n_generations: int | None = None
+    tournament_size: int | None = None
+    crossover_rate: float | None = None
+    mutation_rate: float | None = None
+    n_elites: int | None = None
+    start_density: float | None = None
+    patience: int | None = None
+    clip: float | None = None
 
-    def _search(self, X: Any, y: Any) -> tuple[Design, list[int], NDArray[Any]]:
+    def _search(
+        self, X: Any, y: Any, estimator: Any = None, scoring: Any = None
+    ) -> tuple[Design, list[int], NDArray[Any]]:
         """Sets the attributes that describe the search. Returns its rows, its panel and the classes."""
         frame = self._read_training(X)
-        search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS})
         cohort, classes = Roles.of(frame, self.adjust, self.subject, self.always).cohort(
             frame, y, self.reference
         )
-        design, names = Design(cohort, search.clip), cohort.features.names
-        self._people, self._seed = cohort.people, seed_from(self.random_state)
-        with job(self.n_jobs, "Searching", search.genetic.steps, self.progress) as work:
+        self._people, self._seed, names = cohort.people, seed_from(self.random_state), cohort.features.names
+        costs = Costs.of(self.costs, self.groups, self.budget, frame.columns, names)
+        is_custom = estimator is not None or scoring is not None
+        fitness = EstimatorFitness.of(estimator, scoring, classes, self._seed) if is_custom else None
+        search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS}, costs, fitness)
+        design = Design(cohort, 0.0 if fitness else search.clip)
+        with job(self.n_jobs, "Searching", search.steps(design), self.progress) as work:
             selection = search.select(design, self._seed, work)
         if separating := [names[at] for at in cohort.separating_features()]:
             message = (
@@ -91,6 +81,8 @@ class _PanelEstimator(TableEstimator):
         )
         self.runs_ = runs.table(names)
         self.history_ = runs.history_table()
+        if costs:
+            self.cost_, self.runs_["cost"] = costs.total(selection.panel), list(map(costs.total, runs.panels))
         return design, sorted(selection.panel), classes
 
     def get_splits(self, run: int = 0) -> list[Split]:
@@ -99,6 +91,7 @@ class _PanelEstimator(TableEstimator):
         return self._plan.splits(self._people, self._seed, whole_number("run", run, 0, len(self.runs_) - 1))
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class GeneticSelector(PanelSelector, _PanelEstimator):
     """Select a small panel with genetic searches over cross-validated logistic AUC.
 
@@ -107,19 +100,22 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
 
     Parameters
     ----------
-    method : {"consensus", "published"}
+    method : {"consensus", "best", "published", "exact"}
         "consensus" distils many short searches on subsamples of people into the panel that predicts best.
         "published" is the search of Johnson et al. (2014), and gives the fittest panel of its runs.
+        "best" is a far stronger search for the fittest panel. "exact" scores every panel, and refuses
+        past 100 million of them.
     max_features : int, optional
         A categorical feature counts as one, and those in `always` do not count. "consensus" fills this
-        cap, which defaults to 6. "published" has no cap by default.
+        cap, which defaults to 6. The others have none by default.
     feature_penalty : float, default 0.005
         The AUC that a feature must add to earn its place in a run.
     n_runs : int, optional
-        The number of independent searches.
+        The number of independent searches; for "exact", the number of top panels to keep.
     cv : int, splitter or list of (train, test), optional
-        The folds on which panels are scored. By default each run draws its own five stratified folds,
-        five times over for "published". An int means what it does in scikit-learn.
+        The folds on which panels are scored. By default there are five stratified folds, drawn five
+        times except for "consensus". The runs of "best" share them. An int means what it does in
+        scikit-learn.
     adjust : name, position or list of them, optional
         Nuisance columns of X. They are regressed out in each fold, and are never candidates.
     reference : label or list of labels, optional
@@ -129,6 +125,17 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
         A column of X with each row's person. A person's rows stay together in folds and subsamples.
     always : name, position or list of them, optional
         Features that are in every panel.
+    costs : mapping, optional
+        The cost of each test. A key is a column, a glob, a tuple of them, or a name in `groups`; it is paid
+        for once, however many of its features are chosen. A feature under several keys needs them all.
+    groups : mapping of names to features or globs, optional
+        Names for the tests in `costs` that yield several features.
+    budget : float, optional
+        The most that a panel may cost, with its `always` features.
+    estimator, scoring : optional
+        Any scikit-learn estimator and scorer, in place of logistic regression and "roc_auc". The estimator
+        gets the columns that `transform` would give, prepared within each fold. "consensus" then keeps
+        the most frequent features.
     random_state : int, optional
         One seed gives one result for any number of threads and any vector instructions.
     n_jobs : int, optional
@@ -139,9 +146,11 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
         The paper's form of the penalty: `feature_penalty` times the number of candidates.
     population_size, n_generations, tournament_size, crossover_rate, mutation_rate, n_elites, start_density
         Settings of the genetic algorithm. The defaults depend on `method`; see docs/search.md.
+    patience : int, optional
+        For "best": the generations without a gain before local search, whose depth also grows with it.
     clip : float, optional
         The share of each tail of a corrected feature that is pulled in for the search and for the model
-        of `PanelClassifier`: 0.025 for "consensus" and 0 for "published". `transform` does not clip.
+        of `PanelClassifier`: 0.025 for "consensus" and 0 for the others. `transform` does not clip.
 
     Attributes
     ----------
@@ -151,6 +160,8 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
     frequencies_ : Series
         The share of runs whose panel holds each column of X. For "consensus" this is the feature's
         stability across subsamples.
+    cost_ : float
+        With `costs`, that of the panel.
     runs_ : DataFrame
         Each run's `features`, `size`, `search_score` and `fitness`.
     history_ : DataFrame
@@ -166,8 +177,11 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
     ['tau']
     """
 
+    estimator: Any = None
+    scoring: Any = None
+
     def fit(self, X: Any, y: Any = None) -> Self:
-        design, panel, _ = self._search(X, y)
+        design, panel, _ = self._search(X, y, self.estimator, self.scoring)
         cohort = design.cohort
         self._preparation = Preparation.learn(
             cohort.features.select(panel), cohort.nuisances, cohort.people.reference
@@ -176,7 +190,9 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
 
 
 class PanelClassifier(TableClassifier, _PanelEstimator):
-    """The search of `GeneticSelector`, with the same parameters, and a logistic model of its panel.
+    """The search of `GeneticSelector`, and a logistic model of its panel.
+
+    It has the same parameters, except `estimator` and `scoring`.
 
     The model is the maximum-likelihood one, or Firth's where the panel separates the classes.
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from evopanel._arguments import Flags, Floats
 from evopanel._cohort.variables import Variables
@@ -30,7 +30,7 @@ def summarise(values: Floats) -> Summary:
 def t_test(first: Summary, second: Summary, *, welch: bool) -> tuple[Any, Any]:
     """The statistic and the two-sided p-value."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        result = stats.ttest_ind_from_stats(*first, *second, equal_var=not welch)
+        result = scipy.stats.ttest_ind_from_stats(*first, *second, equal_var=not welch)
     return result.statistic, result.pvalue
 
 
@@ -38,7 +38,7 @@ def paired_t_test(differences: Floats) -> tuple[float, float]:
     """The statistic and the two-sided p-value; NaN for fewer than two differences, or equal ones."""
     if len(np.unique(differences.round(12))) < 2:
         return np.nan, np.nan
-    result = stats.ttest_1samp(differences, 0.0)
+    result = scipy.stats.ttest_1samp(differences, 0.0)
     return float(result.statistic), float(result.pvalue)
 
 
@@ -48,7 +48,7 @@ def chi_square(counts: Any) -> tuple[float, float]:
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if min(table.shape) < 2:
         return np.nan, np.nan
-    result = stats.chi2_contingency(table, correction=False)
+    result = scipy.stats.chi2_contingency(table, correction=False)
     return float(result.statistic), float(result.pvalue)
 
 
@@ -69,7 +69,7 @@ def repeated_split_p(differences: Floats, test_to_train: float = 0.0) -> Floats:
     """The paired t-test down each column; with `test_to_train`, as Nadeau and Bengio correct it."""
     splits, means = len(differences), np.abs(differences.mean(axis=0))
     errors = np.sqrt((1 / splits + test_to_train) * differences.var(axis=0, ddof=1))
-    return np.asarray(2 * stats.t.sf(means / np.maximum(errors, 1e-12), splits - 1))
+    return np.asarray(2 * scipy.stats.t.sf(means / np.maximum(errors, 1e-12), splits - 1))
 
 
 def holm(p: Floats) -> Floats:

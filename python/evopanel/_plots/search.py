@@ -75,6 +75,21 @@ def auc_by_size(table: pd.DataFrame) -> Chart:
 
 
 @styled()
+def front(table: pd.DataFrame) -> Chart:
+    figure = blank()
+    axes, costs = figure.subplots(), table.index.to_numpy()
+    marks = axes.errorbar(costs, table["auc"], reaches(table, "auc"), fmt="o", color=BLUE, linewidth=0.8)
+    axes.step(costs, table["auc"], where="post", color=BLUE, linewidth=1)
+    key: list[tuple[object, str]] = [(marks, "AUC, with its 95% interval")]
+    if "matched_auc" in table and table["matched_auc"].notna().any():
+        key.append((axes.plot(costs, table["matched_auc"], "^", color=ORANGE)[0], "Matched AUC"))
+    axes.axhline(0.5, **GUIDE)
+    axes.set(xlabel="Cost", ylabel="Nested AUC", ylim=(None, 1))
+    add_key(figure, key)
+    return figure
+
+
+@styled()
 def odds_ratios(table: pd.DataFrame) -> Chart:
     figure, axes, places = named_rows(table.index, 0.26)
     # Drawn as logarithms: matplotlib's own log axis writes its labels as formulas.

@@ -38,6 +38,10 @@ class PanelResult(SearchResult, Curves):
     stability: pd.DataFrame
     stand_ins: pd.DataFrame
     permutations: pd.DataFrame
+    cost: float | None
+    """With `costs`, that of the panel."""
+    front: pd.DataFrame
+    """With `costs`, the panel for each smaller budget, and the nested AUC within that budget."""
     _held_out: HeldOut
 
     def by(self, column: str) -> pd.DataFrame:
@@ -54,8 +58,14 @@ class PanelResult(SearchResult, Curves):
         """The nested AUC as the panel grows."""
         return plots.auc_by_size(self.by_size)
 
+    def plot_front(self) -> "Chart":
+        """The nested AUC against the cost."""
+        if self.cost is None:
+            raise ValueError("There is no front of cost against AUC, since find_panel was given no costs.")
+        return plots.front(self.front)
+
     def _summary(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("search_score", "has_signal", "permutation_p")}
+        own = {name: getattr(self, name) for name in ("search_score", "has_signal", "permutation_p", "cost")}
         return (
             super()._summary()
             | own
@@ -64,10 +74,16 @@ class PanelResult(SearchResult, Curves):
         )
 
     def _overview(self) -> Overview:
-        facts = {"Panel": ", ".join(self.panel)} | wording.auc_facts(self.auc, self.matched_auc)
-        facts |= wording.rates_fact(self.performance)
+        facts = {"Panel": ", ".join(self.panel)} | (
+            {} if self.cost is None else {"Cost": f"{self.cost:.12g}"}
+        )
+        facts |= wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)
         if self.permutation_p is not None:
             facts["Permutation p"] = f"{self.permutation_p:.3g} ({len(self.permutations)} permutations)"
+        if len(self.front):
+            facts["AUC by cost"] = ", ".join(
+                f"{auc:.2f} for {cost:g}" for cost, auc in self.front["auc"].items()
+            )
         facts["Search score"] = f"{self.search_score:.3f} (optimistic: not for reporting)"
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         return Overview(f"Panel for {self._intake.labels.contrast()}", self.verdict, facts)

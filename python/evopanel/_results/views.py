@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import gaussian_kde
 
 from evopanel._arguments import ColumnKeys, Floats, number
 from evopanel._cohort.intake import Intake
@@ -143,7 +143,7 @@ class FeatureViews:
         points = np.linspace(low - (high - low) / 5, high + (high - low) / 5, _POINTS)
         samples = {str(group): values[kept & (groups == group)] for group in np.unique(groups)}
         curves = {
-            group: gaussian_kde(sample)(points)
+            group: scipy.stats.gaussian_kde(sample)(points)
             for group, sample in samples.items()
             if len(np.unique(sample)) > 1
         }

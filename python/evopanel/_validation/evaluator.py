@@ -101,7 +101,7 @@ class Evaluation:
         cohort, test = self.cohort, split[1]
         learned = self.procedure(self.training(split), seed, job)
         job.report(0)
-        features, nuisances = cohort.features.values[test], cohort.nuisances.values[test]
+        features, nuisances = cohort.features.take(test).values, cohort.nuisances.values[test]
         return {
             name: predict(features, nuisances) for name, predict in learned.predictors.items()
         }, learned.note

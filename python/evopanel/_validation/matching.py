@@ -10,8 +10,8 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
+import scipy
 from scipy.special import expit
-from scipy.stats import rankdata
 
 from evopanel._arguments import Floats
 from evopanel._cohort.cohort import Cohort
@@ -33,7 +33,7 @@ def _terms(cohort: Cohort) -> Floats:
     columns = standardise(expansion.apply(nuisances.values))[0]
     blocks = np.split(columns, expansion.bounds[1:-1], axis=1)
     graded = [block for block in blocks if block.shape[1] == 1 and len(np.unique(block)) > 2]
-    ranks = [2 * rankdata(block, axis=0) / (len(block) + 1) - 1 for block in graded]
+    ranks = [2 * scipy.stats.rankdata(block, axis=0) / (len(block) + 1) - 1 for block in graded]
     products = [(a[:, :, None] * b[:, None, :]).reshape(len(a), -1) for a, b in combinations(blocks, 2)]
     products.sort(key=lambda block: block.shape[1])
     extras = (

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.metrics import roc_curve
 
 from evopanel._arguments import Flags, Floats
 from evopanel._estimators.logistic import Logistic
@@ -14,6 +13,9 @@ from evopanel._validation.evaluator import HeldOut
 
 
 def roc_table(scores: Floats, is_case: Flags) -> pd.DataFrame:
+    # Imported late, so that `predict` starts without scikit-learn.
+    from sklearn.metrics import roc_curve
+
     false_alarms, sensitivity, thresholds = roc_curve(is_case, scores)
     kept = np.unique(np.linspace(0, len(thresholds) - 1, 1000).round().astype(int))
     columns = {"threshold": thresholds, "sensitivity": sensitivity, "specificity": 1 - false_alarms}

@@ -15,7 +15,7 @@ mod _core {
     #[pymodule_export]
     use crate::linear::{adjustment_grid, smote, stepwise_f, strata};
     #[pymodule_export]
-    use crate::search::{genetic_search, plan_splits, score_panels};
+    use crate::search::{plan_splits, score_panels, search_panels};
     #[pymodule_export]
     use crate::statistics::{auc, fit_correction, fit_logistic, lasso_choice, placements};
 

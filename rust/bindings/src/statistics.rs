@@ -64,9 +64,10 @@ pub fn lasso_choice(
     py: Python,
     columns: Matrix,
     is_case: PyReadonlyArray1<bool>,
-    penalised: PyReadonlyArray1<bool>,
+    fixed: Vec<usize>,
+    offered: Vec<usize>,
     count: usize,
 ) -> PyResult<Vec<usize>> {
-    let (columns, is_case, penalised) = (table(&columns)?, is_case.as_slice()?, penalised.as_slice()?);
-    py.detach(|| evopanel_core::lasso::first_chosen(columns, is_case, penalised, count)).map_err(raise)
+    let (columns, is_case) = (table(&columns)?, is_case.as_slice()?);
+    py.detach(|| evopanel_core::lasso::first_chosen(columns, is_case, &fixed, &offered, count)).map_err(raise)
 }

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use crate::cohort::Cohort;
-use crate::error::require;
 use crate::folds::{Plan, Split};
 use crate::kernel::{Problem, Scorer, Width};
 use crate::random::{Purpose, stream};
-use crate::search::genetic::{Outcome, Settings};
-use crate::search::{Cached, Fitness, Space};
+use crate::search::{
+    Budget, Cached, Fitness, Guide, Outcome, Screening, Settings, Space, exact, memetic, published,
+};
 use crate::{Result, Watch};
 
 /// Waking another thread costs about as much as scoring this many rows, counted over folds and panels.
@@ -65,17 +65,62 @@ pub struct Batch<'a> {
     pub watch: &'a Watch,
 }
 
-/// Independent genetic searches of one cohort.
+#[derive(Clone, Copy)]
+pub enum Method<'a> {
+    Published,
+    Best {
+        screening: Screening<'a>,
+        patience: usize,
+    },
+    /// One pass over all panels, whose best take the place of the runs.
+    Exact,
+}
+
+/// Independent searches of one cohort.
 pub struct Searches<'a> {
+    pub method: Method<'a>,
     pub runs: usize,
     pub seed: u64,
-    pub plan: Plan,
     /// The features to choose from: one list for each run, or one for all.
     pub candidates: &'a [Vec<u32>],
     pub always: &'a [u32],
     pub most_chosen: usize,
     pub penalty: f64,
+    pub budget: Option<Budget>,
     pub settings: Settings,
+}
+
+impl Searches<'_> {
+    /// How many times [`Self::run`] is to be called.
+    pub fn passes(&self) -> usize {
+        if matches!(self.method, Method::Exact) { 1 } else { self.runs }
+    }
+
+    pub fn features(&self, run: usize) -> &[u32] {
+        self.candidates.get(run % self.candidates.len().max(1)).map_or(&[], Vec::as_slice)
+    }
+
+    /// An outcome's panel lists features, without those that are in every panel.
+    pub fn run(&self, run: usize, mut fitness: impl Fitness, watch: &Watch) -> Result<Vec<Outcome>> {
+        let Self { always, most_chosen, penalty, .. } = *self;
+        let (features, budget) = (self.features(run), self.budget.as_ref());
+        let space = &Space { features, most_chosen, may_be_empty: !always.is_empty(), penalty, budget };
+        let (settings, random) = (&self.settings, &mut stream(self.seed, run, Purpose::Search));
+        let mut outcomes = match self.method {
+            Method::Published => {
+                vec![published::run(settings, space, &mut Cached::new(fitness), random, watch)?]
+            }
+            Method::Best { screening, patience } => {
+                let guide = &mut Guide::new(screening, features, always);
+                vec![memetic::run((settings, patience), space, guide, &mut fitness, random, watch)?]
+            }
+            Method::Exact => exact::run(space, self.runs, &mut fitness, watch)?,
+        };
+        for chosen in outcomes.iter_mut().flat_map(|outcome| &mut outcome.panel) {
+            *chosen = features[*chosen as usize];
+        }
+        Ok(outcomes)
+    }
 }
 
 impl<'a> Batch<'a> {
@@ -93,29 +138,18 @@ impl<'a> Batch<'a> {
         })
     }
 
-    /// The outcome of each run. Its panel lists features, without those that are in every panel.
-    pub fn search(&self, searches: &Searches) -> Result<Vec<Outcome>> {
-        let Searches { runs, seed, always, most_chosen, penalty, .. } = *searches;
-        require!(runs > 0 && !searches.candidates.is_empty(), "a search needs a run and candidates");
-        let threads_per_run = rayon::current_num_threads().div_ceil(runs);
+    /// The outcomes of all runs, on the logistic AUC.
+    pub fn search(&self, searches: &Searches, plan: &Plan) -> Result<Vec<Outcome>> {
+        let threads_per_run = rayon::current_num_threads().div_ceil(searches.passes().max(1));
         let run = |run: usize| {
             self.watch.check()?;
-            let candidates = &searches.candidates[run % searches.candidates.len()];
-            let space = Space {
-                candidates: candidates.len(),
-                most_chosen,
-                may_be_empty: !always.is_empty(),
-                penalty,
-            };
-            let problem = Problem::new(self.cohort, &searches.plan.splits(&self.cohort.people, seed, run)?)?;
-            let scorers = self.scorers(&problem, threads_per_run);
-            let mut fitness =
-                Cached::new(LogisticAuc { scorers, effort: problem.effort(), candidates, always });
-            let mut random = stream(seed, run, Purpose::Search);
-            let mut outcome = searches.settings.run(&space, &mut fitness, &mut random, self.watch)?;
-            outcome.panel.iter_mut().for_each(|chosen| *chosen = candidates[*chosen as usize]);
-            Ok(outcome)
+            let problem = Problem::new(self.cohort, &plan.splits(&self.cohort.people, searches.seed, run)?)?;
+            let (scorers, effort) = (self.scorers(&problem, threads_per_run), problem.effort());
+            let (candidates, always) = (searches.features(run), searches.always);
+            searches.run(run, LogisticAuc { scorers, effort, candidates, always }, self.watch)
         };
-        (0..runs).into_par_iter().with_max_len(1).map(run).collect()
+        let outcomes: Result<Vec<_>> =
+            (0..searches.passes()).into_par_iter().with_max_len(1).map(run).collect();
+        Ok(outcomes?.into_iter().flatten().collect())
     }
 }

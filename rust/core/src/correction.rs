@@ -11,6 +11,8 @@ const ALIASED: f64 = 1e-11;
 /// A column that keeps less than this share of its spread was a function of the nuisances.
 pub const EXPLAINED: f64 = 1e-7;
 
+const GROUP: usize = 4;
+
 /// A row and the number of times it counts. A negative count takes the row out of a sum.
 pub type Counted = (u32, f64);
 
@@ -18,6 +20,8 @@ pub type Counted = (u32, f64);
 pub struct Terms {
     /// One matrix column for each row of the cohort.
     values: DMatrix<f64>,
+    /// The same, [`GROUP`] terms at a time for all rows, so that the loops over terms have a fixed length.
+    groups: Vec<[f64; GROUP]>,
     centres: Vec<f64>,
     scales: Vec<f64>,
 }
@@ -33,7 +37,13 @@ impl Terms {
             0 => 1.0,
             _ => (nuisances.column(term - 1)[row] - centres[term - 1]) * scales[term - 1],
         });
-        Self { values, centres, scales }
+        let group_of = |first: usize, row: usize| {
+            std::array::from_fn(|at| values.get((first + at, row)).copied().unwrap_or(0.0))
+        };
+        let firsts = (0..values.nrows()).step_by(GROUP);
+        let groups =
+            firsts.flat_map(|first| (0..values.ncols()).map(move |row| group_of(first, row))).collect();
+        Self { values, groups, centres, scales }
     }
 
     pub fn count(&self) -> usize {
@@ -57,9 +67,26 @@ impl Terms {
 
     /// Adds the products of each term with `column - origin` to `sums`.
     pub fn add_moments(&self, column: &[f64], origin: f64, rows: &[Counted], sums: &mut DVector<f64>) {
-        for &(row, count) in rows {
-            let value = count * (column[row as usize] - origin);
-            sums.as_mut_slice().iter_mut().zip(self.of_row(row)).for_each(|(sum, term)| *sum += value * term);
+        for (group, sums) in self.groups.chunks_exact(column.len()).zip(sums.as_mut_slice().chunks_mut(GROUP))
+        {
+            let mut totals = [0.0; GROUP];
+            for &(row, count) in rows {
+                let value = count * (column[row as usize] - origin);
+                totals.iter_mut().zip(group[row as usize]).for_each(|(total, term)| *total += value * term);
+            }
+            sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
+        }
+    }
+
+    /// Subtracts from `values`, which belong to `rows`, what `fitted` expects of them.
+    pub fn remove(&self, fitted: &DVector<f64>, rows: &[u32], values: &mut [f64]) {
+        for (group, own) in self.groups.chunks_exact(self.values.ncols()).zip(fitted.as_slice().chunks(GROUP))
+        {
+            let slopes: [f64; GROUP] = std::array::from_fn(|at| own.get(at).copied().unwrap_or(0.0));
+            for (value, &row) in values.iter_mut().zip(rows) {
+                let [a, b, c, d] = group[row as usize];
+                *value -= (a * slopes[0] + c * slopes[2]) + (b * slopes[1] + d * slopes[3]);
+            }
         }
     }
 }

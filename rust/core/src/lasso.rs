@@ -62,20 +62,26 @@ impl Path<'_> {
     }
 }
 
-/// The penalised columns that the lasso holds when it first holds `count`, the largest slope first.
-/// If its path ends sooner, there are fewer. The columns are to be standardised.
+/// The `offered` columns that the lasso holds when it first holds `count`, the largest slope first.
+/// If its path ends sooner, there are fewer. The columns are to be standardised; `fixed` ones pay nothing.
 pub fn first_chosen(
     columns: Table,
     is_case: &[bool],
-    penalised: &[bool],
+    fixed: &[usize],
+    offered: &[usize],
     count: usize,
 ) -> Result<Vec<usize>> {
-    require!(is_case.len() == columns.rows() && penalised.len() == columns.width(), "the sizes do not match");
+    let used = [offered, fixed].concat();
+    require!(
+        is_case.len() == columns.rows() && used.iter().all(|&at| at < columns.width()),
+        "the sizes do not match"
+    );
     let (rows, ones) = (columns.rows(), vec![1.0; columns.rows()]);
-    let penalised = [penalised, &[false]].concat();
+    let penalised: Vec<bool> = (0..=used.len()).map(|at| at < offered.len()).collect();
     let mut path = Path {
-        columns: columns
-            .columns()
+        columns: used
+            .iter()
+            .map(|&at| columns.column(at))
             .chain([&ones[..]])
             .map(|column| DVectorView::from_slice(column, rows))
             .collect(),
@@ -105,6 +111,5 @@ pub fn first_chosen(
         }
     }
     chosen.sort_by(|&a, &b| path.slopes[b].abs().total_cmp(&path.slopes[a].abs()));
-    chosen.truncate(count);
-    Ok(chosen)
+    Ok(chosen.into_iter().take(count).map(|at| used[at]).collect())
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from evopanel import _core
 from evopanel._cohort.intake import Intake
-from evopanel._estimators.genetic import _DEFAULT_PENALTY
+from evopanel._estimators.genetic import DEFAULT_PENALTY
 from evopanel._report.page import Parts, Section
 from evopanel._results.reports import tripod
 from evopanel._results.reports.citations import cited_in
@@ -84,18 +84,31 @@ def search(settings: Mapping[str, Any]) -> str:
         folds = "5 stratified folds" + ", drawn 5 times" * (not consensus)
     else:
         folds = f"the splits of {cv}" if isinstance(cv, str) else f"{cv} stratified folds"
-    penalty = _DEFAULT_PENALTY if settings["feature_penalty"] is None else settings["feature_penalty"]
+    penalty = DEFAULT_PENALTY if settings["feature_penalty"] is None else settings["feature_penalty"]
     cost = (
         f"{penalty:g}"
         if settings["rho"] is None
         else f"{settings['rho']:g} divided by the number of candidates"
     )
+    capped = f" It could choose up to {counted(cap, 'feature')}." if cap else ""
+    goal = f"maximised the mean AUC of a logistic regression over {folds}, less {cost} for each feature."
+    if np.isfinite(budget := settings.get("budget", np.inf)):
+        goal += f" A panel's tests could cost at most {budget:g}, each being paid for once."
+    if settings["method"] == "exact":
+        return f"An exhaustive search of all panels {goal}{capped}"
+    if settings["method"] == "best":
+        return (
+            "A genetic algorithm (Johnson et al. 2014), extended by swaps of features and local search, "
+            f"was run {counted(settings['n_runs'], 'time')} on the same folds, with a population of "
+            f"{settings['population_size']}, until it stopped improving or for at most "
+            f"{counted(settings['n_generations'], 'generation')}. It {goal}{capped}"
+        )
     text = (
         f"A genetic algorithm (Johnson et al. 2014) was run {counted(settings['n_runs'], 'time')}, with a "
         f"population of {settings['population_size']}, {counted(settings['n_generations'], 'generation')}, "
         f"tournaments of {settings['tournament_size']}, a crossover rate of {settings['crossover_rate']:g}, "
         f"a mutation rate of {settings['mutation_rate']:g} and {counted(settings['n_elites'], 'elite')}. It "
-        f"maximised the mean AUC of a logistic regression over {folds}, less {cost} for each feature."
+        f"{goal}"
     )
     if consensus:
         return (
@@ -103,7 +116,7 @@ def search(settings: Mapping[str, Any]) -> str:
             "that were strongest alone in it. The runs' models were averaged, and forward least squares "
             f"chose up to {counted(cap, 'feature')} to imitate that average."
         )
-    return text + (f" It could choose up to {counted(cap, 'feature')}." if cap else "")
+    return text + capped
 
 
 def final_model(result: "SearchResult") -> str:

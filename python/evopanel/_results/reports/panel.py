@@ -22,6 +22,16 @@ def _calculator(result: "PanelResult") -> Section:
     return Section("Calculator", text + warning, calculator=calculator(result.model))
 
 
+def _front(result: "PanelResult") -> list[Section]:
+    text = (
+        "The panel for each smaller budget. Its AUC is nested: each outer fold chose its own panel at no "
+        "more than that cost. Choose a budget by what you can pay, since the highest of these AUCs is "
+        "optimistic."
+    )
+    picture = Picture("front", result.plot_front, "The nested AUC against the cost.")
+    return [Section("What each budget buys", text, [result.front], [picture])] if len(result.front) else []
+
+
 def _evidence(result: "PanelResult") -> list[Section]:
     stability = result.stability
     return [
@@ -39,6 +49,7 @@ def _evidence(result: "PanelResult") -> list[Section]:
                 )
             ],
         ),
+        *_front(result),
         Section(
             "Simpler and larger models",
             "On the same folds. The difference is the panel's AUC less the model's.",
@@ -46,7 +57,9 @@ def _evidence(result: "PanelResult") -> list[Section]:
         ),
         Section(
             "Stability",
-            "The share of the searches on all rows, and of the outer folds, that chose each member.",
+            "The share of the searches on all rows, and of the outer folds, that chose each member."
+            + " In an exact search, the top panels stand for the searches."
+            * (result.settings["method"] == "exact"),
             [stability[stability["in_panel"]].drop(columns="in_panel")],
             [
                 Picture(
@@ -54,7 +67,7 @@ def _evidence(result: "PanelResult") -> list[Section]:
                     result.plot_stability,
                     "Selection frequency. A feature that few outer folds chose owes much to chance.",
                 ),
-                sections.convergence(result),
+                *[sections.convergence(result)] * (result.settings["method"] != "exact"),
             ],
         ),
         Section("Stand-ins", "Related features that could take a member's place.", [result.stand_ins]),
@@ -70,7 +83,7 @@ def parts(result: "PanelResult") -> Parts:
         methods.cohort(intake),
         methods.preparation(result),
         methods.search(settings),
-        "The panel is that of the fittest run." * (settings["method"] != "consensus"),
+        "The panel is that of the fittest run." * (settings["method"] in ("best", "published")),
         methods.final_model(result),
         methods.validation(intake, settings),
         methods.RATES,

@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::lanes::{Lanes, add_scaled, dot, splat};
+use super::lanes::{Lanes, add_scaled, dot, splat, with_size};
 
 /// Where row `row` of a packed lower triangle starts; also the size of a triangle with that many rows.
 #[inline(always)]
@@ -23,6 +23,18 @@ pub fn factor<S: Simd>(
     ridge: f32,
     lower: &mut [Lanes],
 ) -> mask32x16<S> {
+    with_size!(size, N => factor_inline(simd, N, matrix, ridge, lower), _ => factor_inline(simd, size, matrix, ridge, lower))
+}
+
+#[inline(always)]
+fn factor_inline<S: Simd>(
+    simd: S,
+    size: usize,
+    matrix: &[Lanes],
+    ridge: f32,
+    lower: &mut [Lanes],
+) -> mask32x16<S> {
+    let (matrix, lower) = (&matrix[..triangle(size)], &mut lower[..triangle(size)]);
     let mut doubtful = mask32x16::splat(simd, false);
     for column in 0..size {
         let (above, below) = lower.split_at_mut(triangle(column + 1));
@@ -48,6 +60,7 @@ pub fn factor<S: Simd>(
 /// Replaces `vector` by the solution of the factored system.
 #[inline(always)]
 pub fn solve<S: Simd>(simd: S, lower: &[Lanes], vector: &mut [Lanes]) {
+    let lower = &lower[..triangle(vector.len())];
     for row in 0..vector.len() {
         let entries = &lower[triangle(row)..][..=row];
         let rest = vector[row].load(simd) - dot(simd, &entries[..row], vector);

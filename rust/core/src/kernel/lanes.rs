@@ -54,6 +54,24 @@ pub fn dot<S: Simd>(simd: S, left: &[Lanes], right: &[Lanes]) -> f32x16<S> {
     sum
 }
 
+/// Evaluates `$small` with `$size` as the constant `$name` if that is a usual panel's, and else `$large`.
+/// Loops of constant length unroll, and their vectors stay in registers.
+macro_rules! with_size {
+    ($size:expr, $name:ident => $small:expr, _ => $large:expr) => {
+        with_size!($size, $name => $small, $large, 2 3 4 5 6 7 8)
+    };
+    ($size:expr, $name:ident => $small:expr, $large:expr, $($usual:literal)+) => {
+        match $size {
+            $($usual if cfg!(target_arch = "aarch64") || S::f32s::LEN > 4 => {
+                const $name: usize = $usual;
+                $small
+            })+
+            _ => $large,
+        }
+    };
+}
+pub(super) use with_size;
+
 /// Adds `factor * source` to `target`, in each lane.
 #[inline(always)]
 pub fn add_scaled<S: Simd>(simd: S, target: &mut [Lanes], factor: f32x16<S>, source: &[Lanes]) {

@@ -213,13 +213,15 @@ impl Likelihood {
         training.correct(simd, sums, gradient);
     }
 
-    /// The latest gradient of a lone fold, extended to the nuisances that it passed over.
+    /// Extends the latest gradient of a lone fold, and its latest information `matrix`, to the nuisances
+    /// that they passed over. Returns that gradient.
     #[simd]
-    pub fn all_sums<S: Simd>(&mut self, simd: S, training: &Training) -> &[Lanes] {
+    pub fn extend<S: Simd>(&mut self, simd: S, training: &Training, matrix: &mut [Lanes]) -> &[Lanes] {
         let Training { columns, size, .. } = *training;
         let sums = room(&mut self.sums, columns.count());
         let nuisances = Columns { starts: &columns.starts[size..], ..columns };
         all_products::<S, 1>(simd, &self.residuals, nuisances, &mut ToFolds(&[0], &mut sums[size..]));
+        weighted_products(simd, columns, size, &self.weights, &mut self.weighted, &mut ToTriangle(0, matrix));
         sums
     }
 
@@ -248,7 +250,7 @@ impl Likelihood {
             columns = Columns { data: corrected, starts: &self.corrected_starts, len };
         }
         let scratch = room(&mut self.weighted, TILE * len);
-        weighted_products(simd, columns, weights, scratch, &mut ToTriangle(lane, matrix));
+        weighted_products(simd, columns, 0, weights, scratch, &mut ToTriangle(lane, matrix));
     }
 
     /// Takes each fold's held-out rows out of a gradient and an information matrix over all rows.
@@ -271,6 +273,6 @@ impl Likelihood {
         }
         all_products::<S, 1>(simd, residuals, held_out, &mut Subtract(gradient));
         let scratch = room(&mut self.weighted, TILE * held_out.len);
-        weighted_products(simd, held_out, weights, scratch, &mut Subtract(matrix));
+        weighted_products(simd, held_out, 0, weights, scratch, &mut Subtract(matrix));
     }
 }

@@ -7,7 +7,7 @@ use fearless_simd::{f32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::cholesky::{self, triangle};
-use super::lanes::{Columns, Lanes, add_scaled, dot, set_lanes, splat};
+use super::lanes::{Columns, Lanes, add_scaled, dot, set_lanes, splat, with_size};
 use super::likelihood::{Likelihood, Training};
 use crate::{Result, Watch};
 
@@ -19,18 +19,18 @@ const START_DECREMENT: f32 = 0.15;
 /// The squared error left in the slopes, relative to their squared length. Ranks need no more.
 const TOLERANCE: f32 = 1e-7;
 /// A decrement that shrinks by less than this factor calls for a new Hessian.
-const SLOW: f32 = 0.2;
+const SLOW: f32 = 0.35;
 /// A step is halved if the likelihood falls at its end this fast, relative to the rise at its start.
 const OVERSHOOT: f32 = 0.6;
 const MOST_STEPS: usize = 200;
 /// How many past steps the BFGS update remembers.
-const MEMORY: usize = 6;
+const MEMORY: usize = 4;
 
 /// The fit to all rows, from which every fold starts.
 #[derive(Default)]
 pub struct Start {
     coefficients: Vec<f32>,
-    /// The gradient over the stored columns and the nuisances.
+    /// The gradient and the information, over the stored columns and the nuisances.
     sums: Vec<f32>,
     information: Vec<f32>,
 }
@@ -44,6 +44,7 @@ pub struct Newton {
     base_gradient: Vec<Lanes>,
     step: Vec<Lanes>,
     direction: Vec<Lanes>,
+    kept: Vec<Lanes>,
     information: Vec<Lanes>,
     lower: Vec<Lanes>,
     past_steps: Vec<Lanes>,
@@ -89,28 +90,41 @@ impl Newton {
     /// likelihood along it, which is Newton's decrement.
     #[simd]
     fn aim<S: Simd>(&mut self, simd: S, steps: usize) -> f32x16<S> {
-        let size = self.gradient.len();
+        with_size!(self.gradient.len(), N => {
+            let mut direction = [Lanes::default(); N];
+            let rise = self.aim_into(simd, steps, &mut direction);
+            self.direction.copy_from_slice(&direction);
+            rise
+        }, _ => {
+            let mut direction = std::mem::take(&mut self.direction);
+            let rise = self.aim_into(simd, steps, &mut direction);
+            self.direction = direction;
+            rise
+        })
+    }
+
+    #[inline(always)]
+    fn aim_into<S: Simd>(&self, simd: S, steps: usize, direction: &mut [Lanes]) -> f32x16<S> {
+        let size = direction.len();
         let remembered = (steps.saturating_sub(MEMORY)..steps).map(|step| step % MEMORY);
+        let history = |past: usize| {
+            (&self.past_steps[past * size..][..size], &self.past_changes[past * size..][..size])
+        };
         let mut shares = [Lanes::default(); MEMORY];
-        self.direction.copy_from_slice(&self.gradient);
+        direction.copy_from_slice(&self.gradient[..size]);
         for past in remembered.clone().rev() {
-            let share = self.past_weights[past].load(simd)
-                * dot(simd, &self.past_steps[past * size..], &self.direction);
-            add_scaled(simd, &mut self.direction, -share, &self.past_changes[past * size..]);
+            let (step, change) = history(past);
+            let share = self.past_weights[past].load(simd) * dot(simd, step, direction);
+            add_scaled(simd, direction, -share, change);
             shares[past].store(share);
         }
-        cholesky::solve(simd, &self.lower, &mut self.direction);
+        cholesky::solve(simd, &self.lower, direction);
         for past in remembered {
-            let along = self.past_weights[past].load(simd)
-                * dot(simd, &self.past_changes[past * size..], &self.direction);
-            add_scaled(
-                simd,
-                &mut self.direction,
-                shares[past].load(simd) - along,
-                &self.past_steps[past * size..],
-            );
+            let (step, change) = history(past);
+            let along = self.past_weights[past].load(simd) * dot(simd, change, direction);
+            add_scaled(simd, direction, shares[past].load(simd) - along, step);
         }
-        dot(simd, &self.gradient, &self.direction)
+        dot(simd, &self.gradient[..size], direction)
     }
 
     /// The share of `direction` that may be taken. Far from the optimum the curvature misleads.
@@ -146,9 +160,38 @@ impl Newton {
             add_scaled(simd, &mut self.coefficients, share, &self.direction);
         }
         first_lane(&mut start.coefficients, &self.coefficients);
+        self.information.resize(triangle(training.columns.count()), Lanes::default());
+        first_lane(&mut start.sums, self.likelihood.extend(simd, training, &mut self.information));
         first_lane(&mut start.information, &self.information);
-        first_lane(&mut start.sums, self.likelihood.all_sums(simd, training));
         Ok(())
+    }
+
+    /// Moves the gradient and information of all rows to each fold's own correction, to first order.
+    #[inline(always)]
+    fn shift_start<S: Simd>(&mut self, simd: S, training: &Training, start: &Start) {
+        let size = training.size;
+        let entry = |a: usize, b: usize| start.information[triangle(a.max(b)) + a.min(b)];
+        for (term, shifts) in (size..).zip(training.shifts.chunks_exact(size)) {
+            let drift = -dot(simd, shifts, &self.coefficients);
+            for (column, sum) in self.likelihood.sums.iter_mut().enumerate() {
+                sum.store(drift.mul_add_precise(entry(term, column), sum.load(simd)));
+            }
+            let crossed = &mut self.direction;
+            for (column, cross) in crossed.iter_mut().enumerate() {
+                cross.store(splat(simd, entry(term, column)));
+            }
+            for (other, shifts) in (size..).zip(training.shifts.chunks_exact(size)) {
+                add_scaled(simd, crossed, splat(simd, 0.5 * entry(term, other)), shifts);
+            }
+            for row in 1..size {
+                let entries = &mut self.information[triangle(row)..][..=row];
+                let (shift, cross) = (shifts[row].load(simd), crossed[row].load(simd));
+                for ((entry, own_shift), own_cross) in entries.iter_mut().zip(shifts).zip(&*crossed) {
+                    let half = shift.mul_add_precise(own_cross.load(simd), entry.load(simd));
+                    entry.store(cross.mul_add_precise(own_shift.load(simd), half));
+                }
+            }
+        }
     }
 
     /// Remembers the latest step and the change of gradient along it, in the lanes of `kept`.
@@ -199,8 +242,9 @@ impl Newton {
         let none = mask32x16::splat(simd, false);
         let mut active = mask32x16::from_bitmask(simd, folds);
         broadcast(&mut self.coefficients, &start.coefficients);
-        broadcast(&mut self.information, &start.information);
+        broadcast(&mut self.information, &start.information[..triangle(training.size)]);
         broadcast(&mut self.likelihood.sums, &start.sums);
+        self.shift_start(simd, training, start);
         training.correct(simd, &self.likelihood.sums, &mut self.gradient);
         self.likelihood.leave_out(
             simd,
@@ -242,7 +286,12 @@ impl Newton {
                     self.past_weights.iter_mut().for_each(|weight| weight.0[lane] = 0.0);
                 }
                 self.factor(simd, RIDGE);
-                decrement = self.aim(simd, steps);
+                // The renewed lanes have no past, and the others keep their direction.
+                self.kept.clone_from(&self.direction);
+                decrement = renew.select(self.aim(simd, 0), decrement);
+                for (new, old) in self.direction.iter_mut().zip(&self.kept) {
+                    new.store(renew.select(new.load(simd), old.load(simd)));
+                }
                 scale = renew.select(cholesky::slope_length(simd, &self.lower, &self.coefficients), scale);
                 converged |= renew & decrement.simd_lt(tolerance);
                 stale &= !renew;

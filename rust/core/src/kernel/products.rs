@@ -119,16 +119,17 @@ fn weighted_band<S: Simd, const A: usize>(
     tile::<S, A, A, true>(simd, scratch, columns, from, &mut sink);
 }
 
-/// The lower triangle of X'WX. `scratch` holds [`TILE`] columns.
+/// The lower triangle of X'WX, from row `first` on. `scratch` holds [`TILE`] columns.
 #[simd]
 pub fn weighted_products<S: Simd>(
     simd: S,
     columns: Columns,
+    first: usize,
     weights: &[Lanes],
     scratch: &mut [Lanes],
     sink: &mut impl Sink<S>,
 ) {
-    for from in (0..columns.count()).step_by(TILE) {
+    for from in (first..columns.count()).step_by(TILE) {
         with_tile!(columns.count() - from, A => weighted_band::<S, A>(simd, columns, weights, from, scratch, sink));
     }
 }

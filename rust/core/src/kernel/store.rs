@@ -98,10 +98,7 @@ impl<'a> Store<'a> {
             self.moments[0].fill(0.0);
             corrections.terms.add_moments(raw, origin, &corrections.pooled.rows, &mut self.moments[0]);
             corrections.pooled.solver.mul_to(&self.moments[0], &mut self.fitted[0]);
-            for (value, &row) in self.values.iter_mut().zip(&problem.rows) {
-                let terms = corrections.terms.of_row(row).iter().zip(self.fitted[0].as_slice());
-                *value -= terms.map(|(term, slope)| term * slope).sum::<f64>();
-            }
+            corrections.terms.remove(&self.fitted[0], &problem.rows, &mut self.values);
             (centre, spread) = mean_and_spread(self.values.iter().copied());
         }
         let scale = if raw_spread > 0.0 && spread > EXPLAINED * raw_spread { spread.recip() } else { 0.0 };

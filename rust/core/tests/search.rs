@@ -1,8 +1,7 @@
 //! The genetic search, against a fitness that records what it is asked.
 
 use evopanel_core::random::{Purpose, stream};
-use evopanel_core::search::genetic::{Outcome, Settings};
-use evopanel_core::search::{Cached, Fitness, Space};
+use evopanel_core::search::{Budget, Cached, Fitness, Outcome, Settings, Space, exact, published};
 use evopanel_core::{Error, Result, Watch};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -16,7 +15,8 @@ const PAPER: Settings = Settings {
     elites: 1,
     start_density: 0.5,
 };
-const SPACE: Space = Space { candidates: 37, most_chosen: 37, may_be_empty: false, penalty: 0.005 };
+const SPACE: Space =
+    Space { features: &[0; 37], most_chosen: 37, may_be_empty: false, penalty: 0.005, budget: None };
 
 /// Every seventh candidate is worth 0.1. Keeps each batch that it scores.
 struct Recorder<'a>(&'a mut Vec<Vec<Vec<u32>>>);
@@ -33,7 +33,8 @@ impl Fitness for Recorder<'_> {
 
 fn run(settings: Settings, space: Space, seed: u64) -> (Outcome, Vec<Vec<Vec<u32>>>) {
     let (mut batches, mut random) = (Vec::new(), stream(seed, 0, Purpose::Search));
-    let outcome = settings.run(&space, &mut Recorder(&mut batches), &mut random, &Watch::default());
+    let outcome =
+        published::run(&settings, &space, &mut Recorder(&mut batches), &mut random, &Watch::default());
     (outcome.unwrap(), batches)
 }
 
@@ -88,7 +89,13 @@ fn crossover_exchanges_an_inner_stretch() {
 #[test]
 fn the_cache_scores_each_panel_once_and_changes_nothing() {
     let (mut batches, mut random) = (Vec::new(), stream(0, 0, Purpose::Search));
-    let outcome = PAPER.run(&SPACE, &mut Cached::new(Recorder(&mut batches)), &mut random, &Watch::default());
+    let outcome = published::run(
+        &PAPER,
+        &SPACE,
+        &mut Cached::new(Recorder(&mut batches)),
+        &mut random,
+        &Watch::default(),
+    );
     assert_eq!(outcome.unwrap(), run(PAPER, SPACE, 0).0);
     let scored = batches.concat();
     assert_eq!(scored.iter().collect::<std::collections::HashSet<_>>().len(), scored.len());
@@ -98,9 +105,35 @@ fn the_cache_scores_each_panel_once_and_changes_nothing() {
 fn a_cancelled_run_gives_no_result() {
     let watch = Watch::default();
     watch.cancel();
-    let outcome =
-        PAPER.run(&SPACE, &mut Recorder(&mut Vec::new()), &mut stream(0, 0, Purpose::Search), &watch);
+    let outcome = published::run(
+        &PAPER,
+        &SPACE,
+        &mut Recorder(&mut Vec::new()),
+        &mut stream(0, 0, Purpose::Search),
+        &watch,
+    );
     assert_eq!(outcome, Err(Error::Cancelled));
+}
+
+#[test]
+fn the_exact_search_scores_each_affordable_panel_once() {
+    // The first three features share one test.
+    let tests = [0, 0, 0, 1, 2, 3, 4, 5].map(|test| vec![test]).to_vec();
+    let budget = Budget { limit: 5.0, prices: vec![3.0, 1.0, 1.0, 2.0, 4.0, 2.0], tests };
+    let space = Space { features: &[0, 1, 2, 3, 4, 5, 6, 7], most_chosen: 4, budget: Some(&budget), ..SPACE };
+    let mut batches = Vec::new();
+    let top = exact::run(&space, 2, &mut Recorder(&mut batches), &Watch::default()).unwrap();
+    let cost = |bits: u64| {
+        let alone = (3..8).filter(|bit| bits >> bit & 1 == 1).map(|bit| budget.prices[bit - 2]);
+        alone.sum::<f64>() + if bits & 7 > 0 { 3.0 } else { 0.0 }
+    };
+    let mut scored: Vec<u64> = batches.concat().iter().map(|panel| as_bits(panel)).collect();
+    scored.sort_unstable();
+    assert_eq!(
+        scored,
+        (1..256_u64).filter(|&bits| bits.count_ones() <= 4 && cost(bits) <= 5.0).collect::<Vec<_>>()
+    );
+    assert_eq!([&top[0].panel[..], &top[1].panel], [&[0, 7][..], &[0, 1, 7]]);
 }
 
 proptest! {
@@ -116,7 +149,7 @@ proptest! {
         mutation_rate in 0.0..=1.0,
     ) {
         let settings = Settings { population, elites, mutation_rate, generations: 20, ..PAPER };
-        let (outcome, batches) = run(settings, Space { candidates, most_chosen, ..SPACE }, seed);
+        let (outcome, batches) = run(settings, Space { features: &vec![0; candidates], most_chosen, ..SPACE }, seed);
         for panel in batches.concat() {
             prop_assert!((1..=most_chosen).contains(&panel.len()));
             prop_assert!(panel.is_sorted_by(|a, b| a < b) && (panel[panel.len() - 1] as usize) < candidates);

@@ -1,0 +1,96 @@
+"""What a panel costs. One test may yield several features, and is paid for once."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evopanel._arguments import Floats, Integers, listing, number
+from evopanel._cohort.blocks import Groups
+from evopanel._cohort.roles import matching
+from evopanel._lazy import lazy
+
+# Costs of 0.1 and 0.2 fit a budget of 0.3.
+_ROUNDING = 1e-11
+
+
+@dataclass(frozen=True)
+class Costs:
+    names: tuple[str, ...]
+    prices: tuple[float, ...]
+    tests: tuple[tuple[int, ...], ...]
+    """The tests that each feature needs."""
+    budget: float
+
+    @classmethod
+    def of(
+        cls, costs: Any, groups: Groups, budget: float | None, columns: pd.Index, features: Sequence[str]
+    ) -> Self | None:
+        """A key of `costs` is a group, a column, a glob or a tuple of them. `columns` are the table's."""
+        if costs is None:
+            if budget is not None or groups is not None:
+                raise ValueError('budget and groups need costs, such as costs={"tau": 50, "mri_*": 300}.')
+            return None
+        if not isinstance(costs, Mapping | pd.Series) or not isinstance(groups or {}, Mapping):
+            raise ValueError('costs must map tests to their cost, such as {"tau": 50, "mri_*": 300}.')
+        priced: dict[Any, Any] = dict(costs.items())
+        needs: dict[str, list[int]] = {name: [] for name in features}
+        if unpriced := [name for name in groups or {} if name not in priced]:
+            raise ValueError(f"costs has no entry for the group {listing(unpriced)}.")
+        for test, key in enumerate(priced):
+            for name in matching(columns, (groups or {}).get(key, key), "costs"):
+                needs.get(name, []).append(test)
+        if unpriced := [name for name, tests in needs.items() if not tests]:
+            raise ValueError(
+                f'costs has no entry for {listing(unpriced, 5)}. Give each feature a cost, or "*": 0 to make '
+                "the others free."
+            )
+        return cls(
+            tuple(map(str, priced)),
+            tuple(number(f"The cost of {key!r}", price, 0) for key, price in priced.items()),
+            tuple(map(tuple, needs.values())),
+            math.inf if budget is None else number("budget", budget, 0),
+        )
+
+    def needed(self, panel: Iterable[int]) -> list[int]:
+        return sorted({test for feature in panel for test in self.tests[feature]})
+
+    def total(self, panel: Iterable[int]) -> float:
+        return float(f"{math.fsum(self.prices[test] for test in self.needed(panel)):.12g}")
+
+    @property
+    def limit(self) -> float:
+        return self.budget * (1 + _ROUNDING)
+
+    def allows(self, panel: Iterable[int]) -> bool:
+        return self.total(panel) <= self.limit
+
+    @lazy
+    def _pairs(self) -> Integers:
+        return np.array([(feature, test) for feature, own in enumerate(self.tests) for test in own]).T
+
+    def _unpaid(self, panel: Iterable[int]) -> Floats:
+        return np.where(np.isin(np.arange(len(self.prices)), self.needed(panel)), 0.0, self.prices)
+
+    def extra(self, panel: Iterable[int]) -> Floats:
+        """What each feature would add to the cost of a panel."""
+        return np.bincount(self._pairs[0], self._unpaid(panel)[self._pairs[1]]).astype(float)
+
+    def under(self, cost: float) -> Self:
+        """The budget that just excludes a cost."""
+        return replace(self, budget=cost * (1 - 100 * _ROUNDING) - 1e-300)
+
+    def affordable(self, candidates: Sequence[int], always: Sequence[int]) -> list[int]:
+        fits = self.total(always) + self.extra(always) <= self.limit
+        return [at for at in candidates if fits[at]]
+
+    def beyond(self, always: Sequence[int]) -> tuple[float, list[float], Sequence[Sequence[int]]]:
+        """For the core: what is left of the budget, and the prices, once the tests in `always` are paid."""
+        return (
+            self.budget * (1 + 2 * _ROUNDING) - self.total(always),
+            self._unpaid(always).tolist(),
+            self.tests,
+        )

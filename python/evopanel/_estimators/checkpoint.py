@@ -1,0 +1,58 @@
+"""Finished tasks on disk, from which a killed run goes on."""
+
+import hashlib
+import os
+import pickle
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+
+@cache
+def _code_digest() -> bytes:
+    """Two builds may share a version number, but not their code."""
+    digest, package = hashlib.sha256(), Path(__file__).parents[1]
+    for path in sorted(path for path in package.rglob("*") if path.suffix in (".py", ".so", ".pyd")):
+        digest.update(path.read_bytes())
+    return digest.digest()
+
+
+def _seal(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).digest()
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    key: str
+    """It differs for any other data, settings, stage or code, and starts each file's name."""
+
+    @classmethod
+    def of(cls, place: str | os.PathLike[str], description: str) -> Self:
+        try:
+            Path(place).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=place).close()
+        except OSError as error:
+            raise ValueError(f"Cannot keep a checkpoint in {place}: {error.strerror}.") from None
+        return cls(Path(place), _code_digest().hex()).part(description)
+
+    def part(self, name: str) -> Self:
+        return type(self)(self.folder, hashlib.sha256((self.key + name).encode()).hexdigest()[:32])
+
+    def _path(self, task: int) -> Path:
+        return self.folder / f"{self.key}-{task}.task"
+
+    def load(self, count: int) -> dict[int, Any]:
+        """A file that is cut short, damaged or renamed does not match its seal, and is passed over."""
+        found = {}
+        for task, path in ((task, self._path(task)) for task in range(count)):
+            sealed = path.read_bytes() if path.exists() else b""
+            if sealed[:32] == _seal(path.name, sealed[32:]):
+                found[task] = pickle.loads(sealed[32:])
+        return found
+
+    def store(self, task: int, result: Any) -> None:
+        path, content = self._path(task), pickle.dumps(result)
+        path.write_bytes(_seal(path.name, content) + content)

@@ -1,0 +1,142 @@
+"""One seed gives one result on threads, on a real Dask cluster, and after a kill."""
+
+import os
+import subprocess
+import sys
+import time
+from functools import partial
+
+import pandas as pd
+import pytest
+from joblib import parallel_config
+from studies import quick, study
+
+from evopanel._analyses import panel
+from evopanel._estimators import checkpoint, jobs
+
+distributed = pytest.importorskip("distributed")
+# Killed workers leave their sockets to the collector.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+
+COMMAND = [sys.executable, "-c", "from evopanel._cli import main; main()", "run"]
+ROLES = "--outcome diagnosis --case AD --control Control --adjust age --max-features 2"
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as own:
+        yield own
+
+
+def assert_same(first, second):
+    assert repr(first) == repr(second)
+    for name, table in first.tables.items():
+        pd.testing.assert_frame_equal(table, second.tables[name], check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "settings"),
+    [
+        ("find_panel", {"n_runs": 4, "outer_folds": 3, "outer_repeats": 1, "n_permutations": 19}),
+        ("replicate_search", {"n_runs": 2, "n_generations": 3, "n_splits": 10, "outer_folds": 3}),
+        ("compare_adjustments", {"n_splits": 10}),
+        ("opls", {"outer_repeats": 1, "n_permutations": 3}),
+    ],
+)
+def test_threads_and_workers_agree(clinic, client, analysis, settings, monkeypatch):
+    run = partial(getattr(study(clinic, adjust="age"), analysis), random_state=0, progress=False, **settings)
+    alone = run(n_jobs=1)
+    assert_same(alone, run(n_jobs=2))
+    monkeypatch.delattr(jobs, "_run_on_threads")
+    with parallel_config(backend="dask"):
+        assert_same(alone, run())
+
+
+def test_the_table_reaches_each_worker_once_and_each_task_gets_one_thread(client):
+    class Table:
+        def __reduce__(self):
+            return os.urandom, (8,)
+
+    def task(table, job):
+        return os.getpid(), table, job.threads
+
+    with parallel_config(backend="dask"):
+        results = jobs.run_tasks([partial(task, Table())] * 12, 10**6, jobs.Job(2))
+    assert len(set(results)) == len({pid for pid, _, _ in results})
+    assert {threads for _, _, threads in results} == {1}
+
+
+def test_a_killed_worker_changes_nothing(clinic, client, tmp_path, monkeypatch):
+    expected, original, mark = quick(clinic, adjust="age"), panel._panel_and_rivals, tmp_path / "killed"
+
+    def dies_once(*arguments):
+        if not mark.exists():
+            mark.touch()
+            os._exit(1)
+        return original(*arguments)
+
+    monkeypatch.setattr(panel, "_panel_and_rivals", dies_once)
+    with parallel_config(backend="dask"):
+        assert_same(quick(clinic, {"progress": False}, adjust="age"), expected)
+    assert mark.exists()
+
+
+def test_an_error_on_a_worker_comes_back_as_itself(clinic, client):
+    with parallel_config(backend="dask"), pytest.raises(ValueError, match="cheapest panel costs 9"):
+        quick(clinic, {"costs": {"*": 9}, "budget": 1})
+
+
+def test_the_command_line_takes_a_scheduler(clinic, client, tmp_path):
+    clinic.to_csv(tmp_path / "t.csv", index=False)
+    line = [*COMMAND, tmp_path / "t.csv", *ROLES.split(), "--n-runs", "4", "--outer-repeats", "1"]
+    with distributed.get_task_stream() as stream:
+        spread = subprocess.run(
+            [*line, "--scheduler", client.scheduler.address], capture_output=True, check=True
+        )
+    assert len(stream.data) >= 11
+    assert spread.stdout == subprocess.run(line, capture_output=True, check=True).stdout
+
+
+def test_a_killed_run_goes_on_to_the_same_result(clinic, tmp_path):
+    clinic.to_csv(tmp_path / "t.csv", index=False)
+    line, folder = (
+        [*COMMAND, tmp_path / "t.csv", *ROLES.split(), "--n-permutations", "19", "--n-runs", "20"],
+        tmp_path / "tasks",
+    )
+    with subprocess.Popen(
+        [*line, "--checkpoint", folder], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        while len(list(folder.glob("*.task"))) < 10 and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    kept = {path: path.stat().st_mtime_ns for path in sorted(folder.glob("*.task"), key=os.path.getmtime)[:8]}
+    assert len(list(folder.glob("*.task"))) < 41 + 19
+    resumed = subprocess.run([*line, "--checkpoint", folder], capture_output=True, check=True)
+    assert resumed.stdout == subprocess.run(line, capture_output=True, check=True).stdout
+    assert all(path.stat().st_mtime_ns == written for path, written in kept.items())
+
+
+def test_a_checkpoint_serves_only_its_own_data_settings_and_code(clinic, tmp_path, monkeypatch):
+    def count(data, **settings):
+        result = quick(data, {"checkpoint": tmp_path, **settings})
+        assert_same(result, quick(data, settings))
+        return len(list(tmp_path.iterdir()))
+
+    assert count(clinic) == count(clinic, n_jobs=1) == 11
+    for path in list(tmp_path.iterdir())[:3]:
+        path.write_bytes(path.read_bytes()[:-5])
+    assert count(clinic) == 11
+    assert count(clinic, n_runs=3) == 22
+    assert count(clinic.assign(a=clinic["a"].mask(clinic.index == 0, 15.0))) == 33
+    monkeypatch.setattr(checkpoint, "_code_digest", lambda: b"another version")
+    assert count(clinic) == 44
+    with pytest.raises(ValueError, match="needs a whole number as random_state"):
+        quick(clinic, {"checkpoint": tmp_path, "random_state": None})
