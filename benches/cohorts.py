@@ -54,3 +54,19 @@ def planted(rng: np.random.Generator, strength: float) -> tuple[np.ndarray, floa
     effects, carriers = np.zeros(rng.choice([20, 37, 80])), rng.choice([4, 10])
     effects[rng.choice(len(effects), carriers, replace=False)] = strength * np.linspace(1, 0.4, carriers)
     return effects, rng.choice([0.3, 0.5])
+
+
+def clinic(rows: int, columns: int) -> pd.DataFrame:
+    """A table as a study gets it: an id, age, sex, a category, and rounded markers with 1% of gaps."""
+    rng = np.random.default_rng(0)
+    x, y = simulated(rng, rows, np.r_[np.linspace(0.9, 0.3, 8), np.zeros(columns - 8)], 0.4)
+    x[rng.random(x.shape) < 0.01] = np.nan
+    people = {
+        "id": [f"P{row}" for row in range(rows)],
+        "diagnosis": np.where(y, "AD", "Control"),
+        "age": rng.normal(70 + 3 * y, 7).round(1),
+        "sex": rng.choice(["F", "M"], rows),
+        "site": rng.choice(["east", "north", "south", "west"], rows),
+    }
+    markers = pd.DataFrame(x.round(4), columns=[f"m{at}" for at in range(columns)])
+    return pd.concat([pd.DataFrame(people), markers], axis=1)

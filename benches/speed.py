@@ -52,6 +52,17 @@ def search(threads: int) -> None:
     selector.set_params(n_jobs=threads).fit(CSF.drop(columns="Class"), Y)
 
 
+def corrected_and_plain(size: int) -> dict[str, Callable[[], object]]:
+    """The same panels with and without correction for three nuisances."""
+    table = np.c_[MARKERS, CSF[["age", "male"]], CSF["Genotype"].str.count("4")]
+    masks = np.random.default_rng(0).random(MASKS.shape).argsort(axis=1) < size
+    run = partial(ep.score_panels, y=Y, panels=masks, cv=SPLITS, n_jobs=1, progress=False)
+    return {
+        "corrected": partial(run, table, adjust=range(MARKERS.shape[1], table.shape[1])),
+        "plain": partial(run, MARKERS),
+    }
+
+
 def study() -> None:
     chosen = ep.Study(CSF, "Class", "Impaired", "Control", adjust=["age", "male"])
     chosen.find_panel(random_state=0, progress=False)
@@ -74,6 +85,10 @@ def main() -> None:
 
     times = best_times({width: partial(score, width) for width in _core.simd_widths()}, rounds=3)
     print("Speed by width:", ", ".join(f"{name} {min(times.values()) / t:.0%}" for name, t in times.items()))
+
+    for size in (3, 6, 12):
+        corrected, plain = best_times(corrected_and_plain(size), rounds=9).values()
+        print(f"Correction for three nuisances, panels of {size}: {corrected / plain - 1:+.0%}")
 
     one, two = best_times({"one": partial(search, 1), "two": partial(search, 2)}, rounds=3).values()
     print(f"50 published runs: {one:.2f} s on one thread, {two:.2f} s on two ({one / two:.2f}x)")

@@ -12,9 +12,10 @@ from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.design import Design
 from evopanel._cohort.people import People
 from evopanel._cohort.variables import Schema, Variables
+from evopanel._estimators.hierarchy import Hierarchy, HierarchyRecipe
 from evopanel._estimators.jobs import Job
 from evopanel._estimators.model import PanelModel
-from evopanel._estimators.opls import Hierarchy, HierarchyRecipe, Recipe, q2_by_repeat
+from evopanel._estimators.opls import Recipe, q2_by_repeat
 from evopanel._estimators.opls_tables import Outliers, importance
 from evopanel._lazy import lazy
 from evopanel._validation.evaluator import HeldOut, Learned

@@ -35,9 +35,9 @@ def stop_for_repeats(frame: pd.DataFrame, is_case: Flags, settled: Collection[st
 
 
 def stop_for_codes(variables: Variables) -> None:
-    numeric = variables.select(variables.schema.numeric)
-    if found := undeclared_code(numeric.values):
-        name, code = numeric.names[found[0]], f"{found[1]:g}"
+    # The numbers of a category's levels have no gaps, so none of them can look like a code.
+    if found := undeclared_code(variables.values):
+        name, code = variables.names[found[0]], f"{found[1]:g}"
         # A positive code is likely to be a real value in some other column.
         python, shell = (code, code) if found[1] < -4 else (f"{{{name!r}: {code}}}", f"{name}={code}")
         raise ValueError(

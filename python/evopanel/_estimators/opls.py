@@ -1,4 +1,4 @@
-"""OPLS for one response, and the two-level form of Falahati et al. (2016), on plain matrices.
+"""OPLS for one response, on plain matrices.
 
 The table is never deflated: each component is a few products with it. Responses are columns of a matrix, so
 that a thousand permutations cost a few matrix products.
@@ -6,6 +6,7 @@ that a thousand permutations cost a few matrix products.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Self
 
@@ -14,11 +15,13 @@ import numpy as np
 from evopanel._arguments import Floats, Integers, listing, whole_number
 from evopanel._cohort.design import standardise
 from evopanel._cohort.people import CASE, CONTROL, People
+from evopanel._cohort.variables import spans
 from evopanel._estimators.folds import Dealing, Plan, Split
 
 FOLDS = 7
 _MOST_ORTHOGONAL = 9
 _LEAST_GAIN = 0.01
+_COLUMNS_AT_ONCE = 16
 _SCALINGS = {"unit": 1.0, "pareto": 0.5, "none": 0.0}
 
 
@@ -32,6 +35,30 @@ def _over(values: Floats, divisors: Floats, floor: float | Floats = 0.0) -> Floa
 
 
 @dataclass(frozen=True)
+class _Training:
+    """The training rows of several folds, each centred and scaled on its own, without a copy of the table.
+
+    Each array has a column for each fold and response, or one for all.
+    """
+
+    x: Floats
+    roots: Floats | float = 1.0
+    """The square root of how often a fold trains on each row."""
+    means: Floats | float = 0.0
+    factors: Floats | float = 1.0
+
+    def project(self, rotation: Floats) -> Floats:
+        """The scores of all rows, held out or not."""
+        scaled = self.factors * rotation
+        return self.x @ scaled - (self.means * scaled).sum(axis=0)  # type: ignore[no-any-return]
+
+    def pull(self, scores: Floats) -> Floats:
+        """The product of the transposed training rows with their scores."""
+        counted = self.roots * scores
+        return self.factors * (self.x.T @ counted - self.means * counted.sum(axis=0))  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
 class Component:
     """A column for each response. `rotation` gives the scores straight from the scaled table."""
 
@@ -41,17 +68,17 @@ class Component:
     loadings: Floats
 
     @classmethod
-    def of(cls, x: Floats, weights: Floats, rotation: Floats) -> Self:
-        scores = x @ rotation
-        return cls(weights, rotation, scores, _over(x.T @ scores, _dots(scores, scores)))
+    def of(cls, x: _Training, weights: Floats, rotation: Floats) -> Self:
+        scores = x.roots * x.project(rotation)
+        return cls(weights, rotation, scores, _over(x.pull(scores), _dots(scores, scores)))
 
     def y_loading(self, responses: Floats) -> Floats:
         return _over(_dots(responses, self.scores), _dots(self.scores, self.scores))
 
 
-def components(x: Floats, responses: Floats) -> Iterator[tuple[Component, list[Component]]]:
+def components(x: _Training, responses: Floats) -> Iterator[tuple[Component, list[Component]]]:
     """The predictive component with no orthogonal one, then with one, and so on. Spent ones are zero."""
-    weights = x.T @ responses
+    weights = x.pull(responses)
     weights = _over(weights, np.sqrt(_dots(weights, weights)))
     main, others = Component.of(x, weights, weights), []  # type: Component, list[Component]
     while True:
@@ -95,21 +122,37 @@ class Recipe:
         columns *= spreads * factors
         return columns, means, factors
 
-    def _errors(self, x: Floats, responses: Floats, split: Split) -> Iterator[Floats]:
-        """The held-out sum of squared errors for each count of orthogonal components."""
-        train, test = split
-        if self.scale_once:
-            x, responses = self.scaled(x)[0], responses - responses.mean(axis=0)
-            training, held_out, level = x[train], x[test], 0.0
-        else:
-            training, means, factors = self.scaled(x[train])
-            held_out, level = (x[test] - means) * factors, responses[train].mean(axis=0)
-        centred = responses[train] - level
-        for main, _ in components(training, centred):
-            errors = held_out @ main.rotation * main.y_loading(centred) + level - responses[test]
-            yield _dots(errors, errors)
+    def _errors(self, scaled: Floats, responses: Floats, splits: list[Split]) -> Iterator[Floats]:
+        """The held-out sum of squared errors of some folds, for each count of orthogonal components."""
+        trained, tested = (
+            np.array([np.bincount(split[side], minlength=len(scaled)) for split in splits], float).T
+            for side in (0, 1)
+        )
+        spread = partial(np.repeat, repeats=responses.shape[1], axis=1)
+        training, tiled = _Training(scaled, spread(np.sqrt(trained))), np.tile(responses, len(splits))
+        centred = tiled - tiled.mean(axis=0)
+        if not self.scale_once:
+            counts = trained.sum(axis=0)
+            means = scaled.T @ trained / counts
+            squares = (
+                np.vstack([scaled[:, span].T ** 2 @ trained for span in spans(*scaled.shape[::-1])]) / counts
+            )
+            variances = (squares - means**2) * counts / (counts - 1)
+            # What rounding leaves of a column that is constant in a fold is no variance.
+            variances[variances < 1e-12 * squares] = 0.0
+            # The table is scaled on all rows already; this is the factor from there to the fold's scaling.
+            overall = np.einsum("ij,ij->j", scaled, scaled)[:, None] / (len(scaled) - 1)
+            factors = _over(overall, variances) ** (_SCALINGS[self.scaling] / 2) * (variances > 0)
+            training = replace(training, means=spread(means), factors=spread(factors))
+            centred = tiled - _dots(spread(trained / counts), tiled)
+        weighted, tested = training.roots * centred, spread(tested)
+        for main, _ in components(training, weighted):
+            errors = training.project(main.rotation) * main.y_loading(weighted) - centred
+            yield _dots(tested, errors**2).reshape(len(splits), -1).sum(axis=0)
 
-    def choose(self, x: Floats, responses: Floats, splits: list[Split]) -> tuple[Integers, Floats, Floats]:
+    def choose(
+        self, x: Floats, responses: Floats, splits: list[Split], scaled: Floats | None = None
+    ) -> tuple[Integers, Floats, Floats]:
         """Each response's count of orthogonal components, and its R2Y and Q2 on `splits`.
 
         Unless the count is fixed, a component is kept while it adds 0.01 to both. That Q2 has helped to
@@ -120,7 +163,13 @@ class Recipe:
             _dots(centred, centred),
             sum(_dots(centred[test], centred[test]) for _, test in splits),
         )
-        folds = zip(*(self._errors(x, responses, split) for split in splits), strict=True)
+        # Folds share each pass over the table, as many at a time as the responses leave room for.
+        scaled, together = (
+            self.scaled(x)[0] if scaled is None else scaled,
+            max(1, _COLUMNS_AT_ONCE // len(total)),
+        )
+        batches = (splits[start : start + together] for start in range(0, len(splits), together))
+        folds = zip(*(self._errors(scaled, responses, batch) for batch in batches), strict=True)
         most = (
             min(_MOST_ORTHOGONAL, x.shape[1] - 1, len(x) - 2)
             if self.n_orthogonal is None
@@ -128,7 +177,7 @@ class Recipe:
         )
         counts, figures = np.zeros(len(total), int), np.full((2, len(total)), -np.inf)
         for number, (main, _), errors in zip(
-            range(most + 1), components(self.scaled(x)[0], centred), folds, strict=False
+            range(most + 1), components(_Training(scaled), centred), folds, strict=False
         ):
             now = np.array(
                 [main.y_loading(centred) * _dots(centred, main.scores) / total, 1 - sum(errors) / tested]
@@ -142,11 +191,13 @@ class Recipe:
 
     def fit(self, x: Floats, people: People, seed: int, splits: list[Split] | None = None) -> "Opls":
         y, number = people.is_case.astype(float)[:, None], self.n_orthogonal
+        scaled, means, factors = self.scaled(x)
         if number is None:
             choosable = x.shape[1] > 1 and min(people.count(CASE), people.count(CONTROL)) > 1
-            number = int(self.choose(x, y, splits or inner_folds(people, seed))[0][0]) if choosable else 0
-        scaled, means, factors = self.scaled(x)
-        main, others = next(islice(components(scaled, y - y.mean()), number, None))
+            number = (
+                int(self.choose(x, y, splits or inner_folds(people, seed), scaled)[0][0]) if choosable else 0
+            )
+        main, others = next(islice(components(_Training(scaled), y - y.mean()), number, None))
         others = [one for one in others if one.weights.any()]
         return Opls(
             means,
@@ -155,7 +206,7 @@ class Recipe:
             float(main.y_loading(y - y.mean())[0]),
             main,
             others,
-            float((scaled**2).sum()),
+            float(_dots(scaled, scaled).sum()),
         )
 
 
@@ -193,75 +244,6 @@ class Opls:
         """As in ropls: from the weights without orthogonal components, and from the loadings with them."""
         source = self.main.loadings if self.orthogonal else self.main.weights
         return np.abs(_over(source, np.sqrt(_dots(source, source) / len(source)))[:, 0])
-
-
-@dataclass(frozen=True)
-class Hierarchy:
-    """An OPLS for each block of columns, whose predictive scores join the covariates in a top OPLS."""
-
-    blocks: dict[str, list[int]]
-    covariates: list[int]
-    lower: dict[str, Opls]
-    top: Opls
-
-    def slopes(self, width: int) -> Floats:
-        """Both levels are linear, so each column has one overall slope."""
-        slopes = np.zeros(width)
-        for (name, columns), slope in zip(self.blocks.items(), self.top.slopes, strict=False):
-            slopes[columns] = slope * self.lower[name].slopes
-        slopes[self.covariates] = self.top.slopes[len(self.blocks) :]
-        return slopes
-
-    def inputs(self, x: Floats) -> Floats:
-        return _top_inputs(self.lower, self.blocks, self.covariates, x)
-
-    def predict(self, x: Floats) -> Floats:
-        return self.top.predict(self.inputs(x))
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """The orthogonal components of each block, and of the top."""
-        return {name: len(model.orthogonal) for name, model in [*self.lower.items(), ("top", self.top)]}
-
-    @property
-    def r2x(self) -> float:
-        """The share of all the blocks' sum of squares that their models explain."""
-        totals = [model.total_squares for model in self.lower.values()]
-        return float(
-            np.dot([model.explained.sum() for model in self.lower.values()], totals) / (sum(totals) or 1.0)
-        )
-
-
-def _top_inputs(
-    lower: dict[str, Opls], blocks: dict[str, list[int]], covariates: list[int], x: Floats
-) -> Floats:
-    # A block's prediction is its predictive score in other units, and the top model rescales its inputs.
-    return np.column_stack(
-        [*(lower[name].predict(x[:, columns]) for name, columns in blocks.items()), x[:, covariates]]
-    )
-
-
-@dataclass(frozen=True)
-class HierarchyRecipe:
-    blocks: dict[str, list[int]]
-    covariates: list[int]
-    lower: Recipe
-    top: Recipe
-
-    def fit(self, x: Floats, people: People, seed: int) -> Hierarchy:
-        lower = {name: self.lower.fit(x[:, columns], people, seed) for name, columns in self.blocks.items()}
-        top = self.top.fit(_top_inputs(lower, self.blocks, self.covariates, x), people, seed)
-        return Hierarchy(self.blocks, self.covariates, lower, top)
-
-    def check(self, model: Hierarchy) -> None:
-        for name, block in model.lower.items():
-            check_count(block, self.lower.n_orthogonal, f"block {name!r}")
-        check_count(model.top, self.top.n_orthogonal, "the top model")
-
-    def top_only_q2(self, model: Hierarchy, x: Floats, people: People, splits: list[Split]) -> float:
-        """The paper's shortcut: only the top is cross-validated, on scores that have seen every label."""
-        recipe = replace(self.top, n_orthogonal=len(model.top.orthogonal), scale_once=True)
-        return float(recipe.choose(model.inputs(x), people.is_case.astype(float)[:, None], splits)[2][0])
 
 
 def check_count(model: Opls, wanted: int | None, what: str) -> None:

@@ -8,16 +8,9 @@ from evopanel._arguments import Floats, derived_seed, number, whole_number
 from evopanel._cohort.design import Design
 from evopanel._cohort.people import People
 from evopanel._estimators.folds import Split, plan_for
+from evopanel._estimators.hierarchy import Hierarchy, HierarchyRecipe
 from evopanel._estimators.inputs import TableClassifier
-from evopanel._estimators.opls import (
-    FOLDS,
-    Hierarchy,
-    HierarchyRecipe,
-    Opls,
-    Recipe,
-    inner_folds,
-    q2_by_repeat,
-)
+from evopanel._estimators.opls import FOLDS, Opls, Recipe, inner_folds, q2_by_repeat
 from evopanel._plots import opls as plots
 
 if TYPE_CHECKING:

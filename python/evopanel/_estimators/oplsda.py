@@ -10,12 +10,9 @@ from evopanel._arguments import ColumnKeys, Seed, derived_seed, seed_from, whole
 from evopanel._cohort.blocks import Groups, feature_blocks
 from evopanel._cohort.design import Design
 from evopanel._estimators.folds import Split
+from evopanel._estimators.hierarchy import HierarchyRecipe
 from evopanel._estimators.inputs import Roles
-from evopanel._estimators.opls import (
-    HierarchyRecipe,
-    Recipe,
-    check_count,
-)
+from evopanel._estimators.opls import Recipe, check_count
 from evopanel._estimators.opls_classifier import OplsClassifier
 from evopanel._estimators.opls_permutation import PermutationTest
 from evopanel._estimators.opls_tables import Outliers, component_names, importance

@@ -50,7 +50,7 @@ class _Stepper:
         floors = np.where(widths == 1, squares[widths.cumsum() - 1] / 2, 0.0) + current.fit.aic - 2 * widths
         best = None
         for at in np.argsort(floors, kind="stable"):
-            if best and floors[at] > best.fit.aic + 0.01:
+            if best and floors[at] > best.fit.aic + 1e-6:
                 break
             if current.panel[at] not in self.design.always:
                 rival = self.step(current.panel[:at] + current.panel[at + 1 :], current.panel[at])

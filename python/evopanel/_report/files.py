@@ -13,18 +13,19 @@ import numpy as np
 import pandas as pd
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+def plain(value: Any) -> Any:
+    """As JSON would give it back."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def json_text(content: Mapping[str, Any]) -> str:
     """Strict JSON, in which a number that is not finite is null."""
-    return json.dumps(_plain(content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return json.dumps(plain(dict(content)), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def _inert(cell: Any) -> Any:

@@ -14,7 +14,7 @@ from evopanel._cohort.labels import Labels
 from evopanel._cohort.preparation import Correction, Expansion, Preparation
 from evopanel._cohort.variables import Schema
 from evopanel._estimators.model import PanelModel
-from evopanel._report.files import json_text
+from evopanel._report.files import json_text, plain
 from evopanel._results.plausible import Range
 from evopanel._tables.cells import MissingCodes
 
@@ -91,7 +91,7 @@ def to_text(contents: Contents) -> str:
         "firth": fitted.firth,
         "cutoff": fitted.cutoff,
     }
-    return json_text({**content, "checksum": _checksum(json.loads(json_text(content)))})
+    return json_text({**content, "checksum": _checksum(plain(content))})
 
 
 def _parse(content: dict[str, Any]) -> Contents:

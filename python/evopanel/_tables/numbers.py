@@ -76,8 +76,8 @@ def rewrite_numbers(body: pd.DataFrame, ids: Collection[int], decimal: str | Non
         text = (column.where(column.map(type).isin([str])) if column.dtype == object else column).astype(
             "string"
         )
-        is_number = _matches(text, _number_pattern(decimal))
-        if is_number.any():
+        if _matches(text.drop_duplicates(), _number_pattern(decimal)).any():
+            is_number = _matches(text, _number_pattern(decimal))
             is_number &= ~_unlikely_thousands(text, is_number, decimal)
             plain = text.str.replace(_grouping(decimal), "", regex=True).str.replace(decimal, ".")
             body[at] = column.mask(is_number, plain)

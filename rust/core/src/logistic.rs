@@ -31,6 +31,11 @@ pub(crate) fn sigmoid(value: f64) -> f64 {
     (1.0 + (-value).exp()).recip()
 }
 
+/// nalgebra's `tr_mul` is not blocked, and is several times slower than a plain product on many columns.
+fn cross_products(left: &DMatrix<f64>, right: &DMatrix<f64>) -> DMatrix<f64> {
+    if left.ncols() > 16 { left.transpose() * right } else { left.tr_mul(right) }
+}
+
 /// The model at one set of coefficients.
 struct Point {
     coefficients: DVector<f64>,
@@ -60,7 +65,7 @@ impl Model {
             if let Penalty::Ridge(ridge) = self.penalty { ridge } else { 0.0 },
         );
         ridges[0] = 0.0;
-        let factor = (weighted.tr_mul(&self.design) + DMatrix::from_diagonal(&ridges)).cholesky()?;
+        let factor = (cross_products(&weighted, &self.design) + DMatrix::from_diagonal(&ridges)).cholesky()?;
         let (covariance, pull) = (factor.inverse(), ridges.component_mul(&coefficients));
         let mut objective = -(deviance + pull.dot(&coefficients)) / 2.0;
         if self.penalty == Penalty::Firth {
@@ -97,7 +102,7 @@ impl Model {
 
 /// The columns that add a direction to those before them, by Cholesky's method on their cross products.
 fn independent(design: &DMatrix<f64>) -> Vec<usize> {
-    let mut products = design.tr_mul(design);
+    let mut products = cross_products(design, design);
     let mut kept = Vec::new();
     for column in 0..design.ncols() {
         let (pivot, along) = (products[(column, column)], products.column(column).into_owned());
