@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class PanelResult(SearchResult, Curves):
-    """A panel, its model, and what to expect of it on new people. docs/results.md explains each figure."""
+    """A panel, its model, and what to expect of it on new people. docs/panel.md explains each table."""
 
     _command = "run"
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class ReplicationResult(SearchResult):
-    """The tables of Johnson et al. (2014). docs/replication.md maps them to the paper's.
+    """The tables of Johnson et al. (2014). docs/papers.md maps them to the paper's.
 
     The panel is that of the run with the highest Monte Carlo AUC. Only `auc` and `matched_auc` are nested:
     every other AUC here comes from the people who chose the panels, and is optimistic.
