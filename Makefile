@@ -3,7 +3,7 @@ BIN := .venv/bin
 RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust -path '*/src/*.rs')
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: build demo test lint bench
+.PHONY: build demo test lint docs dist bench
 
 build: .venv/built
 
@@ -33,6 +33,13 @@ lint: build .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+docs: build .venv/dev
+	$(BIN)/mkdocs build --strict
+
+dist: .venv/tools
+	$(BIN)/maturin build --release --locked --sdist --out dist
 
 bench: build
 	$(BIN)/python benches/speed.py

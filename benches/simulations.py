@@ -55,12 +55,11 @@ def coverage_trial(people: int, seed: int, **settings: object) -> dict:
     )
     effects, share = cohorts.planted(rng, cohorts.STRENGTHS[signal])
     result = find_panel(table(*cohorts.simulated(rng, people, effects, share)), seed, settings)
-    truth, auc = (
-        result.model.validate(table(*cohorts.simulated(rng, 20_000, effects, share))).auc.value,
-        result.auc,
-    )
+    new = result.model.validate(table(*cohorts.simulated(rng, 20_000, effects, share)))
+    truth, auc, rates = new.auc.value, result.auc, result.rates
+    held = new.rates["value"].between(rates["low"], rates["high"]).add_suffix("_covered").to_dict()
     found = {"true_auc": truth, "error": auc.value - truth, "width": auc.high - auc.low}
-    return {"signal": signal, **found, "covered": auc.low <= truth <= auc.high}
+    return {"signal": signal, **found, "covered": auc.low <= truth <= auc.high, **held}
 
 
 def nuisance_scores(people: int, seed: int) -> tuple[dict[str, float], dict[str, float]]:
@@ -101,7 +100,7 @@ def coverage(trials: int = 300) -> None:
     for people in (100, 300):
         found = pd.DataFrame(repeat(coverage_trial, people, trials))
         summary = pd.concat([found, found.assign(signal="all")]).groupby("signal", sort=False).mean()
-        print(f"{trials} cohorts of {people} people\n{summary.round(3)}", flush=True)
+        print(f"{trials} cohorts of {people} people\n{summary.round(3).to_string()}", flush=True)
 
 
 def matching(trials: int = 100) -> None:

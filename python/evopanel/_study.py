@@ -28,6 +28,7 @@ from evopanel._estimators.methods import PanelSearch
 from evopanel._estimators.opls import Recipe
 from evopanel._estimators.prefilter import Prefilter
 from evopanel._estimators.strata import Width
+from evopanel._memory import release_memory
 from evopanel._results.adjustment import AdjustmentResult
 from evopanel._results.opls import OplsResult
 from evopanel._results.panel import PanelResult
@@ -160,6 +161,7 @@ class Study:
             Reader(sheet, encoding, decimal),
         )
         self._intake = Intake.of(reader.read(data, request.expected), request)
+        release_memory(self._intake.cohort.features.values.nbytes)
         self._arguments = vars(request) | vars(reader)
         # Stray text in a descriptive column should stop the study now, and not after an analysis.
         descriptors(self._intake, self._intake.table)

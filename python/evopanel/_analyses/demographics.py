@@ -54,7 +54,7 @@ def _summaries(variables: Variables, members: Flags) -> list[str]:
 def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.DataFrame:
     """Table 1 of a paper, with a p-value for each pair of groups. Each person counts once."""
     rows = intake.cohort.people.one_row_each()
-    frame = pd.concat([intake.table.iloc[rows], transfer])
+    frame = pd.concat([intake.table[described(intake)].iloc[rows], transfer])
     codes = np.r_[intake.cohort.people.groups[rows], np.full(len(frame) - len(rows), 2)]
     named = {"reference": OTHER, "control": CONTROL, "transfer": 2, "case": CASE}
     variables, groups = (
@@ -82,7 +82,7 @@ def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: F
     rows = people.one_row_each()
     rows = rows[people.classified[rows]]
     variables, is_case, wrong = (
-        descriptors(intake, frame.iloc[rows]),
+        descriptors(intake, frame[described(intake)].iloc[rows]),
         people.is_case[rows],
         (called != people.is_case)[rows],
     )

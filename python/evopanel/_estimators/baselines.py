@@ -94,4 +94,9 @@ def ridge(design: Design) -> Predictor:
         columns, labels = columns - columns.mean(axis=0), labels[first]
     slopes = ridge_slopes(columns, labels, columns.shape[1] * np.logspace(-2, 2, 9))
     slopes, preparation = slopes / np.where(design.spreads > 0, design.spreads, np.inf), design.preparation
-    return lambda features, nuisances: np.einsum("ij,j->i", preparation.apply(features, nuisances), slopes)
+    return lambda features, nuisances: np.concatenate(
+        [
+            np.einsum("ij,j->i", preparation.apply(features[rows], nuisances[rows]), slopes)
+            for rows in spans(*features.shape)
+        ]
+    )

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -64,6 +65,9 @@ def run_on_cluster(
                 failure = lost
                 break
             if error:
+                with warnings.catch_warnings(action="ignore"):
+                    # joblib warns that this cancels the other tasks, which is the point.
+                    results.close()
                 raise error
             del left[at]
             longest = max(longest, seconds)

@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from evopanel._arguments import whole_number
 from evopanel._estimators.checkpoint import Checkpoint
 from evopanel._estimators.cluster import run_on_cluster, uses_processes
+from evopanel._memory import release_memory
 
 _QUIET_SECONDS = 1.5
 _SPARE_BYTES = 200_000_000
@@ -115,6 +116,7 @@ def run_tasks(
         results[left[place]] = result
         if checkpoint:
             checkpoint.store(left[place], result)
+        release_memory(size)
         counting.report(0)
 
     if left and uses_processes():

@@ -19,6 +19,8 @@ from evopanel._tables.header import Expected
 from evopanel._tables.joins import join_tables
 from evopanel._tables.limits import check_shape, check_size
 
+_MANY_COLUMNS = 500
+
 
 @dataclass(frozen=True)
 class Source:
@@ -113,7 +115,7 @@ def _tidy(frame: pd.DataFrame, expected: Expected) -> pd.DataFrame:
     names = respelled(names, expected.columns)
     if expected.subject and expected.subject not in names and names and is_subject_header(names[0]):
         names[0] = expected.subject
-    # The copy puts columns of one type in one block, without which each step visits every column.
-    tidy = frame.copy()
+    # A deep copy puts columns of one type in one block, without which each step visits every column.
+    tidy = frame.copy(deep=len(names) > _MANY_COLUMNS)
     tidy.columns = pd.Index(names)
     return named_frame(tidy)

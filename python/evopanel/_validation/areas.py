@@ -88,7 +88,7 @@ class Area:
 
         The addition is the variance of each person's pull between repeats, which only the models and the
         folds can cause. It is capped by Cauchy and Schwarz: a person's effect as a training row can at
-        most double the variance from their effect as a test row. docs/results.md has the coverage.
+        most double the variance from their effect as a test row. docs/measurements.md has the coverage.
         """
         given_models = float((self.pulls**2).sum(axis=1).mean())
         if not self.refitted:

@@ -47,7 +47,7 @@ def cohort(intake: Intake, used: list[str] | None = None) -> str:
         text += f" This comparison left out {counted(left_out, 'row')} of the table."
     if intake.cohort.people.has_repeats:
         text += " Each person's rows stayed together in every split."
-    if gaps := int(np.isnan(features.values[intake.cohort.people.classified]).sum()):
+    if gaps := int(np.isnan(features.values).sum(axis=1)[intake.cohort.people.classified].sum()):
         level = ", or its commonest level" * bool(features.schema.levels)
         return f"{text} We filled {counted(gaps, 'missing value')} with the feature's training median{level}."
     return f"{text} No value of a feature was missing in these groups."
