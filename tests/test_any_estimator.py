@@ -67,6 +67,19 @@ def test_the_users_exception_comes_back_as_itself(d0, error):
     assert raised.value is error
 
 
+class TwoPartError(Exception):
+    def __init__(self, first, second):
+        super().__init__(f"{first} {second}")
+
+
+def test_an_exception_that_cannot_be_pickled_comes_back_too(d0):
+    def scoring(*_):
+        raise TwoPartError("a", "b")
+
+    with pytest.raises(TwoPartError):
+        ep.GeneticSelector("best", scoring=scoring, **{**SHORT, "n_jobs": 2}).fit(*d0)
+
+
 def test_a_score_that_is_no_number_is_named(d0):
     with pytest.raises(ValueError, match="The scorer gave nan for the panel"):
         ep.GeneticSelector("best", scoring=lambda *_: np.nan, **SHORT).fit(*d0)

@@ -12,7 +12,7 @@ from joblib import parallel_config
 from studies import quick, study
 
 from evopanel._analyses import panel
-from evopanel._estimators import checkpoint, jobs
+from evopanel._estimators import checkpoint, cluster, jobs
 
 distributed = pytest.importorskip("distributed")
 # Killed workers leave their sockets to the collector.
@@ -32,7 +32,7 @@ def client():
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
     }
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as own:
+    with distributed.LocalCluster(**options) as local, distributed.Client(local) as own:
         yield own
 
 
@@ -89,8 +89,17 @@ def test_a_killed_worker_changes_nothing(clinic, client, tmp_path, monkeypatch):
     assert mark.exists()
 
 
+def test_a_task_that_kills_every_worker_never_runs_here(client, monkeypatch):
+    monkeypatch.setattr(cluster, "_ATTEMPTS", 2)
+    monkeypatch.setattr(cluster, "_FIRST_WAIT", 5.0)
+    here = os.getpid()
+    with parallel_config(backend="dask"), pytest.raises(OSError, match="The cluster lost"):
+        jobs.run_tasks([lambda _: os.getpid() == here or os._exit(1)], 10**6, jobs.Job(2))
+    client.wait_for_workers(2)
+
+
 def test_an_error_on_a_worker_comes_back_as_itself(clinic, client):
-    with parallel_config(backend="dask"), pytest.raises(ValueError, match="cheapest panel costs 9"):
+    with parallel_config(backend="dask"), pytest.raises(ValueError, match="a chosen feature costs 9"):
         quick(clinic, {"costs": {"*": 9}, "budget": 1})
 
 

@@ -166,3 +166,10 @@ def test_on_noise_the_papers_figure_is_high_and_the_nested_one_is_not():
 def test_an_id_among_the_described_columns_is_not_listed(clinic):
     visits = pd.concat([clinic.assign(id=range(120), mrn=[f"MRN{row:04}" for row in range(120)])] * 3)
     assert "MRN0" not in quick(visits, subject="id", describe="mrn")._files()["report.html"]
+
+
+def test_a_likely_later_outcome_is_doubted_beside_the_verdict(clinic):
+    died = (clinic["diagnosis"] == "AD") & (clinic.index % 2 == 0)
+    result = quick(clinic.assign(died=np.where(died, "yes", "no")), adjust=["age", "sex"])
+    assert "'died' all but settles" in result.doubts[0]
+    assert all("all but settles" in text for text in (repr(result), result._files()["report.html"]))

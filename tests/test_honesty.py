@@ -56,7 +56,7 @@ def test_groups_that_barely_overlap_get_no_verdict(clinic):
 def test_nothing_learned_in_a_fold_depends_on_its_test_rows(clinic):
     clinic.loc[::7, "a"] = np.nan
     cohort = study(clinic, adjust=["age", "sex"])._intake.cohort
-    procedure = partial(_panel_and_rivals, PanelSearch.of("consensus", {"n_runs": 4}))
+    procedure = partial(_panel_and_rivals, PanelSearch.of("consensus", {"n_runs": 4}), [])
     evaluation = Evaluation(cohort, procedure, OuterFolds(5, 1), seed=0)
     before, panel = evaluation.tasks[0](Job(1))
     changed = evaluation.splits[0][1][1:]

@@ -204,3 +204,11 @@ def test_predicting_needs_no_slow_import():
     code = f"import sys, evopanel; evopanel.load(r'{path}.json').predict(r'{path}.csv'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, text=True).stdout
     assert not {"sklearn", "scipy.stats", "matplotlib"} & set(loaded.split())
+
+
+def test_a_mostly_blank_panel_gets_no_probability(clinic):
+    model = quick(clinic, {"max_features": 3}, adjust="age").model
+    rows = clinic[:2].assign(
+        **dict(zip(model.panel, [np.nan, [np.nan, clinic[model.panel[1]][1]]], strict=False))
+    )
+    assert model.predict(rows)["probability"].isna().tolist() == [True, False]

@@ -35,7 +35,7 @@ def test_exact_agrees_with_brute_force_on_the_adrc_data(shared):
     X = pd.read_csv(shared / "adrc_neuropsych.csv").query("group != 'D+'")
     y = X.pop("group")
     expected, found = enumerated(X, y, 14), ep.GeneticSelector("exact", random_state=0).fit(X, y)
-    assert found.runs_["search_score"].tolist() == expected["score"][:50].tolist()
+    np.testing.assert_allclose(found.runs_["fitness"] - 0.005 * 14, expected["fitness"][:50], rtol=1e-12)
     assert set(found.panel_) == set(expected["features"][0])
 
 
@@ -105,6 +105,31 @@ def test_a_consensus_front_is_within_each_cost_and_saves_its_settings(clinic):
     assert "could cost at most 42" in result._files()["report.html"]
 
 
+def test_a_dear_test_is_kept_at_its_own_cost_in_every_fold(clinic):
+    costs = {"a": 400, **{name: 5 + at for at, name in enumerate("cdef")}}
+    result = quick(clinic[[*costs, "diagnosis"]], {"costs": costs, "max_features": 3})
+    assert result.front["auc"].iloc[-1] == pytest.approx(result.auc.value, abs=0.02)
+
+
+def test_a_fold_that_can_afford_nothing_more_keeps_always(clinic):
+    options = {"method": "exact", "costs": {"a": 10, "[c-f]": 5}, "feature_penalty": 0.002}
+    result = quick(clinic[[*"acdef", "diagnosis"]], options, always="a")
+    assert result.front["auc"][10] == result.baselines["auc"]["always alone"]
+
+
+@pytest.mark.parametrize("method", ["exact", "consensus"])
+def test_the_cheaper_of_two_copies_is_searched(d0, method):
+    X, y = d0
+    found = ep.GeneticSelector(method, costs={"a": 100, "[b-h]": 5, "cheap": 1}, budget=2, random_state=0)
+    assert found.fit(X.assign(cheap=2 * X["a"]), y).panel_ == ["cheap"]
+
+
+def test_a_budget_brings_an_exact_search_within_its_limit(csf):
+    X = csf.iloc[:, :40]
+    found = ep.GeneticSelector("exact", costs=dict.fromkeys(X, 1), budget=2, n_runs=1000).fit(X, csf["Class"])
+    assert len(found.runs_) == 40 + comb(40, 2)
+
+
 def test_fractions_add_up_as_on_paper(d0):
     costs = {"a": 0.1, "b": 0.2, "[c-h]": 1}
     assert sorted(ep.GeneticSelector("exact", costs=costs, budget=0.3).fit(*d0).panel_) == ["a", "b"]
@@ -117,7 +142,7 @@ def test_fractions_add_up_as_on_paper(d0):
         ({"costs": {"a": 1}}, "no entry for 'b', 'c'"),
         ({"costs": {"*": -1}}, "must be a number of at least 0"),
         ({"costs": {"*": 1, "agee": 1}}, "Did you mean 'age'"),
-        ({"costs": {"*": 9}, "budget": 5}, "the cheapest panel costs 9"),
+        ({"costs": {"*": 9}, "budget": 5}, "with a chosen feature costs 9"),
         ({"costs": {"*": 1}, "groups": {"lab": "a"}}, "no entry for the group 'lab'"),
     ],
 )

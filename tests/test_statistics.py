@@ -129,11 +129,18 @@ def test_stepwise_goes_forward_when_the_full_model_has_no_estimate(d0):
     assert set(selector.path_["changed"][:2]) == {"x0", "x1"}
 
 
+def lasso(penalty):
+    """scikit-learn has spelled this in three ways."""
+    known = LogisticRegression().get_params()
+    kind = {"penalty": "l1"} if known.get("penalty") == "l2" else {"l1_ratio": 1}
+    return kind | ({"alpha": penalty} if "alpha" in known else {"C": 1 / penalty})
+
+
 def test_the_lasso_enters_what_scikit_learns_does(csf, ill):
     x = np.asfortranarray(scale(csf.select_dtypes("number")))
     top = np.abs(x.T @ (ill - ill.mean())).max()
     for step in (12, 20, 26):
-        model = LogisticRegression(l1_ratio=1, solver="liblinear", C=1 / (top * 0.95**step), tol=1e-8)
+        model = LogisticRegression(solver="liblinear", tol=1e-8, **lasso(top * 0.95**step))
         expected = set(
             np.flatnonzero(model.set_params(intercept_scaling=1e3, max_iter=9999).fit(x, ill).coef_)
         )

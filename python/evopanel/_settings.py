@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
@@ -25,7 +26,11 @@ def _toml(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, str | int | float):
         return value
-    return [_toml(item) for item in value] if isinstance(value, Iterable) else repr(value)
+    return (
+        [_toml(item) for item in value]
+        if isinstance(value, Iterable)
+        else re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))
+    )
 
 
 def versions() -> dict[str, str]:
@@ -48,9 +53,9 @@ def settings_text(command: str, intake: Intake, arguments: Mapping[str, Any]) ->
     data = {"data": [str(source.path) for source in intake.sources]} if intake.sources else {}
     if intake.sources:
         record["data_sha256"] = [source.sha256 for source in intake.sources]
-    if isinstance(arguments.get("costs"), Mapping):
+    if isinstance(arguments.get("costs"), Mapping | pd.Series):
         # A key in TOML is text, so a tuple of features becomes a named group.
-        tuples = {str(key): key for key in arguments["costs"] if isinstance(key, tuple)}
+        tuples = {str(key): key for key, _ in arguments["costs"].items() if isinstance(key, tuple)}
         arguments = {**arguments, "groups": {**(arguments["groups"] or {}), **tuples} or None}
     heading = f"# To repeat this run: evopanel {command} {'' if data else 'FILE '}--settings settings.toml\n"
     return heading + tomli_w.dumps(_toml({"command": command, **data, **arguments, "record": record}))

@@ -6,6 +6,7 @@ from functools import wraps
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
+import joblib
 import pandas as pd
 
 from evopanel._analyses.adjustment import compare_adjustments, nuisance_sets
@@ -62,9 +63,10 @@ def _recorded(analysis: _Analysis) -> _Analysis:
         arguments = {name: value for name, value in arguments.items() if name not in _NOT_SETTINGS}
         text = settings_text(_COMMANDS[analysis.__name__], study._intake, arguments)
         if given["checkpoint"] is not None:
-            given["checkpoint"] = Checkpoint.of(given["checkpoint"], text)
+            # The text has only the description of a splitter, which need not show its settings.
+            given["checkpoint"] = Checkpoint.of(given["checkpoint"], text + joblib.hash(arguments.get("cv")))
         result = analysis(*call.args, **call.kwargs)
-        result._settings_file = text
+        result._settings_file, result.doubts = text, study.doubts
         return result
 
     return cast(_Analysis, record)

@@ -12,7 +12,6 @@ from evopanel._analyses.nested import ALWAYS, NUISANCES, Nested, Options, search
 from evopanel._analyses.stability import stability_table, stand_ins
 from evopanel._arguments import Floats, derived_seed
 from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.design import Design
 from evopanel._cohort.intake import Intake
 from evopanel._estimators import baselines
 from evopanel._estimators.baselines import Predictor
@@ -31,12 +30,14 @@ _SINGLE, _LASSO, _RIDGE = "best single feature", "lasso of the same size", "all 
 
 
 def _panel_alone(search: PanelSearch, training: Cohort, seed: int, job: Job) -> Learned:
-    design = Design(training, search.clip)
+    design = search.design(training)
     return Learned({PANEL: baselines.refitted(design, search.select(design, seed, job).panel)})
 
 
-def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job) -> Learned:
-    design, fixed = Design(training, search.clip), len(training.always)
+def _panel_and_rivals(
+    search: PanelSearch, budgets: list[float], training: Cohort, seed: int, job: Job
+) -> Learned:
+    design, fixed = search.design(training), len(training.always)
     selection = search.select(design, seed, job)
     panel = selection.panel
     model = PanelModel.fit(design, panel)
@@ -50,8 +51,8 @@ def _panel_and_rivals(search: PanelSearch, training: Cohort, seed: int, job: Job
     }
     for size in range(1, len(panel) - fixed):
         predictors[f"size {size}"] = baselines.refitted(design, panel[: fixed + size])
-    cheaper = search.front(design, selection, seed, job)
-    return Learned(predictors | starting_points(design) | front_predictors(design, cheaper), (panel, cheaper))
+    predictors |= front_predictors(search, budgets, design, selection, seed, job)
+    return Learned(predictors | starting_points(design), panel)
 
 
 def _difference(title: str, first: Area, second: Area) -> dict[str, float]:
@@ -129,7 +130,7 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
     outer = OuterFolds.of(cohort.people, options.outer_folds, options.outer_repeats)
 
     def fit_all(job: Job) -> tuple[Selection, list[list[int]], PanelModel, float, pd.DataFrame]:
-        design = Design(cohort, search.clip)
+        design = search.design(cohort)
         selection = search.select(design, options.seed, job)
         return (
             selection,
@@ -138,14 +139,21 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
             *stand_ins(design, selection.panel, options.seed, job),
         )
 
-    evaluation = Evaluation(cohort, partial(_panel_and_rivals, search), outer, options.seed)
-    (selection, front, fitted, search_score, stand_in_table), held_out = options.run_beside(
-        evaluation, fit_all
-    )
+    def evaluation(budgets: list[float]) -> Evaluation:
+        return Evaluation(cohort, partial(_panel_and_rivals, search, budgets), outer, options.seed)
+
+    if search.costs:
+        # The folds need to know the costs at which the front has a panel.
+        [final] = options.run("Searching", [fit_all])
+        folds = evaluation(list(map(search.costs.total, final[1])))
+        held_out = folds.gather(options.run("Validating", folds.tasks))
+    else:
+        final, held_out = options.run_beside(evaluation([]), fit_all)
+    selection, front, fitted, search_score, stand_in_table = final
     nested = Nested(intake, held_out)
     p, null = _permutation_test(nested, search, outer.folds, permutations, options)
     has_signal, verdict = nested.verdict(p)
-    panels, fronts = zip(*held_out.notes, strict=True)
+    panels = held_out.notes
     in_folds = np.bincount(np.concatenate(panels), minlength=len(cohort.features.names)) / len(panels)
     subgroups = {
         name: subgroup_table(held_out, intake, name)
@@ -169,7 +177,7 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
         stand_ins=stand_in_table,
         permutations=null,
         cost=search.costs.total(selection.panel) if search.costs else None,
-        front=front_table(nested, search.costs, front, fronts) if search.costs else pd.DataFrame(),
+        front=front_table(nested, search.costs, front) if search.costs else pd.DataFrame(),
         settings=search_settings(search, outer, options.seed),
         _held_out=held_out,
     )

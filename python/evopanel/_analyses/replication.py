@@ -58,7 +58,7 @@ class _Protocol:
 
 
 def _learn(search: PanelSearch, splits: int, training: Cohort, seed: int, job: Job) -> Learned:
-    design = Design(training, search.clip)
+    design = search.design(training)
     runs, aucs = _Protocol(design, search, splits, seed, job).runs()
     return Learned({PANEL: baselines.refitted(design, runs.panels[aucs.argmax()]), **starting_points(design)})
 
@@ -164,7 +164,7 @@ def _paper_tables(protocol: _Protocol) -> tuple[PanelModel, dict[str, object]]:
 def replicate_search(intake: Intake, search: PanelSearch, splits: int, options: Options) -> ReplicationResult:
     cohort = intake.cohort
     outer = OuterFolds.of(cohort.people, options.outer_folds, options.outer_repeats, most_repeats=2)
-    protocol = _Protocol(Design(cohort, search.clip), search, splits, options.seed, Job(1))
+    protocol = _Protocol(search.design(cohort), search, splits, options.seed, Job(1))
     evaluation = Evaluation(cohort, partial(_learn, search, splits), outer, options.seed)
     (fitted, tables), held_out = options.run_beside(
         evaluation, lambda job: _paper_tables(replace(protocol, job=job))

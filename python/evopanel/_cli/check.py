@@ -31,7 +31,7 @@ _CONTROL = re.compile(
     r"(.*[ _-])?(controls?|ctrl|ctl|cn|hc|nc|nl|h|healthy|normal|no|false|negative|stable|0)"
 )
 _MOST_LABELS = 8
-_COLUMNS_SHOWN = 40
+_COLUMNS_SHOWN = 250
 
 
 def _column_lines(frame: pd.DataFrame) -> Iterator[str]:

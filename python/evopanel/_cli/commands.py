@@ -148,11 +148,15 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
         write_files(output.parent, {output.name: csv_text(table)})
     else:
         click.echo(csv_text(table), nl=False)
-    if len(refused := table["reason"][table["reason"] != ""]):
+    if filled := int((table["imputed"] != "").sum()):
         click.echo(
-            f"{len(refused)} of {len(table)} rows could not be scored. In the first, {refused.iloc[0]}.",
-            err=True,
+            f"{filled} of {len(table)} rows had gaps, which got typical values from training.", err=True
         )
+    if len(refused := table["reason"][table["reason"] != ""]):
+        message = f"{len(refused)} of {len(table)} rows could not be scored. In the first, {refused.iloc[0]}."
+        if len(refused) == len(table):
+            raise ValueError(message)
+        click.echo(message, err=True)
 
 
 @cli.command()

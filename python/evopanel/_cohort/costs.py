@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,11 @@ from evopanel._lazy import lazy
 
 # Costs of 0.1 and 0.2 fit a budget of 0.3.
 _ROUNDING = 1e-11
+
+
+def just_under(cost: float) -> float:
+    """The budget that just excludes a cost."""
+    return cost * (1 - 100 * _ROUNDING)
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Costs:
             if budget is not None or groups is not None:
                 raise ValueError('budget and groups need costs, such as costs={"tau": 50, "mri_*": 300}.')
             return None
-        if not isinstance(costs, Mapping | pd.Series) or not isinstance(groups or {}, Mapping):
+        if not isinstance(costs, Mapping | pd.Series) or not isinstance(groups, Mapping | None):
             raise ValueError('costs must map tests to their cost, such as {"tau": 50, "mri_*": 300}.')
         priced: dict[Any, Any] = dict(costs.items())
         needs: dict[str, list[int]] = {name: [] for name in features}
@@ -79,9 +84,17 @@ class Costs:
         """What each feature would add to the cost of a panel."""
         return np.bincount(self._pairs[0], self._unpaid(panel)[self._pairs[1]]).astype(float)
 
-    def under(self, cost: float) -> Self:
-        """The budget that just excludes a cost."""
-        return replace(self, budget=cost * (1 - 100 * _ROUNDING) - 1e-300)
+    def cheapest(self, candidates: Sequence[int], always: Sequence[int]) -> float:
+        """The least cost of a panel with a chosen feature."""
+        return self.total([*always, candidates[int(self.extra(always)[list(candidates)].argmin())]])
+
+    def most_features(self, candidates: Sequence[int], always: Sequence[int]) -> int:
+        """A bound on how many fit the budget: each pays at least its share of each test that it needs."""
+        features, tests = self._pairs
+        shares = np.bincount(
+            features, (self._unpaid(always) / np.bincount(tests, minlength=len(self.prices)).clip(1))[tests]
+        )
+        return int((self.total(always) + np.sort(shares[list(candidates)]).cumsum() <= self.limit).sum())
 
     def affordable(self, candidates: Sequence[int], always: Sequence[int]) -> list[int]:
         fits = self.total(always) + self.extra(always) <= self.limit

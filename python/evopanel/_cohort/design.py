@@ -14,6 +14,10 @@ from evopanel._cohort.preparation import Expansion, Preparation
 from evopanel._lazy import lazy
 
 
+class NothingToChooseError(ValueError):
+    """These rows leave a search no feature."""
+
+
 def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
     """Columns with mean 0 and SD 1, their means, and their SDs. A constant column becomes zeros."""
     shifted = columns - columns[0]
@@ -33,6 +37,8 @@ class Design:
 
     cohort: Cohort
     clip: float = 0.0
+    prices: Sequence[float] = ()
+    """What each feature costs, if anything does."""
 
     @property
     def people(self) -> People:
@@ -147,8 +153,8 @@ class Design:
                     copies[feature] = original
         return copies
 
-    def _precedence(self, feature: int) -> tuple[bool, int]:
-        return feature not in self.always, feature
+    def _precedence(self, feature: int) -> tuple[bool, float, int]:
+        return feature not in self.always, self.prices[feature] if self.prices else 0.0, feature
 
     def _same(self, first: int, second: int) -> bool:
         a, b = (self.standardised[:, self.bounds[at] : self.bounds[at + 1]] for at in (first, second))
@@ -160,7 +166,7 @@ class Design:
         usable = np.logical_or.reduceat(self.spreads > 0, self.bounds[:-1])
         usable[[*self.always, *self.copy_of]] = False
         if not usable.any():
-            raise ValueError(
+            raise NothingToChooseError(
                 "There is no feature to choose from: each is constant, a copy, or has another role."
             )
         return np.flatnonzero(usable).tolist()

@@ -7,15 +7,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from evopanel._arguments import listing
+from evopanel import _core
+from evopanel._arguments import Flags, Floats, listing
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.people import CASE, CONTROL
+from evopanel._cohort.roles import CANDIDATE
 from evopanel._cohort.suspects import words
-from evopanel._cohort.variables import level_key, levels_of
+from evopanel._cohort.variables import at_most_two_values, level_key, levels_of
 
 NUISANCE_NAME = re.compile(
     r"(age|sex|gender|male|female)( (at|in|years?|yrs?|baseline|bl|\d+)( .*)?)?|pt(gender|educat)"
 )
+_SITE_NAME = re.compile(r"(site|cent(er|re)|hospital|scanner)( id| code| name)?")
 _MOST_CODES = 30
 _FEW_PEOPLE = 25
 
@@ -42,6 +45,46 @@ def _unadjusted(intake: Intake) -> Iterator[str]:
         name for name in cohort.features.names if NUISANCE_NAME.fullmatch(words(name)) and name not in fixed
     ]:
         yield f"Should {listing(names)} be in adjust? A candidate can be chosen for the panel."
+
+
+def _sites(intake: Intake) -> Iterator[str]:
+    columns = intake.columns
+    unused = columns.index[(columns["role"] == CANDIDATE) | columns["note"].str.startswith("an id")]
+    for name in (name for name in unused.tolist() if _SITE_NAME.fullmatch(words(name))):
+        sites = pd.Series(intake.cohort.people.is_case).groupby(intake.table[name].to_numpy())
+        shares = sites.mean()[sites.size() >= 20]
+        if shares.max() - shares.min() > 0.25:
+            span = f"{shares.min():.0%} to {shares.max():.0%}"
+            yield f"The share of cases runs from {span} by {name!r}. Should it be in adjust?"
+
+
+def _is_telling(values: Floats, is_case: Flags, *, discrete: bool) -> bool:
+    """A very high AUC or, if discrete, a level that a fifth of one group has and almost none of the other."""
+    known = np.isfinite(values)
+    if not discrete:
+        return len(set(is_case[known])) == 2 and abs(_core.auc(values[known], is_case[known]) - 0.5) > 0.43
+    levels = np.unique(values[known], return_inverse=True)[1]
+    counts = np.array([np.bincount(levels, group[known]) for group in (is_case, ~is_case)])
+    low, high = np.sort(counts / [[is_case.sum()], [(~is_case).sum()]], axis=0)
+    return bool(((high >= 0.2) & (low <= high / 20) & (counts.sum(axis=0) >= 15)).any())
+
+
+def _too_good(intake: Intake) -> Iterator[str]:
+    """Only a perfect giveaway stops a study. A later outcome, or a part of the diagnosis, is often less."""
+    cohort, features, rows = intake.cohort, intake.cohort.features, intake.cohort.people.classified
+    discrete = at_most_two_values(features.values) | [
+        name in features.schema.levels for name in features.names
+    ]
+    names = [
+        features.names[at]
+        for at in sorted({*np.flatnonzero(discrete).tolist(), *cohort.far_apart()})
+        if _is_telling(features.values[rows, at], cohort.people.is_case[rows], discrete=discrete[at])
+    ]
+    if names:
+        yield (
+            f"Alone, {listing(names, 5)} all but settles the diagnosis of many people. If it was recorded "
+            "later, or was used to make the diagnosis, the AUC is too high: name it in follow_up or exclude."
+        )
 
 
 def _near_labels(intake: Intake) -> Iterator[str]:
@@ -71,7 +114,7 @@ def _gaps(intake: Intake) -> Iterator[str]:
 
 
 def _copied_rows(intake: Intake) -> Iterator[str]:
-    values = intake.cohort.features.values[:, :200]
+    values = intake.cohort.features.values[:, :50]
     people = intake.cohort.people.subjects
     distinct = pd.DataFrame(values).assign(person=people).drop_duplicates().drop(columns="person")
     # Rows of a few coarse scores agree by chance.
@@ -82,7 +125,7 @@ def _copied_rows(intake: Intake) -> Iterator[str]:
 def doubts(intake: Intake) -> list[str]:
     found = [
         text
-        for look in (_codes_or_amounts, _unadjusted, _near_labels, _gaps, _copied_rows)
+        for look in (_too_good, _codes_or_amounts, _unadjusted, _sites, _near_labels, _gaps, _copied_rows)
         for text in look(intake)
     ]
     if (fewest := min(intake.cohort.people.count(group) for group in (CASE, CONTROL))) < _FEW_PEOPLE:

@@ -62,5 +62,6 @@ def stop_for_giveaways(cohort: Cohort, vouched_for: Collection[str]) -> None:
         likewise = f" So do {listing(others)}." if others else ""
         raise ValueError(
             f"Column {first!r} seems to give the outcome away: it {found[first]}.{likewise} "
-            "Name such columns in exclude or, if they are honest tests, in full in features."
+            "Name such columns in exclude (--exclude) or, if they are honest tests, in full in features. "
+            "Leave out all else that was recorded with or after the diagnosis too: no check finds it all."
         )

@@ -182,7 +182,10 @@ class Schema:
                     raise TypeError(
                         f"Each argument must be a string or a number, and {name!r} holds {value!r}."
                     )
-                raise ValueError(f"In row {frame.index[row]}, {self.complaint(name, value)}.")
+                raise ValueError(
+                    f"In row {frame.index[row]}, {self.complaint(name, value)}. "
+                    f"Mend the cell, or leave the column out."
+                )
         return values
 
 

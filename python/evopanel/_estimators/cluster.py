@@ -3,7 +3,8 @@
 import asyncio
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from joblib import Parallel, delayed
@@ -18,7 +19,26 @@ _WAIT_PER_TASK_SECOND = 30
 
 def uses_processes() -> bool:
     """Whether the caller has chosen such a back end with joblib.parallel_config."""
-    return not getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False)
+    backend, n_jobs = get_active_backend(prefer="threads")
+    if getattr(backend, "supports_sharedmem", False) or (n_jobs == 1 and not hasattr(backend, "client")):
+        return False
+    if not backend.supports_return_generator:
+        raise ValueError(
+            f'joblib\'s {type(backend).__name__} cannot be used. Choose the back end "loky" or "dask".'
+        )
+    return True
+
+
+@contextmanager
+def _never_here() -> Iterator[None]:
+    """joblib runs tasks in this process if a cluster has one core, as it may at first or after a kill."""
+    backend = get_active_backend()[0]
+    cores = backend.effective_n_jobs
+    backend.effective_n_jobs = lambda n_jobs: max(2, cores(n_jobs))
+    try:
+        yield
+    finally:
+        del backend.effective_n_jobs
 
 
 class _Tasks:
@@ -55,7 +75,8 @@ def run_on_cluster(
             batch_size=1,
             timeout=_FIRST_WAIT,
         )
-        results = parallel([delayed(_attempt)(shared, at) for at in left])
+        with _never_here():
+            results = parallel([delayed(_attempt)(shared, at) for at in left])
         while left:
             if longest:
                 parallel.timeout = 2**attempt * max(_LEAST_WAIT, _WAIT_PER_TASK_SECOND * longest)

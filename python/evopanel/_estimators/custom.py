@@ -1,12 +1,15 @@
 """Any scikit-learn estimator and scorer as the fitness of a search."""
 
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from pickle import PicklingError
 from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -32,7 +35,7 @@ class EstimatorFitness:
     @classmethod
     def of(cls, estimator: Any, scoring: Any, classes: NDArray[Any], seed: int) -> Self:
         if estimator is None:
-            estimator = make_pipeline(StandardScaler(), LogisticRegression(C=100, max_iter=1000))
+            estimator = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
         # An unseeded forest would give one panel two scores, and no run could be repeated.
         settings = clone(estimator).get_params()
         unseeded = [name for name in settings if name.endswith("random_state") and settings[name] is None]
@@ -71,9 +74,19 @@ class EstimatorFitness:
 
         def score(run: int, panels: list[list[int]]) -> list[float]:
             folds = folds_of(run if plan.differs_by_run else 0)
-            one = delayed(partial(self._mean_score, cohort, folds))
-            scores = Parallel(threads)(one(sorted([*design.always, *panel])) for panel in panels)
+            one, whole = (
+                partial(self._mean_score, cohort, folds),
+                [sorted([*design.always, *own]) for own in panels],
+            )
+            try:
+                scores = Parallel(threads)(map(delayed(one), whole))
+            except TerminatedWorkerError:
+                raise
+            except (BrokenExecutor, PicklingError):
+                # An estimator or an exception that cannot travel between processes does not need to.
+                scores = map(one, whole)
+            found = list(scores)
             report(len(panels))
-            return list(scores)
+            return found
 
         return score

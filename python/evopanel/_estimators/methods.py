@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from evopanel._arguments import Floats, derived_seed, listing, number, suggestion, whole_number
-from evopanel._cohort.costs import Costs
-from evopanel._cohort.design import Design
+from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.costs import Costs, just_under
+from evopanel._cohort.design import Design, NothingToChooseError
 from evopanel._estimators import consensus
 from evopanel._estimators.exhaustive import MOST_ESTIMATOR_PANELS, MOST_PANELS, panel_count, refusal
 from evopanel._estimators.folds import Dealing, Plan, plan_for
@@ -97,22 +98,35 @@ class PanelSearch:
         cv, clip = given.pop("cv", None), number("clip", given.pop("clip", 0.0), 0, 0.25)
         return cls(method, GeneticSearch(**given), cv, clip, costs, fitness)
 
+    def design(self, cohort: Cohort) -> Design:
+        """A user's estimator gets its columns unclipped. Of two copies of a feature, the cheaper is kept."""
+        prices = self.costs.extra(cohort.always).tolist() if self.costs else []
+        return Design(cohort, 0.0 if self.fitness else self.clip, prices)
+
     def _affordable(self, design: Design) -> list[int]:
         return self.costs.affordable(design.candidates, design.always) if self.costs else design.candidates
 
     def _candidates(self, design: Design) -> list[int]:
         if not (candidates := self._affordable(design)) and self.costs:
-            least = min(self.costs.total([*design.always, at]) for at in design.candidates)
-            raise ValueError(f"The budget is {self.costs.budget:g}, and the cheapest panel costs {least:g}.")
+            least = self.costs.cheapest(design.candidates, design.always)
+            raise NothingToChooseError(
+                f"The budget is {self.costs.budget:g}, and the cheapest panel with a chosen feature costs "
+                f"{least:g}."
+            )
         return candidates
 
     def _cap(self, design: Design) -> int:
         return self.genetic.max_features or len(self._candidates(design))
 
+    def _largest(self, design: Design) -> int:
+        """No panel within the cap and the budget has more chosen features."""
+        cap = self._cap(design)
+        return min(cap, self.costs.most_features(design.candidates, design.always)) if self.costs else cap
+
     def steps(self, design: Design) -> int:
         """How far the progress of `select` will go."""
         if self.method == "exact":
-            return min(panel_count(len(self._candidates(design)), self._cap(design)), MOST_PANELS)
+            return min(panel_count(len(self._candidates(design)), self._largest(design)), MOST_PANELS)
         return self.genetic.n_runs * self.genetic.n_generations
 
     def _scorer(self, design: Design, plan: Plan, seed: int, job: Job) -> Any:
@@ -131,7 +145,7 @@ class PanelSearch:
         return (self._consensus if self.method == "consensus" else self._fittest)(design, seed, job)
 
     def _check_count(self, design: Design, plan: Plan, seed: int, job: Job) -> None:
-        candidates, cap = self._candidates(design), self._cap(design)
+        candidates, cap = self._candidates(design), self._largest(design)
         limit = MOST_ESTIMATOR_PANELS if self.fitness else MOST_PANELS
         if panel_count(len(candidates), cap) > limit:
             own, quiet = self._scorer(design, plan, seed, Job(job.threads)), Job(job.threads)
@@ -174,32 +188,38 @@ class PanelSearch:
         slopes = consensus.mean_slopes(design, runs.panels, subsamples)
         return Selection(consensus.imitate(design, slopes, candidates, size, self.costs), runs, plan, slopes)
 
+    def within(
+        self, budget: float, design: Design, dearer: Selection, seed: int, job: Job
+    ) -> Selection | None:
+        """What this search chooses under a smaller budget, or None if it can afford no feature."""
+        search = replace(self, costs=self.costs and replace(self.costs, budget=budget))
+        if search.costs is None or search.costs.allows(dearer.panel):
+            return dearer
+        if not (affordable := search._affordable(design)):
+            return None
+        if dearer.slopes is None:
+            return search.select(design, seed, job)
+        # The averaged model serves every budget.
+        panel = consensus.imitate(design, dearer.slopes, affordable, self._cap(design), search.costs)
+        return replace(dearer, panel=panel)
+
     def front(self, design: Design, top: Selection, seed: int, job: Job) -> list[list[int]]:
-        """The panels for ever smaller budgets, each chosen with just too little for the one before."""
+        """The panels for ever smaller budgets, each chosen with too little for the one before."""
         if self.costs is None:
             return []
-        total, search, found = self.costs.total, self, [top]
-        least = min(total([*design.always, at]) for at in design.candidates)
-        while (cost := total(found[-1].panel)) > least:
-            costs = self.costs.under(cost)
-            if top.slopes is None:
-                search = replace(search, costs=costs)
-                found.append(search.select(design, seed, job))
-            else:
-                # The averaged model serves every budget. Close budgets would differ only by noise.
-                costs = replace(costs, budget=max(_BUDGET_STEP * cost, least))
-                affordable = costs.affordable(design.candidates, design.always)
-                found.append(
-                    replace(
-                        top, panel=consensus.imitate(design, top.slopes, affordable, self._cap(design), costs)
-                    )
-                )
+        found, cheapest = [top], self.costs.cheapest(design.candidates, design.always)
+        while (cost := self.costs.total(found[-1].panel)) > cheapest:
+            # Between close budgets, a consensus differs only by noise.
+            budget = just_under(cost) if top.slopes is None else max(_BUDGET_STEP * cost, cheapest)
+            if (cheaper := self.within(budget, design, found[-1], seed, job)) is None:
+                break
+            found.append(cheaper)
+        is_cheaper = self.costs.total(design.always) < self.costs.total(found[-1].panel)
+        fixed = [list(design.always)] if design.always and is_cheaper else []
         if top.slopes is not None:
-            return [one.panel for one in found]
+            return [one.panel for one in found] + fixed
         penalty = self.genetic.penalty(len(design.candidates))
         merits = [one.runs.scores[one.runs.fittest] - penalty * len(one.panel) for one in found]
         return [
-            one.panel
-            for at, one in enumerate(found)
-            if all(merits[at] > cheaper for cheaper in merits[at + 1 :])
-        ]
+            one.panel for at, one in enumerate(found) if merits[at] > max(merits[at + 1 :], default=-np.inf)
+        ] + fixed

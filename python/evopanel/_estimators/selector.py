@@ -65,7 +65,7 @@ class _PanelEstimator(TableEstimator):
         is_custom = estimator is not None or scoring is not None
         fitness = EstimatorFitness.of(estimator, scoring, classes, self._seed) if is_custom else None
         search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS}, costs, fitness)
-        design = Design(cohort, 0.0 if fitness else search.clip)
+        design = search.design(cohort)
         with job(self.n_jobs, "Searching", search.steps(design), self.progress) as work:
             selection = search.select(design, self._seed, work)
         if separating := [names[at] for at in cohort.separating_features()]:

@@ -30,7 +30,7 @@ function update() {
   const measured = entries.filter((entry) => !entry.required);
   const blank = measured.filter((entry) => Number.isNaN(entry.value));
   const refusals = entries.map((entry) => entry.refusal).filter(Boolean);
-  if (blank.length === measured.length) refusals.push("At least one of the panel's values is needed.");
+  if (2 * blank.length > measured.length) refusals.push("At least half of the panel's values are needed.");
   const risk = document.getElementById("risk");
   let notes = refusals;
   risk.textContent = "No risk yet";

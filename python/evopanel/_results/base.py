@@ -2,6 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -18,6 +20,14 @@ class Result(ABC):
     _settings_file: str = ""
     """The TOML that repeats the run, which a study attaches."""
 
+    doubts: Sequence[str] = ()
+    """Those of the study. They stand under the verdict, where a co-author sees them."""
+
+    def _headline(self) -> Overview:
+        overview = self._overview()
+        doubts = {f"Doubt {number}": text for number, text in enumerate(self.doubts, 1)}
+        return replace(overview, facts=overview.facts | doubts)
+
     @abstractmethod
     def _overview(self) -> Overview: ...
 
@@ -32,7 +42,7 @@ class Result(ABC):
         parts = self._parts()
         svgs = drawn(chain(*parts.values()))
         return {
-            "report.html": document(self._overview(), parts, svgs),
+            "report.html": document(self._headline(), parts, svgs),
             **{f"figures/{name}.svg": svg for name, svg in svgs.items()},
             **({"settings.toml": self._settings_file} if self._settings_file else {}),
             **{f"tables/{name}.csv": csv_text(table) for name, table in self.tables.items()},
@@ -50,14 +60,14 @@ class Result(ABC):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write report.html, result.json, tables/*.csv, figures/*.svg and any model.json."""
-        save_folder(folder, self._command, self._summary(), self._files())
+        save_folder(folder, self._command, self._summary() | {"doubts": self.doubts}, self._files())
 
     def __repr__(self) -> str:
-        return self._overview().text()
+        return self._headline().text()
 
     def _repr_html_(self) -> str:
         more = {
             "Tables": [name for name, table in self.tables.items() if not table.empty],
             "Figures": [f"{name}()" for name in dir(self) if name.startswith("plot_")],
         }
-        return fragment(self._overview(), next(chain(*self._parts().values())), more)
+        return fragment(self._headline(), next(chain(*self._parts().values())), more)

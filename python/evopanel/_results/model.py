@@ -102,7 +102,10 @@ class Model:
             for name, column in zip(schema.names, values.T, strict=True):
                 bad = unread.get(name, np.zeros(len(frame), bool))
                 for row in np.flatnonzero(bad):
-                    reasons[row].append(schema.complaint(name, cleaned[name].iloc[row]))
+                    hint = (
+                        f" (it was {known} in training)" if (known := self._contents.ranges.get(name)) else ""
+                    )
+                    reasons[row].append(schema.complaint(name, cleaned[name].iloc[row]) + hint)
                 if known := self._contents.ranges.get(name):
                     for row in np.flatnonzero(known.refuses(column)):
                         reasons[row].append(
@@ -112,8 +115,13 @@ class Model:
                 for row in np.flatnonzero(np.isnan(column) & ~bad) if name in required else []:
                     reasons[row].append(f"{name!r} is missing, and a nuisance is never imputed")
             matrices.append(values)
-        for row in np.flatnonzero(np.isnan(matrices[0][:, : len(measured)]).all(axis=1)):
-            reasons[row] = reasons[row] or [f"there is no value for {listing(measured)}"]
+        gaps = np.isnan(matrices[0][:, : len(measured)])
+        # With most values filled in, the output would describe a typical person and not this one.
+        for row in np.flatnonzero(gaps.mean(axis=1) > 0.5):
+            absent = np.array(measured, object)[gaps[row]].tolist()
+            reasons[row] = reasons[row] or [
+                f"there is no value for {listing(absent)}, which is most of the panel"
+            ]
         return matrices, ["; ".join(found) for found in reasons]
 
     def predict(

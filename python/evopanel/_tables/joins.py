@@ -46,7 +46,9 @@ def join_tables(
     if len(tables) == 1:
         return next(iter(tables.values())), {}
     if subject is None or not tables:
-        raise ValueError("Give one table, or several and the subject column to join them on.")
+        raise ValueError(
+            "Give one table, or several and as subject (--subject) the id column to join them on."
+        )
     for table, frame in tables.items():
         if subject not in frame:
             raise ValueError(f"{table} has no column {subject!r}.{suggestion(subject, frame.columns)}")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evopanel._arguments import Flags, Floats, Integers, derived_seed, whole_number
 from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.design import NothingToChooseError
 from evopanel._cohort.people import CASE, CONTROL, People
 from evopanel._estimators.baselines import Predictor
 from evopanel._estimators.folds import Dealing, Plan, Split
@@ -99,7 +100,13 @@ class Evaluation:
     def _fold(self, split: Split, seed: int, job: Job) -> tuple[dict[str, Floats], Any]:
         job.report(0)
         cohort, test = self.cohort, split[1]
-        learned = self.procedure(self.training(split), seed, job)
+        try:
+            learned = self.procedure(self.training(split), seed, job)
+        except NothingToChooseError as error:
+            raise ValueError(
+                f"An outer fold has nothing to choose from, as when a feature varies in only a person or "
+                f"two. {error}"
+            ) from None
         job.report(0)
         features, nuisances = cohort.features.take(test).values, cohort.nuisances.values[test]
         return {

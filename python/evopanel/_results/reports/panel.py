@@ -52,7 +52,8 @@ def _evidence(result: "PanelResult") -> list[Section]:
         *_front(result),
         Section(
             "Simpler and larger models",
-            "On the same folds. The difference is the panel's AUC less the model's.",
+            "On the same folds. The difference is the panel's AUC less the model's."
+            + " These models take no account of cost." * (result.cost is not None),
             [result.baselines],
         ),
         Section(
