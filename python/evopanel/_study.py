@@ -1,12 +1,8 @@
 """A study: a table, its two groups, and the analyses that can be run on them."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from numbers import Integral
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import joblib
 import pandas as pd
 
 from evopanel._analyses.adjustment import compare_adjustments, nuisance_sets
@@ -24,52 +20,18 @@ from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.costs import Costs
 from evopanel._cohort.doubts import doubts
 from evopanel._cohort.intake import Intake, Request
-from evopanel._estimators.checkpoint import Checkpoint
 from evopanel._estimators.methods import PanelSearch
 from evopanel._estimators.opls import Recipe
 from evopanel._estimators.prefilter import Prefilter
 from evopanel._estimators.strata import Width
 from evopanel._memory import release_memory
+from evopanel._recording import recorded
 from evopanel._results.adjustment import AdjustmentResult
 from evopanel._results.opls import OplsResult
 from evopanel._results.panel import PanelResult
 from evopanel._results.replication import ReplicationResult
 from evopanel._results.wording import count_fact, joined
-from evopanel._settings import settings_text
 from evopanel._tables.files import Reader
-
-_COMMANDS = {
-    "find_panel": "run",
-    "replicate_search": "replicate",
-    "compare_adjustments": "adjust",
-    "opls": "opls",
-}
-_NOT_SETTINGS = ("self", "settings", "n_jobs", "progress", "checkpoint")
-_Analysis = TypeVar("_Analysis", bound=Callable[..., Any])
-
-
-def _recorded(analysis: _Analysis) -> _Analysis:
-    """Settles the seed, ties any checkpoint to the data and settings, and gives the result settings.toml."""
-
-    @wraps(analysis)
-    def record(study: "Study", *positional: Any, **named: Any) -> Any:
-        call = inspect.signature(analysis).bind(study, *positional, **named)
-        call.apply_defaults()
-        given = call.arguments
-        if given["checkpoint"] is not None and not isinstance(given["random_state"], Integral):
-            raise ValueError("A checkpoint needs a whole number as random_state, or no rerun could use it.")
-        given["random_state"] = seed_from(given["random_state"])
-        arguments = study._arguments | given | given.get("settings", {})
-        arguments = {name: value for name, value in arguments.items() if name not in _NOT_SETTINGS}
-        text = settings_text(_COMMANDS[analysis.__name__], study._intake, arguments)
-        if given["checkpoint"] is not None:
-            # The text has only the description of a splitter, which need not show its settings.
-            given["checkpoint"] = Checkpoint.of(given["checkpoint"], text + joblib.hash(arguments.get("cv")))
-        result = analysis(*call.args, **call.kwargs)
-        result._settings_file, result.doubts = text, study.doubts
-        return result
-
-    return cast(_Analysis, record)
 
 
 def _search(method: str, settings: dict[str, Any], costs: Costs | None = None) -> PanelSearch:
@@ -194,7 +156,7 @@ class Study:
         size = self._intake.cohort.features.values.nbytes
         return Options(seed_from(seed), n_jobs, progress, checkpoint, size, *outer)
 
-    @_recorded
+    @recorded("run")
     def find_panel(
         self,
         max_features: int | None = None,
@@ -238,7 +200,7 @@ class Study:
         options = self._options(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         return find_panel(self._intake, search, n_permutations, options)
 
-    @_recorded
+    @recorded("replicate")
     def replicate_search(
         self,
         *,
@@ -275,7 +237,7 @@ class Study:
         """Koikkalainen et al.'s types 0 to 3 for each feature and nuisance, with the remedy each suggests."""
         return interaction_types(self._with_nuisances())
 
-    @_recorded
+    @recorded("adjust")
     def compare_adjustments(
         self,
         groups: Groups = None,
@@ -325,7 +287,7 @@ class Study:
         options = self._options(random_state, n_jobs, progress, checkpoint)
         return compare_adjustments(self._intake, grid, whole_number("n_splits", n_splits, 1, 10_000), options)
 
-    @_recorded
+    @recorded("opls")
     def opls(
         self,
         blocks: Groups = None,

@@ -48,7 +48,7 @@ def _unusable(
     """The columns that cannot be candidates, each with the reason."""
     reasons = {}
     for name in set(countable(frame)).difference(settled, categorical):
-        if named_like_date(name) and pd.Series(plain_numbers(frame[name])[0]).median() > 10_000:
+        if named_like_date(name) and (plain_numbers(frame[name])[0] > 10_000).any():
             reasons[name] = "a date or time"
         elif is_id(frame[name], is_case):
             reasons[name] = "an id or row number"
