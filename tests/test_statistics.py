@@ -16,7 +16,8 @@ from evopanel._cohort.people import People
 from evopanel._estimators.baselines import ridge_slopes
 from evopanel._estimators.logistic import Logistic
 from evopanel._estimators.significance import Summary, chi_square, paired_t_test, summarise, t_test
-from evopanel._validation.areas import Area
+from evopanel._validation.areas import Area, wilson
+from evopanel._validation.measures import allowing_for_cutoffs
 
 
 @pytest.fixture
@@ -225,3 +226,13 @@ def test_blocks_of_columns_change_nothing(clinic, monkeypatch):
     in_blocks = quick(clinic, adjust="age")
     assert in_blocks.model.equation == whole.model.equation
     pd.testing.assert_frame_equal(in_blocks.baselines, whole.baselines)
+
+
+def test_scattered_cutoffs_widen_sensitivity_and_specificity():
+    scores, is_case = np.arange(200.0), np.arange(200) % 2 == 0
+    table = pd.DataFrame(
+        {"value": 0.5, "low": 0.0, "high": 1.0, "people": 100.0}, ["sensitivity", "specificity"]
+    )
+    for cutoffs, variance in (([99.5, 99.5], 2 * 0.0025), ([79.5, 119.5], 2 * 0.0025 + 0.02)):
+        found = allowing_for_cutoffs(table, scores, np.array(cutoffs), is_case)
+        assert_allclose(found["low"], wilson(0.5, 0.25 / variance).low)

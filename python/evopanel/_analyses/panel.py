@@ -1,6 +1,7 @@
 """Finds a panel, and measures the whole procedure on people it has not seen."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,9 @@ from evopanel._estimators.methods import PanelSearch, Selection
 from evopanel._estimators.model import PanelModel
 from evopanel._results.panel import PanelResult
 from evopanel._validation.areas import Area
-from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
+from evopanel._validation.evaluator import Evaluation, HeldOut, Learned, OuterFolds
 from evopanel._validation.matching import Matching
-from evopanel._validation.measures import risk_tables
+from evopanel._validation.measures import allowing_for_cutoffs, risk_tables
 from evopanel._validation.permutation import shuffled
 from evopanel._validation.subgroups import ABOVE_CUTOFF, PANEL, has_subgroups, subgroup_table
 
@@ -87,6 +88,13 @@ def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
         )
         previous = at_size.area()
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("size")
+
+
+def _risk_tables(held_out: HeldOut) -> dict[str, Any]:
+    log_odds, margins = held_out.scores[PANEL], held_out.scores[ABOVE_CUTOFF]
+    tables = risk_tables(log_odds, margins > 0, held_out)
+    cutoffs = (log_odds - margins)[np.unique(held_out.folds, return_index=True)[1]]
+    return tables | {"rates": allowing_for_cutoffs(tables["rates"], log_odds, cutoffs, held_out.is_case)}
 
 
 def _permuted_statistic(
@@ -162,7 +170,7 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
     }
     return PanelResult(
         **nested.search_fields(fitted),
-        **risk_tables(held_out.scores[PANEL], held_out.scores[ABOVE_CUTOFF] > 0, held_out),
+        **_risk_tables(held_out),
         search_score=search_score,
         verdict=verdict,
         has_signal=has_signal,

@@ -70,10 +70,28 @@ def rates(called: Flags, is_case: Flags) -> dict[str, float]:
 
 
 def rate_table(called: Flags, held_out: HeldOut) -> pd.DataFrame:
-    """The rates with their 95% intervals, which take the fitted models as given."""
+    """The rates with their 95% intervals, for a fixed model."""
     right, among = called == held_out.is_case, _denominators(called, held_out.is_case)
     table = {name: _share(right, rows, held_out) for name, rows in among.items()}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("measure")
+
+
+def allowing_for_cutoffs(
+    table: pd.DataFrame, log_odds: Floats, cutoffs: Floats, is_case: Flags
+) -> pd.DataFrame:
+    """Widens sensitivity and specificity, which the choice of a cut-off trades against each other.
+
+    The binomial variance is doubled for the refitting, as at most for the AUC. To it is added the variance
+    of the rate over the folds' `cutoffs`, since the final model's cut-off is one more such draw.
+    """
+    table = table.copy()
+    for name, rows in {"sensitivity": is_case, "specificity": ~is_case}.items():
+        value, people = table["value"][name], table["people"][name]
+        spread = (np.searchsorted(np.sort(log_odds[rows]), cutoffs) / rows.sum()).var(ddof=1)
+        binomial = max(value * (1 - value), 1 / people) / people
+        wider = wilson(value, people / (2 + spread / binomial))
+        table.loc[name, ["low", "high"]] = [wider.low, wider.high]
+    return table
 
 
 def performance(log_odds: Floats, called: Flags, is_case: Flags) -> pd.Series:

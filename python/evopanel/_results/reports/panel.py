@@ -88,6 +88,7 @@ def parts(result: "PanelResult") -> Parts:
         methods.final_model(result),
         methods.validation(intake, settings),
         methods.RATES,
+        "The first two are widened for the refitting, and for the spread of the folds' cut-offs.",
         methods.RISKS,
         methods.permutations(intake, len(result.permutations)),
     ]
