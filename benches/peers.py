@@ -26,6 +26,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn_genetic import GAFeatureSelectionCV
+from sklearn_genetic.callbacks.base import BaseCallback
 from threadpoolctl import threadpool_limits
 
 import evopanel as ep
@@ -41,18 +42,23 @@ def ours(method: str, **settings: object) -> Choice:
     return lambda x, y: ep.GeneticSelector(method, **OURS, **settings).fit(x, y).get_support(indices=True)
 
 
+class Deadline(BaseCallback):
+    def __init__(self, seconds: float) -> None:
+        self.end = time.perf_counter() + seconds
+
+    def on_step(self, *_: object, **__: object) -> bool:
+        return time.perf_counter() > self.end
+
+
 def genetic_opt(estimator: object, seconds: float) -> Choice:
-    """Its own advice for a hard search, stopped after the generation that passes the time."""
+    """With its smart start and local search, stopped after the generation that passes the time."""
 
     def choose(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        end = time.perf_counter() + seconds
         options = {"population_size": 30, "generations": 1000, "local_search": True, "random_state": 0}
         selector = GAFeatureSelectionCV(
             estimator, FOLDS, "roc_auc", max_features=SIZE, verbose=False, **options
         )
-        return np.flatnonzero(
-            selector.fit(x, y, callbacks=lambda *_, **__: time.perf_counter() > end).support_
-        )
+        return np.flatnonzero(selector.fit(x, y, callbacks=Deadline(seconds)).support_)
 
     return choose
 

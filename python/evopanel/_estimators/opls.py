@@ -50,12 +50,16 @@ class _Training:
     def project(self, rotation: Floats) -> Floats:
         """The scores of all rows, held out or not."""
         scaled = self.factors * rotation
-        return self.x @ scaled - (self.means * scaled).sum(axis=0)  # type: ignore[no-any-return]
+        scores: Floats = self.x @ scaled
+        scores -= _dots(np.broadcast_to(self.means, scaled.shape), scaled)
+        return scores
 
     def pull(self, scores: Floats) -> Floats:
-        """The product of the transposed training rows with their scores."""
-        counted = self.roots * scores
-        return self.factors * (self.x.T @ counted - self.means * counted.sum(axis=0))  # type: ignore[no-any-return]
+        """The product of the transposed training rows with centred scores."""
+        # Centred scores sum to zero, so the columns' means drop out.
+        pulled: Floats = self.x.T @ (self.roots * scores)
+        pulled *= self.factors
+        return pulled
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,8 @@ class Component:
 
     @classmethod
     def of(cls, x: _Training, weights: Floats, rotation: Floats) -> Self:
-        scores = x.roots * x.project(rotation)
+        scores = x.project(rotation)
+        scores *= x.roots
         return cls(weights, rotation, scores, _over(x.pull(scores), _dots(scores, scores)))
 
     def y_loading(self, responses: Floats) -> Floats:
@@ -128,10 +133,12 @@ class Recipe:
             np.array([np.bincount(split[side], minlength=len(scaled)) for split in splits], float).T
             for side in (0, 1)
         )
-        spread = partial(np.repeat, repeats=responses.shape[1], axis=1)
+        # A lone fold's columns serve all responses by broadcasting.
+        spread = partial(np.repeat, repeats=responses.shape[1] if len(splits) > 1 else 1, axis=1)
         training, tiled = _Training(scaled, spread(np.sqrt(trained))), np.tile(responses, len(splits))
-        centred = tiled - tiled.mean(axis=0)
-        if not self.scale_once:
+        if self.scale_once:
+            centred = tiled - tiled.mean(axis=0)
+        else:
             counts = trained.sum(axis=0)
             means = scaled.T @ trained / counts
             squares = (
@@ -144,11 +151,15 @@ class Recipe:
             overall = np.einsum("ij,ij->j", scaled, scaled)[:, None] / (len(scaled) - 1)
             factors = _over(overall, variances) ** (_SCALINGS[self.scaling] / 2) * (variances > 0)
             training = replace(training, means=spread(means), factors=spread(factors))
-            centred = tiled - _dots(spread(trained / counts), tiled)
+            centred = tiled - ((trained / counts).T @ responses).ravel()
         weighted, tested = training.roots * centred, spread(tested)
         for main, _ in components(training, weighted):
             errors = training.project(main.rotation) * main.y_loading(weighted) - centred
-            yield _dots(tested, errors**2).reshape(len(splits), -1).sum(axis=0)
+            yield (
+                np.einsum("ij,ij,ij->j", np.broadcast_to(tested, errors.shape), errors, errors)
+                .reshape(len(splits), -1)
+                .sum(axis=0)
+            )
 
     def choose(
         self, x: Floats, responses: Floats, splits: list[Split], scaled: Floats | None = None
