@@ -141,10 +141,10 @@ def test_the_lasso_enters_what_scikit_learns_does(csf, ill):
     x = np.asfortranarray(scale(csf.select_dtypes("number")))
     top = np.abs(x.T @ (ill - ill.mean())).max()
     for step in (12, 20, 26):
-        model = LogisticRegression(solver="liblinear", tol=1e-8, **lasso(top * 0.95**step))
-        expected = set(
-            np.flatnonzero(model.set_params(intercept_scaling=1e3, max_iter=9999).fit(x, ill).coef_)
+        model = LogisticRegression(
+            solver="saga", tol=1e-8, max_iter=9999, random_state=0, **lasso(top * 0.95**step)
         )
+        expected = set(np.flatnonzero(model.fit(x, ill).coef_))
         assert set(_core.lasso_choice(x, ill, [], list(range(x.shape[1])), len(expected))) == expected
 
 

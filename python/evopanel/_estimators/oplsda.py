@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from evopanel._plots.chart import Chart
 
 # Permutations go in batches of about this many numbers, which bounds the memory.
-_BATCH_CELLS = 250_000
+_BATCH_CELLS = 50_000
 
 
 class OPLSDA(OplsClassifier):

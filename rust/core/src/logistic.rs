@@ -65,7 +65,8 @@ impl Model {
             if let Penalty::Ridge(ridge) = self.penalty { ridge } else { 0.0 },
         );
         ridges[0] = 0.0;
-        let factor = (cross_products(&weighted, &self.design) + DMatrix::from_diagonal(&ridges)).cholesky()?;
+        let factor =
+            (cross_products(&weighted, &self.design) + DMatrix::from_diagonal(&ridges)).cholesky()?;
         let (covariance, pull) = (factor.inverse(), ridges.component_mul(&coefficients));
         let mut objective = -(deviance + pull.dot(&coefficients)) / 2.0;
         if self.penalty == Penalty::Firth {
