@@ -208,7 +208,7 @@ class PanelSearch:
         if self.costs is None:
             return []
         found, cheapest = [top], self.costs.cheapest(design.candidates, design.always)
-        while (cost := self.costs.total(found[-1].panel)) > cheapest:
+        while just_under(cost := self.costs.total(found[-1].panel)) > cheapest:
             # Between close budgets, a consensus differs only by noise.
             budget = just_under(cost) if top.slopes is None else max(_BUDGET_STEP * cost, cheapest)
             if (cheaper := self.within(budget, design, found[-1], seed, job)) is None:
