@@ -102,7 +102,9 @@ def test_a_consensus_front_is_within_each_cost_and_saves_its_settings(clinic):
     assert result.cost == 42
     assert result.front.index.tolist() == result.front["features"].map(cost).tolist()
     assert result.front["auc"].iloc[-1] > result.front["auc"].iloc[0] + 0.2
-    assert "could cost at most 42" in result._files()["report.html"]
+    report = result._files()["report.html"]
+    assert "could cost at most 42" in report
+    assert "42.000" not in report
 
 
 def test_a_dear_test_is_kept_at_its_own_cost_in_every_fold(clinic):

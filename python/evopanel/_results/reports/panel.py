@@ -29,7 +29,8 @@ def _front(result: "PanelResult") -> list[Section]:
         "optimistic."
     )
     picture = Picture("front", result.plot_front, "The nested AUC against the cost.")
-    return [Section("What each budget buys", text, [result.front], [picture])] if len(result.front) else []
+    table = result.front.rename(index="{:.12g}".format)
+    return [Section("What each budget buys", text, [table], [picture])] if len(result.front) else []
 
 
 def _evidence(result: "PanelResult") -> list[Section]:
