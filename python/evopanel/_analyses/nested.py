@@ -1,12 +1,11 @@
 """The headline figures of a nested cross-validation, shared by the analyses that search for panels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any, TypeVar
 
 from evopanel._analyses.demographics import with_panel
-from evopanel._arguments import Floats
 from evopanel._cohort.design import Design
 from evopanel._cohort.intake import Intake
 from evopanel._estimators.baselines import Predictor, nuisances_alone, refitted
@@ -63,12 +62,6 @@ class Nested:
     @lazy
     def matching(self) -> Matching | None:
         return Matching.of(self.intake.cohort) if self.intake.cohort.nuisances.names else None
-
-    def with_scores(self, scores: Floats) -> "Nested":
-        """The same folds and matching, with these scores as the panel's."""
-        other = Nested(self.intake, replace(self.held_out, scores={PANEL: scores}))
-        vars(other)["matching"] = self.matching
-        return other
 
     def area(self, name: str = PANEL) -> Area:
         return Area.of(self.held_out, name)

@@ -1,5 +1,6 @@
 """Finds a panel, and measures the whole procedure on people it has not seen."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -73,20 +74,17 @@ def _baseline_table(nested: Nested) -> pd.DataFrame:
 def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
     """A fold whose panel is no larger than a size contributes that whole panel."""
     scores, fixed = nested.held_out.scores, len(nested.intake.cohort.always)
-    rows = {}
+    sizes = range(0 if fixed else 1, len(panel) - fixed + 1)
+    names = {size: f"size {size}" if size else ALWAYS for size in sizes}
+    smaller = {name: scores.get(name, scores[PANEL]) for name in names.values()}
+    filled = {name: np.where(np.isnan(own), scores[PANEL], own) for name, own in smaller.items()}
+    by_size, rows = replace(nested, held_out=replace(nested.held_out, scores=filled)), {}
     previous: Area | None = None
-    for size in range(0 if fixed else 1, len(panel) - fixed + 1):
-        name = f"size {size}" if size else ALWAYS
-        partial_scores = scores.get(name, scores[PANEL])
-        filled = np.where(np.isnan(partial_scores), scores[PANEL], partial_scores)
-        at_size = nested.with_scores(filled)
-        gain = _difference("gain", at_size.area(), previous) if previous else {}
-        rows[size] = (
-            {"adds": panel[fixed + size - 1] if size else ", ".join(panel[:fixed])}
-            | at_size.auc_row(PANEL)
-            | gain
-        )
-        previous = at_size.area()
+    for size, name in names.items():
+        area = by_size.area(name)
+        gain = _difference("gain", area, previous) if previous else {}
+        adds = panel[fixed + size - 1] if size else ", ".join(panel[:fixed])
+        rows[size], previous = {"adds": adds} | by_size.auc_row(name) | gain, area
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("size")
 
 
