@@ -130,6 +130,33 @@ def test_stepwise_goes_forward_when_the_full_model_has_no_estimate(d0):
     assert set(selector.path_["changed"][:2]) == {"x0", "x1"}
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("direction", ["auto", "forward"])
+def test_each_step_is_the_best_of_all_fits(seed, direction):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.standard_t(2 + seed, size=(70, 9)) ** (1 + seed % 3), columns=list("abcdefghi"))
+    y = rng.random(70) < expit(X["a"] - X["b"].clip(-2, 2))
+    X = X.assign(rare=rng.random(70) < 0.06, site=rng.choice(list("xyz"), 70), total=X["a"] + X["c"])
+    X["at_x"] = X["site"] == "x"
+
+    def aic(names):
+        return Logistic.fit(pd.get_dummies(X[list(names)]).to_numpy(float), y.to_numpy()).aic
+
+    selector = ep.StepwiseSelector(direction).fit(X, y)
+    path, backward = selector.path_, selector.direction_ == "backward"
+    for before, after in zip(path["features"], path["aic"][1:], strict=False):
+        rivals = [aic({*before} ^ {name}) for name in (before if backward else X.columns.drop(before))]
+        drops_an_alias = backward and after == pytest.approx(aic(before), abs=1e-6)
+        assert drops_an_alias or after == pytest.approx(min(rivals), abs=1e-5)
+
+
+def test_a_total_of_other_features_is_dropped_first(d0):
+    X, y = d0
+    path = ep.StepwiseSelector("backward").fit(X.assign(total=X["a"] + X["h"]), y).path_
+    assert path["changed"][1] == "total"
+    assert_allclose(path["aic"][1:], ep.StepwiseSelector("backward").fit(X, y).path_["aic"])
+
+
 def lasso(penalty):
     """scikit-learn has spelled this in three ways."""
     known = LogisticRegression().get_params()

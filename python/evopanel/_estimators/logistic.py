@@ -33,12 +33,17 @@ class Logistic:
         return cls.firth(columns, is_case) if plain.separated else plain
 
     @property
+    def estimated(self) -> Flags:
+        """The coefficients that are not aliased."""
+        return np.isfinite(self.standard_errors)
+
+    @property
     def aic(self) -> float:
-        return self.deviance + 2 * int(np.isfinite(self.standard_errors).sum())
+        return self.deviance + 2 * int(self.estimated.sum())
 
     def clustered_errors(self, columns: Floats, is_case: Flags, subjects: Integers) -> Floats:
         """Sandwich standard errors, which allow for several rows from one person."""
-        kept = np.isfinite(self.standard_errors)
+        kept = self.estimated
         design = np.c_[np.ones(len(columns)), columns]
         chances = expit(design @ self.coefficients)
         design = design[:, kept]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from evopanel._arguments import ColumnKeys
 from evopanel._cohort.design import Design
+from evopanel._estimators.floors import aic_floors
 from evopanel._estimators.inputs import PanelSelector, Roles
 from evopanel._estimators.linear import P_ENTER, P_REMOVE, stepwise_f
 from evopanel._estimators.logistic import Logistic
@@ -40,37 +41,34 @@ class _Stepper:
     def backward(self, current: Step) -> Iterator[Step]:
         yield current
         while len(current.panel) > max(1, len(self.design.always)):
-            yield (current := self._drop_one(current))
-
-    def _drop_one(self, current: Step) -> Step:
-        widths = np.diff(self.design.bounds)[current.panel].astype(int)
-        squares = np.nan_to_num((current.fit.coefficients / current.fit.standard_errors)[1:] ** 2)
-        # Dropping a column costs about its Wald statistic in deviance. Half of that is taken as a bound,
-        # so that only the serious rivals are refitted; a feature of several columns always is.
-        floors = np.where(widths == 1, squares[widths.cumsum() - 1] / 2, 0.0) + current.fit.aic - 2 * widths
-        best = None
-        for at in np.argsort(floors, kind="stable"):
-            if best and floors[at] > best.fit.aic + 1e-6:
-                break
-            if current.panel[at] not in self.design.always:
-                rival = self.step(current.panel[:at] + current.panel[at + 1 :], current.panel[at])
-                best = rival if best is None or rival.fit.aic < best.fit.aic else best
-        assert best is not None
-        return best
+            droppable = [feature for feature in current.panel if feature not in self.design.always]
+            used = set(np.array(self.design.columns_of(current.panel))[current.fit.estimated[1:]])
+            # As in R, a feature that the others determine goes first.
+            aliased = [at for at in droppable if used.isdisjoint(self.design.columns_of([at]))]
+            yield (current := self._best_change(current, aliased[-1:] or droppable))
 
     def forward(self, at_least: int) -> Iterator[Step]:
         current, rising = self.step(list(self.design.always), None), False
         if current.panel:
             yield current
         while not (current.fit.separated or (rising and len(current.panel) >= at_least)):
-            left = [feature for feature in self.design.candidates if feature not in current.panel]
-            if not left:
+            if not (left := sorted({*self.design.candidates} - {*current.panel})):
                 return
-            best = min(
-                (self.step(sorted([*current.panel, new]), new) for new in left), key=lambda step: step.fit.aic
-            )
+            best = self._best_change(current, left)
             rising |= best.fit.aic >= current.fit.aic
             yield (current := best)
+
+    def _best_change(self, current: Step, features: list[int]) -> Step:
+        """Adds or drops the one of `features` that leaves the least AIC. Hopeless ones are not fitted."""
+        floors, best = aic_floors(self.design, current.panel, current.fit, features), None
+        for at in np.argsort(floors, kind="stable").tolist():
+            if best and floors[at] > best.fit.aic + 1e-6:
+                break
+            rival = self.step(sorted({*current.panel} ^ {features[at]}), features[at])
+            if best is None or (rival.fit.aic, rival.changed) < (best.fit.aic, best.changed):
+                best = rival
+        assert best is not None
+        return best
 
 
 def stepwise_path(
