@@ -124,6 +124,9 @@ def test_an_option_settles_what_the_file_leaves_open(tmp_path):
         ("t.csv", b"a;diagnosis\n1,234;AD\n2,100;AD\n", "'1,234' could be a decimal or a thousand"),
         ("t.csv", b"a;diagnosis\n1.234;AD\n2.100;AD\n", "'1.234' could be"),
         ("t.csv", b"1,2.5,?\n3,4,5\n", "Add a row of column names"),
+        ("t.csv", b"P1,AD,2.5\nP2,AD,3\n", "row 1 looks like a person's values"),
+        ("t.csv", b"id,diagnosis,CSF,\n,,tau,abeta\n1,AD,2,3\n", "spread over rows 1 and 2"),
+        ("t.csv.gz", b"\x1f\x8b", "Unpack it first"),
         ("t.csv", b"a,a,diagnosis\n1,2,AD\n", "More than one column is named 'a'"),
         ("t.csv", b"a,b,diagnosis\n1,2,AD\n1,2,AD,3\n", "Cannot read t.csv"),
         ("t.csv", b"a,b,diagnosis\n", "no rows"),
@@ -141,6 +144,20 @@ def test_an_ambiguous_or_damaged_file_is_named(tmp_path, name, content, message)
     (tmp_path / name).write_bytes(content)
     with pytest.raises(ValueError, match=message):
         study(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Who,,CSF,Blood\nid,age,tau,crp\nP1,70,2,3\n", ["id", "age", "tau", "crp"]),
+        ("id,age,tau\n,years,pg\nP1,70,2\n", ["id", "age", "tau"]),
+        ("dx,400,410\nAD,1,2\ndx,400,410\nAD,1,2\n", ["dx", "400", "410"]),
+        ("a,b\n" + "r,1,\n" * 40 + "r,1,2\n", ["Unnamed column 1", "a", "b"]),
+    ],
+)
+def test_the_names_are_found_without_a_hint(tmp_path, text, names):
+    (tmp_path / "t.csv").write_text(text)
+    assert read(tmp_path / "t.csv").columns.tolist() == names
 
 
 def test_a_sas_transport_file_is_read(tmp_path):

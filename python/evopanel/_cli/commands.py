@@ -131,7 +131,10 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     evopanel predict out/model.json new.csv -o risks.csv
     """
     from evopanel._report.files import csv_text, write_files
+    from evopanel._tables.formats import WORKBOOKS
 
+    if output and output.suffix.lower() in WORKBOOKS:
+        raise ValueError(f"predict writes CSV, which Excel opens. Name the file {output.stem}.csv.")
     if output and output.is_file() and output.stat().st_size:
         with output.open("rb") as earlier:
             is_ours = earlier.readline().strip().endswith(b",predicted,imputed,reason")

@@ -18,6 +18,7 @@ from evopanel._cohort.variables import at_most_two_values, level_key, levels_of
 NUISANCE_NAME = re.compile(
     r"(age|sex|gender|male|female)( (at|in|years?|yrs?|baseline|bl|\d+)( .*)?)?|pt(gender|educat)"
 )
+_AMOUNT_NAME = re.compile(r"age\b|pteducat")
 _SITE_NAME = re.compile(r"(site|cent(er|re)|hospital|scanner)( id| code| name)?")
 _MOST_CODES = 30
 _FEW_PEOPLE = 25
@@ -27,11 +28,7 @@ def _codes_or_amounts(intake: Intake) -> Iterator[str]:
     nuisances = intake.cohort.nuisances
     for at in nuisances.schema.numeric:
         name, values = nuisances.names[at], np.unique(nuisances.values[:, at])
-        if (
-            2 < len(values) <= _MOST_CODES
-            and not (values % 1).any()
-            and not NUISANCE_NAME.fullmatch(words(name))
-        ):
+        if 2 < len(values) <= _MOST_CODES and not (values % 1).any() and not _AMOUNT_NAME.match(words(name)):
             yield (
                 f"Is {name!r} an amount or a code? It holds {len(values)} whole numbers, and is corrected "
                 "for as a straight line. If they are codes, such as sites, name it in categorical."

@@ -10,12 +10,17 @@ import pandas as pd
 from evopanel._arguments import Flags, as_list, listing, suggestion
 from evopanel._cohort.variables import level_key, level_numbers, level_text, levels_of
 
+_SHORT_LABEL = re.compile(r"[^\s\d]+\d?|-?\d\d?(\.\d+)?")
+_SHARED_LABEL = re.compile(r"-?[\d.]{1,4}|(?!.*\d{3}).*")
+
 
 def other_labels(column: pd.Series) -> str:
-    """For the account of rows, where a misspelling should show. A note that holds an id should not."""
+    """For the account of rows, where a misspelling should show. A note that may name a person should not."""
+    levels = levels_of(column)
+    counts = pd.Series(level_numbers(column, levels)[0]).value_counts()
     shown = [
-        "(a note)" if re.search(r"\d{3}", label) and re.search(r"[^\d.-]", label) else label
-        for label in levels_of(column)
+        label if (_SHARED_LABEL if counts[at] > 2 else _SHORT_LABEL).fullmatch(label) else "(a note)"
+        for at, label in enumerate(levels)
     ]
     return f"{column.name} is {listing(dict.fromkeys(shown), 5)}"
 

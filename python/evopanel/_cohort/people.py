@@ -84,8 +84,8 @@ class People:
 
 
 def subject_ids(column: pd.Series) -> pd.Series:
-    """Case is ignored, or px2 and PX2 could fall on both sides of a split."""
-    ids = key_text(column).str.lower()
+    """Case and leading zeros are ignored, or 007 and 7 could fall on both sides of a split."""
+    ids = key_text(column).str.lower().str.lstrip("0")
     if ids.isna().any():
         raise ValueError(f"The subject column {column.name!r} is empty in row {ids.index[ids.isna()][0]}.")
     return ids

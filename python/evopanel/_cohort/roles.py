@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from evopanel._arguments import ColumnKeys, Flags, as_list, listing
-from evopanel._cohort.suspects import countable, is_id, named_like_date
+from evopanel._cohort.suspects import countable, is_date_number, is_form_status, is_id
 from evopanel._cohort.variables import (
     is_category,
     is_date,
     levels_of,
     not_numeric,
-    plain_numbers,
     too_many_levels,
 )
 from evopanel._tables.frames import find_columns
@@ -48,8 +47,10 @@ def _unusable(
     """The columns that cannot be candidates, each with the reason."""
     reasons = {}
     for name in set(countable(frame)).difference(settled, categorical):
-        if named_like_date(name) and (plain_numbers(frame[name])[0] > 10_000).any():
+        if is_date_number(frame[name]):
             reasons[name] = "a date or time"
+        elif is_form_status(frame[name]):
+            reasons[name] = "the status of a REDCap form"
         elif is_id(frame[name], is_case):
             reasons[name] = "an id or row number"
     for name in (name for name in not_numeric(frame) if name not in settled):

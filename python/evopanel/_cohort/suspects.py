@@ -9,24 +9,31 @@ from evopanel import _core
 from evopanel._arguments import Flags, Floats
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.people import CASE, CONTROL
+from evopanel._cohort.variables import plain_numbers
 from evopanel._tables.frames import columns_of_kind
 
 _PERSON = r"(subject|subj|sub|patient|pat|pt|participant|person|sample|record|case|study|row|serial)"
 _ID_NAME = re.compile(
     rf"(.* )?(id|ids|identifier|rid|ptid|mrn|eid|pid|uid)|id .*|{_PERSON} ?(id|no|nr|num|number|code|name)"
+    r"|(.* )?(hospital|nhs|mr|lab|chart|screening|specimen|accession|record|fall|patienten|probanden)"
+    r" ?(no|nr|num|number|nummer)|accession|barcode|specimen"
     r"|subject|subj|patient|participant|person|sample|record|name|row|rownames|index|unnamed (0|column 1)"
 )
 # Such as NACCID and projid, but not amyloid, uric acid or carotid.
 _FUSED_ID_NAME = re.compile(
     r"[a-z]{2,}(?<!o)(?<!ac)(?<!lip)(?<!flu)(?<!cov)(?<!val)(?<!ot)(?<!pt)(?<!rb)(?<!ap)id"
 )
+_NUMBER_NAME = re.compile(r"(^| )(no|nr|(?<!copy )(?<!cell )number|\w*nummer)$")
+_REDCAP_STATUS = (0, 1, 2, "Incomplete", "Unverified", "Complete")
 _DATE_NAME = re.compile(r"(^| )(\w*date|\w*datum|dob)( |$)")
 _SLIPS = 1 / 400
 _SHARED_NAME = re.compile(r"site|cent(er|re)|hospital|clinic|scanner|visit|event|batch|plate|cohort|rater")
 
 
 def words(name: str) -> str:
-    return " ".join(re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return " ".join(
+        re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("#", " no "))
+    )
 
 
 def _named_like_id(name: str) -> bool:
@@ -37,6 +44,21 @@ def named_like_person(name: str) -> bool:
     return _named_like_id(name) and not _SHARED_NAME.search(words(name))
 
 
+def with_numbers(frame: pd.DataFrame) -> pd.DataFrame:
+    """One dash or a footnote makes a column text, and must not change what it is taken for."""
+    found = {}
+    for name in frame.columns[columns_of_kind(frame, "O")]:
+        if not isinstance(frame[name].dtype, pd.CategoricalDtype):
+            numbers, stray = plain_numbers(frame[name])
+            if 10 * stray.sum() < np.isfinite(numbers).sum():
+                found[name] = numbers
+    if not found:
+        return frame
+    return pd.concat([frame.drop(columns=list(found)), pd.DataFrame(found, frame.index)], axis=1)[
+        frame.columns
+    ]
+
+
 def countable(frame: pd.DataFrame) -> list[str]:
     """The columns of text or whole numbers, which alone can be ids."""
     fractional = columns_of_kind(frame, "f")
@@ -45,9 +67,21 @@ def countable(frame: pd.DataFrame) -> list[str]:
     return frame.columns[~fractional].tolist()
 
 
-def named_like_date(name: str) -> bool:
-    """A spreadsheet may have turned the dates into serial numbers."""
-    return bool(_DATE_NAME.search(words(name)))
+def is_date_number(column: pd.Series) -> bool:
+    """Such as 20210115, or the serial number into which a spreadsheet turns a date."""
+    if column.dtype.kind not in "iuf":
+        return False
+    if _DATE_NAME.search(words(str(column.name))):
+        return bool(column.max() > 10_000)
+    if not 19_000_000 < column.min() <= column.max() < 21_000_000:
+        return False
+    digits = column.dropna().astype(int).astype(str)
+    return bool(pd.to_datetime(digits, format="%Y%m%d", errors="coerce").notna().all())
+
+
+def is_form_status(column: pd.Series) -> bool:
+    """REDCap's record of which forms were filled in, which often follows the diagnosis."""
+    return str(column.name).endswith("_complete") and bool(column.dropna().isin(_REDCAP_STATUS).all())
 
 
 def is_id(column: pd.Series, groups: Flags) -> bool:
@@ -57,6 +91,8 @@ def is_id(column: pd.Series, groups: Flags) -> bool:
         return True
     if column.dtype.kind not in "iuf" or len(known) < 10 or not known.is_unique or (known % 1 != 0).any():
         return False
+    if known.min() >= 10_000 and _NUMBER_NAME.search(words(str(column.name))):
+        return True
     in_order = (column[rows].dropna().is_monotonic_increasing for rows in (groups, ~groups))
     return bool(known.max() - known.min() < 1.2 * len(known) or all(in_order))
 

@@ -15,7 +15,11 @@ from evopanel._tables.frames import columns_of_kind
 
 MOST_LEVELS = 200
 _BLOCK_CELLS = 250_000
-_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1(\d{4}|\d\d)(?!\d)")
+_DATE = re.compile(
+    r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1(\d{4}|\d\d)(?!\d)|(19|20)\d\d[-/](0\d|1[012])$"
+    r"|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+    r"[-. ]+(\d\d?,? )?(\d{4}|\d\d)$"
+)
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 
 
@@ -28,6 +32,9 @@ def level_text(value: Any) -> str:
 def level_key(value: Any) -> str:
     """What two spellings of one level share. Case is ignored, except in genotypes such as AA and Aa."""
     text = unicodedata.normalize("NFKC", level_text(value)).rstrip(".\0")
+    if text.isdigit():
+        # Only some formats keep the zero of 01.
+        return text.lstrip("0") or "0"
     return text if _GENOTYPE.fullmatch(text) else text.casefold()
 
 

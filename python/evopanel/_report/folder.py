@@ -13,7 +13,7 @@ from evopanel._arguments import listing
 from evopanel._report.files import json_text, write_files
 
 _INDEX = "result.json"
-_USUAL_FILES = ("report.html", "model.json", "settings.toml")
+_USUAL_FILES = ("report.html", "model.json", "settings.toml", "tables/rows.csv", "tables/columns.csv")
 
 
 def _digest(content: bytes) -> str:

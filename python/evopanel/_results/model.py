@@ -3,6 +3,7 @@
 import os
 import warnings
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from evopanel._cohort.intake import Intake
 from evopanel._cohort.labels import Labels, other_labels
 from evopanel._cohort.people import People, subject_ids
 from evopanel._cohort.stops import stop_for_repeats
+from evopanel._cohort.suspects import named_like_person, with_numbers
 from evopanel._cohort.variables import Variables
 from evopanel._estimators.model import PanelModel
 from evopanel._report.files import write_files
@@ -23,7 +25,7 @@ from evopanel._results.external import ValidationResult
 from evopanel._results.plausible import Range
 from evopanel._tables.cells import clean_cells
 from evopanel._tables.files import Reader
-from evopanel._tables.frames import find_columns
+from evopanel._tables.frames import find_columns, is_frame, key_text
 from evopanel._tables.freesurfer import paired_sides, with_means
 from evopanel._tables.header import Expected
 
@@ -82,6 +84,17 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_files(Path(path).parent, {Path(path).name: model_file.to_text(self._contents)})
+
+    def _expected(self, subject: str | None, *others: str) -> Expected:
+        is_category = {name: name in schema.levels for schema in self._schemas for name in schema.names}
+        return Expected(
+            (*others, *is_category),
+            subject,
+            is_category,
+            lambda name: (
+                name not in is_category and named_like_person(name) and not name.startswith("Unnamed")
+            ),
+        )
 
     def _read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
         """The features and the nuisances, and for each row why it cannot be scored, if it cannot."""
@@ -151,8 +164,7 @@ class Model:
             the label at the cut-off; `imputed`, the panel's values that were missing; and `reason`, which
             says why a row has no probability.
         """
-        labels, subject = self._contents.labels, as_list(self._contents.subject)
-        expected = Expected((*self.panel, *self.adjust), self._contents.subject)
+        labels, expected = self._contents.labels, self._expected(self._contents.subject)
         table = Reader(sheet, encoding, decimal).read(data, expected)
         if unmatched := [f"{count} {why}" for why, count in table.unmatched.items() if count]:
             warnings.warn(f"Some rows get no prediction: {'; '.join(unmatched)}.", stacklevel=2)
@@ -164,7 +176,14 @@ class Model:
         for row in np.flatnonzero(np.isnan(features).any(axis=1) & ~refused):
             imputed[row] = "; ".join(np.array(self.panel)[np.isnan(features[row])])
         called = np.select([refused, output > self.cutoff], ["", labels.case_name], labels.control_name)
-        columns = {name: frame[name].to_numpy() for name in subject if name in frame}
+        ids = (
+            [expected.subject] if expected.subject in frame else filter(expected.looks_like_id, frame.columns)
+        )
+        # A sheet holds the id 1001 as 1001.0.
+        columns = {
+            name: (frame[name] if is_frame(data) else key_text(frame[name])).to_numpy()
+            for name in islice(ids, 1)
+        }
         columns |= {
             self._fitted.output_name: output,
             "predicted": called,
@@ -191,7 +210,7 @@ class Model:
         The outcome column, the labels and the subject column default to those of the study.
         """
         labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
-        expected = Expected((outcome or labels.outcome, *self.panel, *self.adjust), *subjects)
+        expected = self._expected(subject or self._contents.subject, outcome or labels.outcome)
         table = Reader(sheet, encoding, decimal).read(data, expected)
         frame = table.frame
         column = frame[find_columns(frame.columns, outcome or labels.outcome, "outcome")[0]]
@@ -233,7 +252,7 @@ class Model:
         ]
         if not named:
             settled = [str(column.name), *self.panel, *self.adjust]
-            stop_for_repeats(frame[used], is_case[used], settled, "drop it from the table")
+            stop_for_repeats(with_numbers(frame[used]), is_case[used], settled, "drop it from the table")
         people = People.of(is_case[used], subject_ids(frame[named[0]][used]) if named else None)
         cohort = Cohort(
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people

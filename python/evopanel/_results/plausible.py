@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from evopanel._arguments import Flags, Floats
-from evopanel._tables.cells import NEGATIVE_CODES
+from evopanel._tables.cells import codes_beyond
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Range:
     @property
     def codes(self) -> tuple[int, ...]:
         """The usual codes for "missing" that cannot be real values here."""
-        return NEGATIVE_CODES if self.low >= 0 else ()
+        return codes_beyond(self.low, self.high)
 
     def refuses(self, values: Floats) -> Flags:
         known = np.isfinite(values)

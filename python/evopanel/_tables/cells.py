@@ -13,12 +13,13 @@ from evopanel._tables.frames import columns_of_kind
 from evopanel._tables.header import GAP_SPELLINGS
 
 _LIMIT = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[-+]?\.?\d)")
+_GAPS_IN_ANY_CASE = ("na", "n/a", "n.a.", "nan", "null")
 # Among other words these could be answers, as "-" is beside "+".
-_GAPS_AMONG_NUMBERS = ("na", "n/a", "n.a.", "nan", "null", "missing", "-", "--", "\u2013", "\u2014")
-NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)
-_CODES = (*NEGATIVE_CODES, 99, 888, 999, 8888, 9999, 99999)
-# These are real values more often, so it takes several of them to raise suspicion.
+_GAPS_AMONG_NUMBERS = ("missing", "-", "--", "\u2013", "\u2014")
+_NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)
+# These are real values more often, so in a study it takes several of them to raise suspicion.
 _RARER_CODES = (-1, -4, 77, 88, 97, 98, 997, 998, 9998)
+_CODES = (*_NEGATIVE_CODES, *_RARER_CODES, 99, 888, 999, 8888, 9999, 99999)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ def _numbers(codes: tuple[str, ...]) -> list[float]:
     return pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
 
 
+def _are_bands(text: pd.Series) -> bool:
+    """Such as <12, 12 and >12. No assay has one number as both its limits."""
+    limits = text[text.str.contains(_LIMIT).to_numpy(bool)]
+    bare, is_low = limits.str.replace(_LIMIT, "", regex=True), limits.str.match("[<≤]").to_numpy(bool)
+    return bool(bare[is_low].isin(bare[~is_low]).any())
+
+
 def _clean_text(
     column: pd.Series, codes: tuple[str, ...], numeric: bool | None
 ) -> tuple[pd.Series, int, int]:
@@ -57,7 +65,10 @@ def _clean_text(
     signed = text.str.replace("\u2212", "-")
     plain = pd.to_numeric(signed, errors="coerce")
     coded = (text.isin([code.strip() for code in codes]) | plain.isin(_numbers(codes))).to_numpy(bool)
-    gap = coded | (text.isna() | text.isin(GAP_SPELLINGS)).to_numpy(bool)
+    spelled = text.isna() | text.isin(GAP_SPELLINGS) | text.str.casefold().isin(_GAPS_IN_ANY_CASE)
+    gap = coded | spelled.to_numpy(bool)
+    if numeric is None and _are_bands(text[~gap]):
+        column, numeric = column.astype("category"), False
     # With no plain number at all, "<50" and ">=50" are more likely two bands than two limits.
     if numeric is None:
         numeric = not isinstance(column.dtype, pd.CategoricalDtype) and bool(plain[~gap].notna().any())
@@ -109,20 +120,25 @@ def clean_cells(
     return frame, notes
 
 
+def codes_beyond(low: float, high: float) -> tuple[int, ...]:
+    """The usual codes for "missing" that would stand out from values in this range."""
+    gaps = {code: max(low - code, code - high) for code in _CODES}
+    return tuple(
+        code
+        for code, gap in gaps.items()
+        if gap > 2 * (high - low) or (code in _NEGATIVE_CODES and (low >= 0 or gap > (high - low) / 2))
+    )
+
+
 def undeclared_code(values: Floats) -> tuple[int, float] | None:
     """The first column with a usual code for "missing" far from its other values, and that code."""
-    ends, codes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)]), _CODES + _RARER_CODES
-    for at in np.flatnonzero(np.isin(ends, codes).any(axis=0)):
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    for at in np.flatnonzero(np.isin(ends, _CODES).any(axis=0)):
         column = values[:, at]
-        others = column[np.isfinite(column) & ~np.isin(column, codes)]
+        others = column[np.isfinite(column) & ~np.isin(column, _CODES)]
         for code in ends[:, at] if len(others) else []:
-            gap, span = max(others.min() - code, code - others.max()), np.ptp(others)
-            if code in NEGATIVE_CODES:
-                found = others.min() >= 0 or gap > span / 2
-            elif code in _RARER_CODES:
-                found = gap > 2 * span and (column == code).sum() > 1 and len(np.unique(others)) > 2
-            else:
-                found = code in _CODES and gap > 2 * span
-            if found:
+            if code in codes_beyond(others.min(), others.max()) and (
+                code not in _RARER_CODES or ((column == code).sum() > 1 and len(np.unique(others)) > 2)
+            ):
                 return int(at), float(code)
     return None

@@ -73,15 +73,16 @@ def read_delimited(
     header, rows = top[at], [row for row in top[at + 1 :] if any(cell.strip() for cell in row)]
     line_count = content.count(b"\n" if b"\n" in content else b"\r")
     check_shape(line_count - at - 1, len(header))
-    if rows and all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows):
-        # R writes no name above its row names.
-        header = ["", *header]
-    ids = expected.id_positions(header)
 
     def all_rows() -> Iterator[list[str]]:
         with path.open(encoding=codec, newline="") as text:
             yield from islice(csv.reader(text, delimiter=separator, skipinitialspace=True), at + 1, None)
 
+    is_longer = rows and all(len(row) == len(header) + 1 for row in rows)
+    if is_longer and any(any(row[len(header) :]) for row in all_rows()):
+        # R writes no name above its row names.
+        header = ["", *header]
+    ids = expected.id_positions(header)
     # Whole numbers in the first rows settle nothing, so a file that holds a mark is read on.
     open_marks = b'"' if separator == "," else b".,"
     later = all_rows() if any(mark in content for mark in open_marks) else rows

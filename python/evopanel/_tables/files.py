@@ -4,7 +4,7 @@ import hashlib
 import os
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from evopanel._tables.joins import join_tables
 from evopanel._tables.limits import check_shape, check_size
 
 _MANY_COLUMNS = 500
+_ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".7z")
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,11 @@ class Reader:
         if suffix in WORKBOOKS:
             return read_workbook(path, expected, self.sheet, self.decimal)
         if suffix in STATISTICAL:
-            return read_statistical(path, self.encoding), "with its labels and missing codes"
+            return read_statistical(path, expected, self.encoding)
         if suffix == ".parquet":
             return read_parquet(path), "Parquet"
+        if suffix in _ARCHIVES:
+            raise ValueError("it is compressed. Unpack it first")
         return read_delimited(path, content, expected, self.encoding, self.decimal)
 
     def _file(self, path: Path, expected: Expected) -> tuple[pd.DataFrame, Source]:
@@ -94,8 +97,9 @@ class Reader:
     def read(self, data: Any, expected: Expected = Expected()) -> Table:  # noqa: B008
         """A DataFrame, the file at a path, or a list of them, joined on the subject."""
         tables: dict[str, pd.DataFrame] = {}
-        sources = []
-        for number, one in enumerate(data if isinstance(data, list | tuple) else [data], 1):
+        sources, data = [], data if isinstance(data, list | tuple) else [data]
+        expected = replace(expected, is_joined=len(data) > 1)
+        for number, one in enumerate(data, 1):
             title = f"table {number}"
             if is_file := isinstance(one, str | os.PathLike):
                 one, source = self._file(Path(one), expected)

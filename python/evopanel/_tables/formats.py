@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook
 
 from evopanel._arguments import listing, suggestion
-from evopanel._tables.frames import columns_of_kind
+from evopanel._tables.frames import columns_of_kind, key_text, name_key
 from evopanel._tables.header import GAP_SPELLINGS, TOP_ROWS, Expected, header_row, labelled
 from evopanel._tables.limits import check_shape
 from evopanel._tables.numbers import decimal_mark, rewrite_numbers
@@ -22,9 +23,11 @@ STATISTICAL = {
     ".sas7bdat": "sas7bdat",
     ".xpt": "xport",
 }
+# The whole label, or its start up to a stop: "No cognitive decline" is an answer.
 _NO_ANSWER = re.compile(
-    r"missing|refus|declin|unknown|n.t (know|done|applicable|assessed|available|answered|asked)"
-    r"|no answer|^n/?a$",
+    r"\W*((patient|participant|subject|respondent|verbal|user|system)\W)?"
+    r"(missing( values?| data)?|refus(ed|al)|(refused|declined) to \w+|unknown|no answer|n/?a"
+    r"|(do )?\w*n.t (know|done|applicable|assessed|available|answered|asked))\s*($|[:;,./(]| - | or )",
     re.IGNORECASE,
 )
 
@@ -38,8 +41,11 @@ def _top(cells: CalamineSheet) -> list[list[str]]:
 def _chosen_sheet(sheets: dict[str, CalamineSheet], sheet: str | None, expected: Expected) -> str:
     """Without `sheet`, the only one that is a table with any of the expected columns."""
     filled = [name for name, cells in sheets.items() if cells.height]
-    if sheet in filled or (sheet is None and len(filled) == 1):
-        return sheet or filled[0]
+    if sheet in filled:
+        return sheet
+    # In a join, `sheet` is meant for the workbooks that need it.
+    if len(filled) == 1 and (sheet is None or expected.is_joined):
+        return filled[0]
     tables = [name for name in filled if sheets[name].height > 1 and sheets[name].width > 1]
     if expected.columns:
         # A codebook names the columns too, but one to a row.
@@ -82,10 +88,17 @@ def read_parquet(path: Path) -> pd.DataFrame:
     return frame.reset_index(drop=not any(frame.index.names))
 
 
-def read_statistical(path: Path, encoding: str | None) -> pd.DataFrame:
-    """Declared missing codes become gaps. A column becomes its labels if every value has one.
+def _is_labelled(column: pd.Series, codes: list[Any]) -> bool:
+    """Labels on the ends of a scale leave it a number. A rare code without a label is only a slip."""
+    counts = column.value_counts()
+    known = counts.index.isin(codes)
+    return bool(known.sum() > (~known).sum() and counts[known].sum() >= 0.95 * counts.sum())
 
-    Among unlabelled measurements, a value with a label such as "Refused" is a gap too.
+
+def read_statistical(path: Path, expected: Expected, encoding: str | None) -> tuple[pd.DataFrame, str]:
+    """The table, and how it was read. Declared missing codes become gaps, and codes their labels.
+
+    Among measurements, a value with a label such as "Refused" is a gap too.
     """
     import pyreadstat
 
@@ -99,10 +112,15 @@ def read_statistical(path: Path, encoding: str | None) -> pd.DataFrame:
     if suffix == ".sas7bdat" and catalogue.exists():
         formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
         labels = {name: formats[own] for name, own in meta.variable_to_label.items() if own in formats}
+    settled, blanked = {name_key(name): own for name, own in expected.is_category.items()}, []
     for name, of_code in labels.items():
-        if frame[name].dropna().isin(list(of_code)).all():
-            frame[name] = frame[name].map(of_code).astype("category")
+        column = frame[name]
+        if settled.get(name_key(name), _is_labelled(column, list(of_code))):
+            frame[name] = column.map(of_code).astype(object).fillna(key_text(column)).astype("category")
         else:
-            codes = [code for code, label in of_code.items() if _NO_ANSWER.search(str(label))]
-            frame[name] = frame[name].mask(frame[name].isin(codes))
-    return pd.DataFrame(frame).set_axis(pd.RangeIndex(1, len(frame) + 1))
+            codes = [code for code, label in of_code.items() if _NO_ANSWER.match(str(label))]
+            frame[name] = column.mask(column.isin(codes))
+            blanked += [of_code[code] for code in codes if (column == code).any()]
+    form = "with its labels and missing codes"
+    form += f", and {listing(dict.fromkeys(blanked), 5)} as gaps" if blanked else ""
+    return pd.DataFrame(frame).set_axis(pd.RangeIndex(1, len(frame) + 1)), form

@@ -1,17 +1,23 @@
 """Finds the row of column names under any title, in a text file or a sheet."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import pandas as pd
 
 from evopanel._tables.frames import name_key
 from evopanel._tables.freesurfer import is_subject_header
 
-_SHEET_ERRORS = ("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?")
+_SHEET_ERRORS = (
+    *("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
+    *("#NV", "#WERT!", "#VALEUR!", "#N/B", "#WAARDE!", "#N/D", "#¡VALOR!", "#¡DIV/0!", "#VALORE!"),
+)
 # Unlike pandas' own list this lacks "None", which is an answer on many clinical forms.
 GAP_SPELLINGS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", ".", "?", *_SHEET_ERRORS)
 TOP_ROWS = 30
+_NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,10 @@ class Expected:
 
     names: tuple[str, ...] = ()
     subject: str | None = None
+    is_category: Mapping[str, bool] = field(default_factory=dict)
+    """What a model has settled, since a few new rows may not show it."""
+    looks_like_id: Callable[[str], bool] = lambda name: False
+    is_joined: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -32,6 +42,7 @@ class Expected:
         """Ids are read as text, which keeps their leading zeros."""
         subject = self.subject and name_key(self.subject)
         named = {at for at, name in enumerate(header) if name_key(name) == subject} if subject else set()
+        named = named or {at for at, name in enumerate(header) if self.looks_like_id(name)}
         return named or ({0} if is_subject_header(header[0]) else set())
 
 
@@ -42,6 +53,29 @@ def _only_numbers(cells: Sequence[str]) -> bool:
 
 def _filled(row: Sequence[str]) -> int:
     return len(row) - row.count("")
+
+
+def _is_word(cell: str) -> bool:
+    return cell not in GAP_SPELLINGS and not any(map(str.isdigit, cell[:1])) and any(map(str.isalpha, cell))
+
+
+def _looks_like_values(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """It has a number, and a word that comes again in its column."""
+    others = [other for other in below if other != row]
+    return any(map(_NUMBER.fullmatch, row)) and any(
+        _is_word(cell) and cell in rest for cell, *rest in zip_longest(row, *others, fillvalue="")
+    )
+
+
+def _has_names_below(rows: Sequence[Sequence[str]]) -> bool:
+    """The second row holds no number, and names a column of numbers that the first leaves blank."""
+    if len(rows) < 3 or any(map(_NUMBER.fullmatch, rows[1])):
+        return False
+    # A first column without a name holds row names.
+    return any(
+        not first and _is_word(second) and any(map(_NUMBER.fullmatch, rest))
+        for first, second, *rest in list(zip(*rows, strict=False))[1:]
+    )
 
 
 def header_row(top: Sequence[Sequence[str]], expected: Expected) -> int:
@@ -55,6 +89,14 @@ def header_row(top: Sequence[Sequence[str]], expected: Expected) -> int:
     if expected.columns and not expected.count_in(top[at]):
         full = (later for later in range(at + 1, min(at + 6, len(top))) if _filled(top[later]) > widest / 2)
         at = next((later for later in full if expected.count_in(top[later]) > 1), at)
+    if not expected.count_in(top[at]) and _looks_like_values(top[at], top[at + 1 :]):
+        raise ValueError(f"row {at + 1} looks like a person's values. Add a row of column names")
+    if _has_names_below(top[at : at + 6]):
+        if _filled(top[at + 1]) < widest:
+            raise ValueError(
+                f"its column names are spread over rows {at + 1} and {at + 2}. Put them in one row"
+            )
+        at += 1
     return at
 
 

@@ -36,7 +36,9 @@ def decimal_mark(rows: Iterable[Sequence[object]], ids: Collection[int], *, poin
             if "." in text or "," in text:
                 marked.append(text)
                 with_points.add(at)
-            elif len(text) == 3 and text.isdigit():
+            elif (len(text) == 3 and text.isdigit()) or (
+                isinstance(cell, float | int) and 100 <= cell < 1000
+            ):
                 with_hundreds.add(at)
         if len(marked) > _CELLS_SEEN:
             break
