@@ -1,15 +1,17 @@
 """Does the default study tell the truth? Its AUC on noise, and the coverage of its interval.
 
-Usage: python benches/simulations.py noise | coverage | matching [TRIALS]
+Usage: python benches/simulations.py noise | coverage | adjusted | matching [TRIALS]
 """
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import cohorts
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import evopanel as ep
@@ -62,6 +64,41 @@ def coverage_trial(people: int, seed: int, **settings: object) -> dict:
     return {"signal": signal, **found, "covered": auc.low <= truth <= auc.high, **held}
 
 
+def adjusted_trial(people: int, seed: int) -> dict:
+    """Coverage of the other intervals, where age and sex differ between groups and shift the features."""
+    rng, signal = (
+        np.random.default_rng([people, seed, 1]),
+        list(cohorts.STRENGTHS)[seed % len(cohorts.STRENGTHS)],
+    )
+    effects, share = cohorts.planted(rng, cohorts.STRENGTHS[signal])
+    gap, slopes = rng.choice([0.5, 1.0, 1.5]), rng.normal(0, 0.4, (2, len(effects)))
+
+    def draw(count: int) -> pd.DataFrame:
+        x, y = cohorts.simulated(rng, count, effects, share)
+        age, male = rng.normal(gap * y), 1 * (rng.random(count) < 0.4 + 0.2 * y)
+        return table(x + np.c_[age, male] @ slopes, y, age=age, male=male)
+
+    old, new = draw(people), draw(20_000)
+    result = find_panel(old, seed, {}, adjust=["age", "male"])
+    truth, men = result.model.validate(new), result.model.validate(new[new["male"] == 1])
+    alone = LogisticRegression().fit(old[["age", "male"]], old["y"]).decision_function(new[["age", "male"]])
+    matched, lead = result.matched_auc, result.baselines.loc["nuisances alone"]
+    intervals = {
+        "auc": (result.auc.low, truth.auc.value, result.auc.high),
+        "matched": (matched.low, truth.matched_auc.value, matched.high),
+        "men": (result.by("male")["low"]["1"], men.auc.value, result.by("male")["high"]["1"]),
+        "lead": (
+            lead["difference_low"],
+            truth.auc.value - roc_auc_score(new["y"], alone),
+            lead["difference_high"],
+        ),
+    }
+    held = {f"{name}_covered": float(low <= true <= high) for name, (low, true, high) in intervals.items()}
+    if np.isnan(matched.value):
+        del held["matched_covered"]
+    return {"signal": signal, "matched_error": matched.value - truth.matched_auc.value, **held}
+
+
 def nuisance_scores(people: int, seed: int) -> tuple[dict[str, float], dict[str, float]]:
     """Plain and matched AUCs of scores made from age, sex and site, which differ between the groups."""
     rng, y = np.random.default_rng(seed), np.arange(people) % 2
@@ -96,9 +133,9 @@ def noise(trials: int = 100) -> None:
         )
 
 
-def coverage(trials: int = 300) -> None:
+def coverage(trials: int = 300, trial: Callable = coverage_trial) -> None:
     for people in (100, 300):
-        found = pd.DataFrame(repeat(coverage_trial, people, trials))
+        found = pd.DataFrame(repeat(trial, people, trials))
         summary = pd.concat([found, found.assign(signal="all")]).groupby("signal", sort=False).mean()
         print(f"{trials} cohorts of {people} people\n{summary.round(3).to_string()}", flush=True)
 
@@ -115,4 +152,5 @@ def matching(trials: int = 100) -> None:
 
 
 if __name__ == "__main__":
-    {"noise": noise, "coverage": coverage, "matching": matching}[sys.argv[1]](*map(int, sys.argv[2:]))
+    parts = {"noise": noise, "coverage": coverage, "matching": matching}
+    (parts | {"adjusted": partial(coverage, trial=adjusted_trial)})[sys.argv[1]](*map(int, sys.argv[2:]))

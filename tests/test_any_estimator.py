@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 import evopanel as ep
 
@@ -83,3 +84,17 @@ def test_an_exception_that_cannot_be_pickled_comes_back_too(d0):
 def test_a_score_that_is_no_number_is_named(d0):
     with pytest.raises(ValueError, match="The scorer gave nan for the panel"):
         ep.GeneticSelector("best", scoring=lambda *_: np.nan, **SHORT).fit(*d0)
+
+
+def test_an_unseeded_splitter_inside_the_estimator_is_seeded(d0):
+    tuned = GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1, 2, 4]}, cv=KFold(3, shuffle=True))
+    selector = ep.GeneticSelector("exact", estimator=tuned, max_features=1, cv=2, random_state=0, n_jobs=1)
+    first, second = (selector.fit(*d0).runs_ for _ in range(2))
+    assert first.equals(second)
+    assert tuned.cv.random_state is None
+
+
+@pytest.mark.parametrize("score", [None, {"auc": 0.5}, np.array([0.4, 0.6])])
+def test_a_scorer_must_give_one_number(d0, score):
+    with pytest.raises(ValueError, match="not one finite number"):
+        ep.GeneticSelector("exact", scoring=lambda *_: score, max_features=1, n_jobs=1).fit(*d0)

@@ -68,7 +68,7 @@ def test_opls_then_predict_and_validate(evopanel):
     later = "--transfer sMCI,pMCI --conversion conversion_months --last-seen last_seen_months --times 12,24"
     assert "Detrended" in evopanel(f"opls mri.csv {roles} {later} -o out")
     assert len(pd.read_csv("out/tables/transfer.csv")) == 6
-    assert evopanel("predict out/model.json mri.csv").startswith("score,predicted")
+    assert evopanel("predict out/model.json mri.csv").startswith("subject,score,predicted")
     assert "probability" not in evopanel("validate out/models/covariate.json mri.csv")
 
 
@@ -163,8 +163,10 @@ def test_options_win_over_settings_and_changed_data_are_noticed(evopanel, clinic
 
 
 def test_costs_and_a_budget_give_a_front(evopanel, tmp_path):
-    printed = evopanel(f"run {STUDY} {QUICK} --group lab=a,c --costs lab=30,b=5,*=0 --budget 32 -o out")
-    assert "AUC by cost" in printed
+    printed = evopanel(
+        f"run {STUDY} {QUICK} --group lab=a --group lab=c --costs lab=30,b=5,*=0 --budget 32 -o out"
+    )
+    assert "AUC by budget" in printed
     assert pd.read_csv("out/tables/front.csv")["cost"].tolist() == [0, 5, 30]
     assert "What each budget buys" in (tmp_path / "out/report.html").read_text()
     assert (tmp_path / "out/figures/front.svg").exists()

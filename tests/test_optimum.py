@@ -90,9 +90,53 @@ def test_the_front_equals_enumeration(d0, method):
     own = ep.Study(X.assign(y=y), "y", 1, 0)
     options = {"method": method, "costs": COSTS, "random_state": 0, "outer_folds": 5, "outer_repeats": 1}
     front = own.find_panel(3, **options).front
-    assert front.index.tolist() == expected["cost"].tolist()
-    assert front["features"].map(sorted).tolist() == expected["features"].tolist()
-    assert front["auc"].iloc[-2] == own.find_panel(3, budget=front.index[-2], **options).auc.value
+    assert front.index.tolist() == sorted(set(table["cost"]))
+    steps = front[front["cost"] == front.index]
+    assert steps.index.tolist() == expected["cost"].tolist()
+    assert steps["features"].map(sorted).tolist() == expected["features"].tolist()
+    assert front["cost"].tolist() == steps["cost"].reindex(front.index).ffill().tolist()
+    assert front["auc"][30] == own.find_panel(3, budget=30, **options).auc.value
+
+
+@pytest.mark.parametrize("prices", [[1] * 8, [0, 0, 3, 3, 3, 40, 40, 900], np.sqrt(np.arange(2, 10))])
+def test_the_budgets_of_the_front_owe_nothing_to_the_labels(d0, prices):
+    X, y = d0
+    options = {"costs": dict(zip(X, prices, strict=True)), "max_features": 3}
+    results = [quick(X.assign(diagnosis=np.where(own, "AD", "Control")), options) for own in (y, y[::-1])]
+    assert results[0].front.index.tolist() == results[1].front.index.tolist()
+    for result in results:
+        assert result.front.index[0] == pytest.approx(min(prices))
+        assert (result.front["cost"] <= result.front.index).all()
+        assert result.front["auc"].iloc[-1] == result.auc.value
+
+
+def test_the_test_behind_a_nuisance_is_always_paid_for(clinic):
+    options = {"costs": {("a", "f"): 400, "b": 30, "*": 0}, "max_features": 2}
+    assert quick(clinic, options | {"budget": 410}, adjust="f").front["cost"].tolist() == [400]
+    with pytest.raises(ValueError, match="with a chosen feature costs 400"):
+        quick(clinic, options | {"budget": 100}, adjust="f")
+
+
+def test_a_generator_of_names_counts_like_a_list(clinic):
+    options = {"costs": {"lab": 9, "*": 0}, "groups": {"lab": iter("bc")}, "budget": 5, "max_features": 6}
+    assert set(quick(clinic, options, exclude=iter("a")).panel).isdisjoint("abc")
+
+
+@pytest.mark.parametrize(("method", "cv"), [("exact", 3), ("published", None), ("best", None)])
+def test_the_search_score_is_that_of_the_fittest_run(clinic, method, cv):
+    result = quick(clinic, {"method": method, "cv": cv, "max_features": 3}, adjust="age")
+    assert result.search_score == result.history["search_score"][result.history["fitness"].idxmax()]
+
+
+def test_an_exact_search_counts_only_the_panels_that_it_can_afford():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(40, 300)), columns=[f"t{at // 10}_{at}" for at in range(300)])
+    options = {"costs": {f"t{test}_*": 100 for test in range(30)}, "n_runs": 20_000, "cv": 2}
+    found = ep.GeneticSelector("exact", budget=100, max_features=4, **options).fit(X, np.arange(40) % 2)
+    assert len(found.runs_) == 30 * sum(comb(10, size) for size in range(1, 5))
+    count = sum(comb(30, 2) * comb(20, size) - 30 * 28 * comb(10, size) for size in range(1, 10))
+    with pytest.raises(ValueError, match=f"would score {count:,} panels"):
+        ep.GeneticSelector("exact", budget=200, max_features=9, **options).fit(X, np.arange(40) % 2)
 
 
 def test_a_consensus_front_is_within_each_cost_and_saves_its_settings(clinic):
@@ -100,7 +144,7 @@ def test_a_consensus_front_is_within_each_cost_and_saves_its_settings(clinic):
         clinic, {"costs": {**COSTS, "site": 0, "sex": 0}, "budget": 42, "max_features": 3}, adjust="age"
     )
     assert result.cost == 42
-    assert result.front.index.tolist() == result.front["features"].map(cost).tolist()
+    assert result.front["cost"].tolist() == result.front["features"].map(cost).tolist()
     assert result.front["auc"].iloc[-1] > result.front["auc"].iloc[0] + 0.2
     report = result._files()["report.html"]
     assert "could cost at most 42" in report
@@ -110,7 +154,7 @@ def test_a_consensus_front_is_within_each_cost_and_saves_its_settings(clinic):
 def test_a_dear_test_is_kept_at_its_own_cost_in_every_fold(clinic):
     costs = {"a": 400, **{name: 5 + at for at, name in enumerate("cdef")}}
     result = quick(clinic[[*costs, "diagnosis"]], {"costs": costs, "max_features": 3})
-    assert result.front["auc"].iloc[-1] == pytest.approx(result.auc.value, abs=0.02)
+    assert result.front["auc"].iloc[-1] == result.auc.value
 
 
 def test_a_fold_that_can_afford_nothing_more_keeps_always(clinic):
@@ -142,6 +186,8 @@ def test_fractions_add_up_as_on_paper(d0):
     [
         ({"budget": 5}, "need costs"),
         ({"costs": {"a": 1}}, "no entry for 'b', 'c'"),
+        ({"costs": pd.Series([9, 1, 0], ["a", "a", "*"])}, "more than one entry for 'a'"),
+        ({"costs": {"lab": 9, "*": 0}, "groups": {"lab": []}}, "'lab' in costs lists no column"),
         ({"costs": {"*": -1}}, "must be a number of at least 0"),
         ({"costs": {"*": 1, "agee": 1}}, "Did you mean 'age'"),
         ({"costs": {"*": 9}, "budget": 5}, "with a chosen feature costs 9"),

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -60,3 +60,10 @@ def seed_from(random_state: Seed) -> int:
 def derived_seed(seed: int, *task: int) -> int:
     """An independent seed for one logical task."""
     return int(np.random.SeedSequence(seed, spawn_key=task).generate_state(1)[0])
+
+
+def reusable(value: Any) -> Any:
+    """An argument is both recorded and used, and a generator would be empty the second time."""
+    if isinstance(value, dict):
+        return {key: reusable(item) for key, item in value.items()}
+    return [reusable(item) for item in value] if isinstance(value, Iterator | list) else value

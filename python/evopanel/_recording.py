@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import joblib
 
-from evopanel._arguments import seed_from
+from evopanel._arguments import reusable, seed_from
 from evopanel._estimators.checkpoint import Checkpoint
 from evopanel._settings import settings_text
 
@@ -24,7 +24,7 @@ def recorded(command: str) -> Callable[[_Analysis], _Analysis]:
         def record(study: Any, *positional: Any, **named: Any) -> Any:
             call = inspect.signature(analysis).bind(study, *positional, **named)
             call.apply_defaults()
-            given = call.arguments
+            given = call.arguments = reusable(call.arguments)
             if given["checkpoint"] is not None and not isinstance(given["random_state"], Integral):
                 raise ValueError(
                     "A checkpoint needs a whole number as random_state, or no rerun could use it."

@@ -14,7 +14,7 @@ from evopanel._analyses.opls import Layout, run_opls
 from evopanel._analyses.panel import find_panel
 from evopanel._analyses.replication import replicate_search
 from evopanel._analyses.transfer import FollowUp
-from evopanel._arguments import ColumnKeys, Seed, number, seed_from, whole_number
+from evopanel._arguments import ColumnKeys, Seed, number, reusable, seed_from, whole_number
 from evopanel._cohort.blocks import Groups, feature_blocks, feature_groups
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.costs import Costs
@@ -124,6 +124,7 @@ class Study:
             Request(outcome, case, control, *roles, missing, average_sides),
             Reader(sheet, encoding, decimal),
         )
+        request = Request(**reusable(vars(request)))
         self._intake = Intake.of(reader.read(data, request.expected), request)
         release_memory(self._intake.cohort.features.values.nbytes)
         self._arguments = vars(request) | vars(reader)
@@ -189,9 +190,7 @@ class Study:
         outer_folds, outer_repeats : int, optional
             Ten folds, repeated four times up to 500 people and twice beyond.
         """
-        priced = Costs.of(
-            costs, groups, budget, self._intake.table.columns, self._intake.cohort.features.names
-        )
+        priced = Costs.of(costs, groups, budget, self._intake.table.columns, self._intake.cohort)
         search = _search(method, {"max_features": max_features, **settings}, priced)
         if whole_number("n_permutations", n_permutations, 0) in range(1, 19):
             raise ValueError(

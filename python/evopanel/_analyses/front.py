@@ -7,34 +7,30 @@ from evopanel._analyses.nested import Nested
 from evopanel._cohort.costs import Costs
 from evopanel._cohort.design import Design
 from evopanel._estimators.baselines import Predictor, refitted
-from evopanel._estimators.jobs import Job
-from evopanel._estimators.methods import PanelSearch, Selection
 
 
 def _name(budget: float) -> str:
     return f"within {budget!r}"
 
 
-def front_predictors(
-    search: PanelSearch, budgets: list[float], design: Design, top: Selection, seed: int, job: Job
-) -> dict[str, Predictor]:
-    """A fold's own panel within each budget, the largest first. With none, it has `always`, or guesses."""
-    predictors, found = {}, top
-    for budget in budgets:
-        cheaper = search.within(budget, design, found, seed, job)
-        found, panel = cheaper or found, cheaper.panel if cheaper else list(design.always)
-        predictors[_name(budget)] = refitted(design, panel) if panel else lambda rows, _: np.zeros(len(rows))
-    return predictors
+def front_predictors(design: Design, budgets: list[float], panels: list[list[int]]) -> dict[str, Predictor]:
+    """For a fold's own panel within each budget. A fold that can afford nothing guesses."""
+    fitted = {own: refitted(design, list(own)) for own in set(map(tuple, panels)) if own}
+    return {
+        _name(budget): fitted.get(tuple(panel), lambda rows, _: np.zeros(len(rows)))
+        for budget, panel in zip(budgets, panels, strict=True)
+    }
 
 
-def front_table(nested: Nested, costs: Costs, front: list[list[int]]) -> pd.DataFrame:
+def front_table(nested: Nested, costs: Costs, budgets: list[float], panels: list[list[int]]) -> pd.DataFrame:
     names = nested.intake.cohort.features.names
     rows = {
-        costs.total(panel): {
+        budget: {
             "features": [names[at] for at in panel],
             "tests": [costs.names[test] for test in costs.needed(panel) if costs.prices[test]],
-            **nested.auc_row(_name(costs.total(panel))),
+            "cost": costs.total(panel),
+            **nested.auc_row(_name(budget)),
         }
-        for panel in reversed(front)
+        for budget, panel in zip(budgets, panels, strict=True)
     }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("cost")
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("budget").sort_index()

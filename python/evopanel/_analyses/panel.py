@@ -15,6 +15,7 @@ from evopanel._analyses.stability import stability_table, stand_ins
 from evopanel._arguments import Floats, derived_seed
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.intake import Intake
+from evopanel._cohort.purchases import budget_steps
 from evopanel._estimators import baselines
 from evopanel._estimators.baselines import Predictor
 from evopanel._estimators.jobs import Job
@@ -53,7 +54,7 @@ def _panel_and_rivals(
     }
     for size in range(1, len(panel) - fixed):
         predictors[f"size {size}"] = baselines.refitted(design, panel[: fixed + size])
-    predictors |= front_predictors(search, budgets, design, selection, seed, job)
+    predictors |= front_predictors(design, budgets, search.within(budgets, design, selection, seed, job))
     return Learned(predictors | starting_points(design), panel)
 
 
@@ -134,33 +135,27 @@ def _permutation_test(
 def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: Options) -> PanelResult:
     cohort = intake.cohort
     outer = OuterFolds.of(cohort.people, options.outer_folds, options.outer_repeats)
+    costs, count = search.costs, len(cohort.features.names)
+    budgets = budget_steps(costs, count, cohort.always, search.genetic.max_features or count) if costs else []
 
     def fit_all(job: Job) -> tuple[Selection, list[list[int]], PanelModel, float, pd.DataFrame]:
         design = search.design(cohort)
         selection = search.select(design, options.seed, job)
         return (
             selection,
-            search.front(design, selection, options.seed, job),
+            search.within(budgets, design, selection, options.seed, job),
             PanelModel.fit(design, selection.panel),
-            *stand_ins(design, selection.panel, options.seed, job),
+            *stand_ins(design, selection, options.seed, job),
         )
 
-    def evaluation(budgets: list[float]) -> Evaluation:
-        return Evaluation(cohort, partial(_panel_and_rivals, search, budgets), outer, options.seed)
-
-    if search.costs:
-        # The folds need to know the costs at which the front has a panel.
-        [final] = options.run("Searching", [fit_all])
-        folds = evaluation(list(map(search.costs.total, final[1])))
-        held_out = folds.gather(options.run("Validating", folds.tasks))
-    else:
-        final, held_out = options.run_beside(evaluation([]), fit_all)
+    evaluation = Evaluation(cohort, partial(_panel_and_rivals, search, budgets), outer, options.seed)
+    final, held_out = options.run_beside(evaluation, fit_all)
     selection, front, fitted, search_score, stand_in_table = final
     nested = Nested(intake, held_out)
     p, null = _permutation_test(nested, search, outer.folds, permutations, options)
     has_signal, verdict = nested.verdict(p)
     panels = held_out.notes
-    in_folds = np.bincount(np.concatenate(panels), minlength=len(cohort.features.names)) / len(panels)
+    in_folds = np.bincount(np.concatenate(panels), minlength=count) / len(panels)
     subgroups = {
         name: subgroup_table(held_out, intake, name)
         for name in described(intake)
@@ -182,8 +177,8 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, options: 
         stability=stability_table(cohort.features.names, selection, in_folds),
         stand_ins=stand_in_table,
         permutations=null,
-        cost=search.costs.total(selection.panel) if search.costs else None,
-        front=front_table(nested, search.costs, front) if search.costs else pd.DataFrame(),
+        cost=costs.total(selection.panel) if costs else None,
+        front=front_table(nested, costs, budgets, front) if costs else pd.DataFrame(),
         settings=search_settings(search, outer, options.seed),
         _held_out=held_out,
     )

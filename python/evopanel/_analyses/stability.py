@@ -24,10 +24,10 @@ def stability_table(names: tuple[str, ...], selection: Selection, in_folds: Floa
     return table.sort_values(list(columns), ascending=False, kind="stable")
 
 
-def stand_ins(design: Design, panel: list[int], seed: int, job: Job) -> tuple[float, pd.DataFrame]:
+def stand_ins(design: Design, selection: Selection, seed: int, job: Job) -> tuple[float, pd.DataFrame]:
     """The panel's search score, and each member's closest relatives with the score's change on a swap."""
     names, columns = design.cohort.features.names, design.standardised
-    swaps = []
+    panel, swaps = selection.panel, []
     for member in panel[len(design.always) :]:
         products = np.abs(columns[:, design.columns_of([member])].T @ columns).max(axis=0) / len(columns)
         correlations = np.maximum.reduceat(products, design.bounds[:-1]).round(10)
@@ -39,7 +39,13 @@ def stand_ins(design: Design, panel: list[int], seed: int, job: Job) -> tuple[fl
             if correlations[other] >= _LEAST_CORRELATION
         ]
     swapped = [[other if at == member else at for at in panel] for member, other, _ in swaps]
-    score, *scores = score_positions(design, [panel, *swapped], seed, job)
+    # A consensus's panel is that of no run, and its runs' folds hold only their subsamples.
+    splits = (
+        None
+        if selection.plan.subsamples
+        else selection.plan.splits(design.people, seed, selection.runs.fittest)
+    )
+    score, *scores = score_positions(design, [panel, *swapped], seed, job, splits)
     rows = [
         (names[member], names[other], r, new - score)
         for (member, other, r), new in zip(swaps, scores, strict=True)

@@ -28,8 +28,10 @@ def _lists(context: click.Context, option: click.Parameter, values: tuple[str, .
 def _named_lists(
     context: click.Context, option: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, Any] | None:
-    pairs = (value.split("=", 1) if "=" in value else (value, value) for value in values)
-    return {name: _split(context, option, (items,)) for name, items in pairs} or None
+    named: dict[str, Any] = {}
+    for name, items in (value.split("=", 1) if "=" in value else (value, value) for value in values):
+        named.setdefault(name, []).extend(_split(context, option, (items,)) or [])
+    return named or None
 
 
 def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[float] | None:
@@ -42,7 +44,12 @@ def _prices(
     pairs = [item.rpartition("=") for item in _split(context, option, values) or []]
     if any(not name for name, _, _ in pairs):
         raise click.BadParameter("write each as NAME=COST, such as tau=50.")
-    return {name: click.FLOAT(price, option, context) for name, _, price in pairs} or None
+    prices: dict[str, float] = {}
+    for name, _, text in pairs:
+        if name in prices:
+            raise click.BadParameter(f"{name!r} is given more than once.")
+        prices[name] = click.FLOAT(text, option, context)
+    return prices or None
 
 
 def listed(name: str, text: str) -> Decorator:

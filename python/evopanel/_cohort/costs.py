@@ -1,6 +1,7 @@
 """What a panel costs. One test may yield several features, and is paid for once."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,16 +11,12 @@ import pandas as pd
 
 from evopanel._arguments import Floats, Integers, listing, number
 from evopanel._cohort.blocks import Groups
+from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.roles import matching
 from evopanel._lazy import lazy
 
 # Costs of 0.1 and 0.2 fit a budget of 0.3.
 _ROUNDING = 1e-11
-
-
-def just_under(cost: float) -> float:
-    """The budget that just excludes a cost."""
-    return cost * (1 - 100 * _ROUNDING)
 
 
 @dataclass(frozen=True)
@@ -29,10 +26,12 @@ class Costs:
     tests: tuple[tuple[int, ...], ...]
     """The tests that each feature needs."""
     budget: float
+    for_nuisances: frozenset[int]
+    """The tests that every model needs, such as the scan that gives a head's size."""
 
     @classmethod
     def of(
-        cls, costs: Any, groups: Groups, budget: float | None, columns: pd.Index, features: Sequence[str]
+        cls, costs: Any, groups: Groups, budget: float | None, columns: pd.Index, cohort: Cohort
     ) -> Self | None:
         """A key of `costs` is a group, a column, a glob or a tuple of them. `columns` are the table's."""
         if costs is None:
@@ -42,11 +41,18 @@ class Costs:
         if not isinstance(costs, Mapping | pd.Series) or not isinstance(groups, Mapping | None):
             raise ValueError('costs must map tests to their cost, such as {"tau": 50, "mri_*": 300}.')
         priced: dict[Any, Any] = dict(costs.items())
-        needs: dict[str, list[int]] = {name: [] for name in features}
+        if repeated := [key for key, count in Counter(costs.keys()).items() if count > 1]:
+            raise ValueError(f"costs has more than one entry for {listing(repeated)}.")
+        needs: dict[str, list[int]] = {name: [] for name in cohort.features.names}
+        for_nuisances = set()
         if unpriced := [name for name in groups or {} if name not in priced]:
             raise ValueError(f"costs has no entry for the group {listing(unpriced)}.")
         for test, key in enumerate(priced):
-            for name in matching(columns, (groups or {}).get(key, key), "costs"):
+            if not (names := matching(columns, (groups or {}).get(key, key), "costs")):
+                raise ValueError(f"The group {key!r} in costs lists no column.")
+            if not set(cohort.nuisances.names).isdisjoint(names):
+                for_nuisances.add(test)
+            for name in names:
                 needs.get(name, []).append(test)
         if unpriced := [name for name, tests in needs.items() if not tests]:
             raise ValueError(
@@ -58,10 +64,11 @@ class Costs:
             tuple(number(f"The cost of {key!r}", price, 0) for key, price in priced.items()),
             tuple(map(tuple, needs.values())),
             math.inf if budget is None else number("budget", budget, 0),
+            frozenset(for_nuisances),
         )
 
     def needed(self, panel: Iterable[int]) -> list[int]:
-        return sorted({test for feature in panel for test in self.tests[feature]})
+        return sorted(self.for_nuisances.union(*(self.tests[feature] for feature in panel)))
 
     def total(self, panel: Iterable[int]) -> float:
         return float(f"{math.fsum(self.prices[test] for test in self.needed(panel)):.12g}")

@@ -1,9 +1,11 @@
 """Any scikit-learn estimator and scorer as the fitness of a search."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from numbers import Real
 from pickle import PicklingError
 from typing import Any, Self
 
@@ -37,9 +39,12 @@ class EstimatorFitness:
         if estimator is None:
             estimator = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
         # An unseeded forest would give one panel two scores, and no run could be repeated.
-        settings = clone(estimator).get_params()
-        unseeded = [name for name in settings if name.endswith("random_state") and settings[name] is None]
-        estimator = clone(estimator).set_params(**dict.fromkeys(unseeded, seed % 2**32))
+        estimator = clone(estimator)
+        for name, value in estimator.get_params().items():
+            if name.endswith("random_state") and value is None:
+                estimator.set_params(**{name: seed % 2**32})
+            elif hasattr(value, "split") and getattr(value, "random_state", 0) is None:
+                value.random_state = seed % 2**32
         if isinstance(scoring, list | tuple | set | dict):
             raise ValueError("scoring must be one scorer, since a search needs one score for a panel.")
         return cls(estimator, check_scoring(estimator, "roc_auc" if scoring is None else scoring), classes)
@@ -51,9 +56,9 @@ class EstimatorFitness:
             columns = preparation.select(panel).apply(values, cohort.nuisances.values)
             fitted = clone(self.estimator).fit(columns[train], labels[train])
             scores.append(self.scorer(fitted, columns[test], labels[test]))
-        if not np.isfinite(scores).all():
+        if wrong := [score for score in scores if not (isinstance(score, Real) and math.isfinite(score))]:
             names = listing(cohort.features.names[at] for at in panel)
-            raise ValueError(f"The scorer gave {np.mean(scores)} for the panel {names}.")
+            raise ValueError(f"The scorer gave {wrong[0]} for the panel {names}, and not one finite number.")
         return float(np.mean(scores))
 
     def batches(

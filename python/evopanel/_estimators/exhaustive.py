@@ -25,10 +25,10 @@ def _rounded(value: Decimal) -> str:
 
 
 def refusal(
-    candidates: Sequence[int], most: int, limit: int, score: Callable[[list[list[int]]], object]
+    candidates: Sequence[int], most: int, count: int, limit: int, score: Callable[[list[list[int]]], object]
 ) -> str:
     """The message for a search past the limit. Its time comes from scoring panels for a moment."""
-    count, random = panel_count(len(candidates), most), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     size = min(most, math.ceil(len(candidates) / 2), 20)
     seconds, scored = 0.0, 0
     while seconds < 0.05:
@@ -41,6 +41,7 @@ def refusal(
     fits = next(size for size in range(1, most + 1) if panel_count(len(candidates), size + 1) > limit)
     return (
         f"An exact search of {len(candidates):,} features for up to {most:,} would score "
-        f"{_rounded(Decimal(count))} panels, and take about {_rounded(whole / _UNITS[unit])} {unit} here. "
+        f"{_rounded(Decimal(count))} panels, and take about {_rounded(whole / _UNITS[unit])} {unit} here, "
+        "and as long again in each outer fold of a study. "
         f'The limit is {limit:,}. Give max_features={fits} or fewer features, or use method="best".'
     )

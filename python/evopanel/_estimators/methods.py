@@ -10,8 +10,9 @@ import numpy as np
 
 from evopanel._arguments import Floats, derived_seed, listing, number, suggestion, whole_number
 from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.costs import Costs, just_under
+from evopanel._cohort.costs import Costs
 from evopanel._cohort.design import Design, NothingToChooseError
+from evopanel._cohort.purchases import affordable_count
 from evopanel._estimators import consensus
 from evopanel._estimators.exhaustive import MOST_ESTIMATOR_PANELS, MOST_PANELS, panel_count, refusal
 from evopanel._estimators.folds import Dealing, Plan, plan_for
@@ -46,9 +47,8 @@ _WITH_ESTIMATOR: dict[str, dict[str, Any]] = {
 # Larger panels have more local optima.
 _SMALL_PANEL = 4
 _BEST_OF_LARGE_PANELS = {"population_size": 16, "patience": 6, "mutation_rate": 0.8}
-_BUDGET_STEP = 0.8
 # The averaged model gains from runs of this size even when the panel is to be smaller.
-_SMALLEST_RUN_CAP = 6
+SMALLEST_RUN_CAP = 6
 
 
 @dataclass(frozen=True)
@@ -123,10 +123,18 @@ class PanelSearch:
         cap = self._cap(design)
         return min(cap, self.costs.most_features(design.candidates, design.always)) if self.costs else cap
 
+    def _count(self, design: Design) -> int:
+        """The panels of an exact search. Under a budget of many prices it is only a bound."""
+        candidates, cap = self._candidates(design), self._largest(design)
+        count = panel_count(len(candidates), cap)
+        if self.costs and np.isfinite(self.costs.budget) and count > MOST_ESTIMATOR_PANELS:
+            return affordable_count(self.costs, candidates, design.always, cap) or count
+        return count
+
     def steps(self, design: Design) -> int:
         """How far the progress of `select` will go."""
         if self.method == "exact":
-            return min(panel_count(len(self._candidates(design)), self._largest(design)), MOST_PANELS)
+            return min(self._count(design), MOST_PANELS)
         return self.genetic.n_runs * self.genetic.n_generations
 
     def _scorer(self, design: Design, plan: Plan, seed: int, job: Job) -> Any:
@@ -147,10 +155,10 @@ class PanelSearch:
     def _check_count(self, design: Design, plan: Plan, seed: int, job: Job) -> None:
         candidates, cap = self._candidates(design), self._largest(design)
         limit = MOST_ESTIMATOR_PANELS if self.fitness else MOST_PANELS
-        if panel_count(len(candidates), cap) > limit:
+        if (count := self._count(design)) > limit:
             own, quiet = self._scorer(design, plan, seed, Job(job.threads)), Job(job.threads)
             score = partial(own, 0) if own else partial(score_positions, design, seed=seed, job=quiet)
-            raise ValueError(refusal(candidates, cap, limit, score))
+            raise ValueError(refusal(candidates, cap, count, limit, score))
 
     def _fittest(self, design: Design, seed: int, job: Job) -> Selection:
         if self.method == "published":
@@ -176,7 +184,7 @@ class PanelSearch:
         random = np.random.default_rng(derived_seed(seed))
         subsamples = consensus.draw_subsamples(design.people, count, fewest, random)
         plan = replace(plan, subsamples=list(subsamples))
-        cap = size if self.fitness else max(size, _SMALLEST_RUN_CAP)
+        cap = size if self.fitness else max(size, SMALLEST_RUN_CAP)
         length = max(consensus.SHORTLIST, 2 * cap)
         shortlists = consensus.draw_shortlists(design, candidates, subsamples, length, random)
         density = self.genetic.start_density or min(0.5, 2 / 3 * cap / len(shortlists[0]))
@@ -189,37 +197,22 @@ class PanelSearch:
         return Selection(consensus.imitate(design, slopes, candidates, size, self.costs), runs, plan, slopes)
 
     def within(
-        self, budget: float, design: Design, dearer: Selection, seed: int, job: Job
-    ) -> Selection | None:
-        """What this search chooses under a smaller budget, or None if it can afford no feature."""
-        search = replace(self, costs=self.costs and replace(self.costs, budget=budget))
-        if search.costs is None or search.costs.allows(dearer.panel):
-            return dearer
-        if not (affordable := search._affordable(design)):
-            return None
-        if dearer.slopes is None:
-            return search.select(design, seed, job)
-        # The averaged model serves every budget.
-        panel = consensus.imitate(design, dearer.slopes, affordable, self._cap(design), search.costs)
-        return replace(dearer, panel=panel)
-
-    def front(self, design: Design, top: Selection, seed: int, job: Job) -> list[list[int]]:
-        """The panels for ever smaller budgets, each chosen with too little for the one before."""
-        if self.costs is None:
-            return []
-        found, cheapest = [top], self.costs.cheapest(design.candidates, design.always)
-        while just_under(cost := self.costs.total(found[-1].panel)) > cheapest:
-            # Between close budgets, a consensus differs only by noise.
-            budget = just_under(cost) if top.slopes is None else max(_BUDGET_STEP * cost, cheapest)
-            if (cheaper := self.within(budget, design, found[-1], seed, job)) is None:
-                break
-            found.append(cheaper)
-        is_cheaper = self.costs.total(design.always) < self.costs.total(found[-1].panel)
-        fixed = [list(design.always)] if design.always and is_cheaper else []
-        if top.slopes is not None:
-            return [one.panel for one in found] + fixed
-        penalty = self.genetic.penalty(len(design.candidates))
-        merits = [one.runs.scores[one.runs.fittest] - penalty * len(one.panel) for one in found]
-        return [
-            one.panel for at, one in enumerate(found) if merits[at] > max(merits[at + 1 :], default=-np.inf)
-        ] + fixed
+        self, budgets: list[float], design: Design, top: Selection, seed: int, job: Job
+    ) -> list[list[int]]:
+        """What this search chooses under each of some falling budgets, having chosen `top` under its own."""
+        panels, panel = [], top.panel
+        for budget in budgets:
+            assert self.costs
+            costs = replace(self.costs, budget=budget)
+            search = replace(self, costs=costs)
+            if costs.allows(panel):
+                pass
+            elif not (affordable := search._affordable(design)):
+                panel = list(design.always)
+            elif top.slopes is None:
+                panel = search.select(design, seed, job).panel
+            else:
+                # The averaged model serves every budget.
+                panel = consensus.imitate(design, top.slopes, affordable, self._cap(design), costs)
+            panels.append(panel)
+        return panels

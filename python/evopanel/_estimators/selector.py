@@ -61,7 +61,7 @@ class _PanelEstimator(TableEstimator):
             frame, y, self.reference
         )
         self._people, self._seed, names = cohort.people, seed_from(self.random_state), cohort.features.names
-        costs = Costs.of(self.costs, self.groups, self.budget, frame.columns, names)
+        costs = Costs.of(self.costs, self.groups, self.budget, frame.columns, cohort)
         is_custom = estimator is not None or scoring is not None
         fitness = EstimatorFitness.of(estimator, scoring, classes, self._seed) if is_custom else None
         search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS}, costs, fitness)
@@ -106,8 +106,8 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
         "best" is a far stronger search for the fittest panel. "exact" scores every panel, and refuses
         past 100 million of them.
     max_features : int, optional
-        A categorical feature counts as one, and those in `always` do not count. "consensus" fills this
-        cap, which defaults to 6. The others have none by default.
+        A categorical feature counts as one, and those in `always` do not count. It defaults to 6 for
+        "consensus", which fills it unless given an `estimator`. The others have none by default.
     feature_penalty : float, default 0.005
         The AUC that a feature must add to earn its place in a run.
     n_runs : int, optional

@@ -84,7 +84,7 @@ def front(table: pd.DataFrame) -> Chart:
     if "matched_auc" in table and table["matched_auc"].notna().any():
         key.append((axes.plot(costs, table["matched_auc"], "^", color=ORANGE)[0], "Matched AUC"))
     axes.axhline(0.5, **GUIDE)
-    axes.set(xlabel="Cost", ylabel="Nested AUC", ylim=(None, 1))
+    axes.set(xlabel="Budget", ylabel="Nested AUC", ylim=(None, 1))
     add_key(figure, key)
     return figure
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from evopanel._plots import search as plots
@@ -41,7 +42,7 @@ class PanelResult(SearchResult, Curves):
     cost: float | None
     """With `costs`, that of the panel."""
     front: pd.DataFrame
-    """With `costs`, the panel for each smaller budget, and the nested AUC within that budget."""
+    """With `costs`, the panel for each of a range of budgets, and the nested AUC within that budget."""
     _held_out: HeldOut
 
     def by(self, column: str) -> pd.DataFrame:
@@ -59,7 +60,7 @@ class PanelResult(SearchResult, Curves):
         return plots.auc_by_size(self.by_size)
 
     def plot_front(self) -> "Chart":
-        """The nested AUC against the cost."""
+        """The nested AUC against the budget."""
         if self.cost is None:
             raise ValueError("There is no front of cost against AUC, since find_panel was given no costs.")
         return plots.front(self.front)
@@ -74,16 +75,17 @@ class PanelResult(SearchResult, Curves):
         )
 
     def _overview(self) -> Overview:
-        facts = {"Panel": ", ".join(self.panel)} | (
-            {} if self.cost is None else {"Cost": f"{self.cost:.12g}"}
-        )
+        facts, shares = {"Panel": ", ".join(self.panel)}, self.stability["outer_folds"]
+        if unstable := [name for name in self.panel if shares[name] < 0.5]:
+            facts["Unstable"] = f"{', '.join(unstable)} (chosen in under half of the outer folds)"
+        if self.cost is not None:
+            facts["Cost"] = f"{self.cost:.12g}"
         facts |= wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)
         if self.permutation_p is not None:
             facts["Permutation p"] = f"{self.permutation_p:.3g} ({len(self.permutations)} permutations)"
         if len(self.front):
-            facts["AUC by cost"] = ", ".join(
-                f"{auc:.2f} for {cost:g}" for cost, auc in self.front["auc"].items()
-            )
+            shown = self.front["auc"].iloc[np.unique(np.linspace(0, len(self.front) - 1, 6, dtype=int))]
+            facts["AUC by budget"] = ", ".join(f"{auc:.2f} for {budget:g}" for budget, auc in shown.items())
         facts["Search score"] = f"{self.search_score:.3f} (optimistic: not for reporting)"
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         return Overview(f"Panel for {self._intake.labels.contrast()}", self.verdict, facts)

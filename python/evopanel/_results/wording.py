@@ -94,8 +94,8 @@ def verdict(
         )
     if adds_nothing_to:
         return False, (
-            f"As far as these data can show, the {what} is no better than {joined(adds_nothing_to)} alone at "
-            f"telling {groups}. {evidence} Do not report its other features as findings."
+            f"As far as these data can show, the search does no better than {joined(adds_nothing_to)} alone "
+            f"at telling {groups}. {evidence} Do not report any other feature as a finding."
         )
     grades = [
         (0.9, "excellently"),

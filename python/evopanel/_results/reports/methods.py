@@ -8,6 +8,7 @@ import numpy as np
 from evopanel import _core
 from evopanel._cohort.intake import Intake
 from evopanel._estimators.genetic import DEFAULT_PENALTY
+from evopanel._estimators.methods import SMALLEST_RUN_CAP
 from evopanel._report.page import Parts, Section
 from evopanel._results.reports import tripod
 from evopanel._results.reports.citations import cited_in
@@ -113,7 +114,8 @@ def search(settings: Mapping[str, Any]) -> str:
     if consensus:
         return (
             f"{text} Each run saw a random subsample of the people and, in a wide table, only the features "
-            "that were strongest alone in it. The runs' models were averaged, and forward least squares "
+            f"that were strongest alone in it. It could choose up to {max(cap, SMALLEST_RUN_CAP)} features. "
+            "The runs' models were averaged, and forward least squares "
             f"chose up to {counted(cap, 'feature')} to imitate that average."
         )
     return text + capped

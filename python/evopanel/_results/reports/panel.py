@@ -24,13 +24,15 @@ def _calculator(result: "PanelResult") -> Section:
 
 def _front(result: "PanelResult") -> list[Section]:
     text = (
-        "The panel for each smaller budget. Its AUC is nested: each outer fold chose its own panel at no "
-        "more than that cost. Choose a budget by what you can pay, since the highest of these AUCs is "
+        "The panel for each budget. Its AUC is nested: each outer fold chose its own panel within "
+        "that budget. Choose a budget by what you can pay, since the highest of these AUCs is "
         "optimistic."
     )
-    picture = Picture("front", result.plot_front, "The nested AUC against the cost.")
-    table = result.front.rename(index="{:.12g}".format)
-    return [Section("What each budget buys", text, [table], [picture])] if len(result.front) else []
+    picture = Picture("front", result.plot_front, "The nested AUC against the budget.")
+    table = result.front.rename(index="{:.12g}".format).assign(
+        cost=lambda own: own["cost"].map("{:.12g}".format)
+    )
+    return [Section("What each budget buys", text, [table], [picture])]
 
 
 def _evidence(result: "PanelResult") -> list[Section]:
@@ -50,7 +52,7 @@ def _evidence(result: "PanelResult") -> list[Section]:
                 )
             ],
         ),
-        *_front(result),
+        *(_front(result) if len(result.front) else []),
         Section(
             "Simpler and larger models",
             "On the same folds. The difference is the panel's AUC less the model's."
@@ -88,6 +90,8 @@ def parts(result: "PanelResult") -> Parts:
         "The panel is that of the fittest run." * (settings["method"] in ("best", "published")),
         methods.final_model(result),
         methods.validation(intake, settings),
+        "Each outer fold also chose a panel within each of some budgets, set from the prices alone."
+        * (result.cost is not None),
         methods.RATES,
         "The first two are widened for the refitting, and for the spread of the folds' cut-offs.",
         methods.RISKS,
