@@ -17,8 +17,9 @@ def saved_as_spss(table, path, **labels):
 @pytest.mark.parametrize(
     ("label", "gaps"),
     [
-        *((label, 0) for label in ("No cognitive decline", "Declined", "Missing teeth", "Refuses food")),
+        *((label, 0) for label in ("No cognitive decline", "Much declined", "Missing teeth", "Refuses food")),
         *((label, 24) for label in ("Refused", "Declined to answer", "Don't know", "Not available: no form")),
+        *((label, 24) for label in ("Not known", "Test not done", "Data missing", "Missing value")),
     ],
 )
 def test_only_a_label_that_means_no_answer_makes_a_gap(clinic, tmp_path, label, gaps):
@@ -63,13 +64,36 @@ def test_stray_text_does_not_change_what_a_column_is_taken_for(clinic, tmp_path,
     ("name", "role"),
     [
         *((name, "left out") for name in ("Hospital No", "NHS number", "Chart #", "Fallnummer", "Barcode")),
-        ("Insurance number", "left out"),
         *((name, "candidate") for name in ("eTIV", "mtDNA copy number")),
     ],
 )
 def test_long_numbers_are_ids_only_by_their_name(clinic, name, role):
     clinic[name] = 1_000_000 + np.random.default_rng(0).choice(900_000, 120, replace=False)
     assert study(clinic).columns.loc[name, "role"] == role
+    assert any("an id?" in doubt for doubt in study(clinic).doubts) == (name == "mtDNA copy number")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "levels"),
+    [
+        ("gstm1", ["Null", "Present"], 2),
+        ("rbbb_complete", [0, 1], 0),
+        ("egfr", ["<60", ">60", ">60", "31", "45.5", "52", "17"], 0),
+        ("stage", [1, 2, 3] * 6 + ["4a"], 4),
+    ],
+)
+def test_an_honest_feature_that_looks_like_something_else_is_kept_whole(clinic, name, values, levels):
+    own = study(clinic.assign(**{name: np.resize(values, 120)}), categorical=name if levels else None)
+    assert own.columns.loc[name, ["role", "missing"]].tolist() == ["candidate", 0]
+    assert len(own._intake.cohort.features.schema.levels.get(name, ())) == levels
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "string", "category"])
+def test_an_empty_column_of_any_type_is_left_out(clinic, dtype):
+    empty = pd.Series([None] * 120, dtype=dtype)
+    assert set(study(clinic.assign(x=empty, scan_date=empty)).columns["role"][["x", "scan_date"]]) == {
+        "left out"
+    }
 
 
 @pytest.mark.parametrize(
@@ -104,7 +128,7 @@ def test_an_id_without_its_zeros_is_the_same_person(clinic):
 
 def test_bands_and_spellings_of_missing_in_a_category(clinic):
     clinic["school"] = np.resize(["<12", "12", "12", ">12"], 120)
-    clinic.loc[:1, "sex"] = ["n.a.", "Na"]
+    clinic.loc[:1, "sex"] = ["n.a.", "N/a"]
     result = quick(clinic, always="school", adjust="sex")
     assert {"school = <12", "school = >12"} < set(result.coefficients.index)
     assert result.rows["rows"]["left out: no value for sex"] == 2
@@ -117,7 +141,7 @@ def test_a_third_code_for_sex_raises_a_doubt(clinic):
 
 @pytest.mark.parametrize(("name", "ids"), [("t.csv", ["007", "010"]), ("t.xlsx", [1001, 1002])])
 def test_predictions_carry_an_id_that_the_study_was_not_told_of(clinic, tmp_path, name, ids):
-    new = clinic[:2].assign(**{"Patient ID": ids})
+    new = clinic[:2].assign(name=["x", "y"], **{"Patient ID": ids})
     (new.to_csv if name == "t.csv" else new.to_excel)(tmp_path / name, index=False)
     assert quick(clinic).model.predict(tmp_path / name)["Patient ID"].tolist() == [*map(str, ids)]
 

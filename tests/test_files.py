@@ -151,6 +151,7 @@ def test_an_ambiguous_or_damaged_file_is_named(tmp_path, name, content, message)
     [
         ("Who,,CSF,Blood\nid,age,tau,crp\nP1,70,2,3\n", ["id", "age", "tau", "crp"]),
         ("id,age,tau\n,years,pg\nP1,70,2\n", ["id", "age", "tau"]),
+        ("dx,a,\nAD,NA,high\nAD,1,2\n", ["dx", "a", "Unnamed column 3"]),
         ("dx,400,410\nAD,1,2\ndx,400,410\nAD,1,2\n", ["dx", "400", "410"]),
         ("a,b\n" + "r,1,\n" * 40 + "r,1,2\n", ["Unnamed column 1", "a", "b"]),
     ],

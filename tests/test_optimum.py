@@ -113,7 +113,7 @@ def test_the_budgets_of_the_front_owe_nothing_to_the_labels(d0, prices):
 def test_the_test_behind_a_nuisance_is_always_paid_for(clinic):
     options = {"costs": {("a", "f"): 400, "b": 30, "*": 0}, "max_features": 2}
     assert quick(clinic, options | {"budget": 410}, adjust="f").front["cost"].tolist() == [400]
-    with pytest.raises(ValueError, match="with a chosen feature costs 400"):
+    with pytest.raises(ValueError, match=r"^The budget is 100.* costs 400\. Every panel pays for"):
         quick(clinic, options | {"budget": 100}, adjust="f")
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from evopanel._arguments import Floats, Integers, listing, number
 from evopanel._cohort.blocks import Groups
 from evopanel._cohort.cohort import Cohort
+from evopanel._cohort.design import NothingToChooseError
 from evopanel._cohort.roles import matching
 from evopanel._lazy import lazy
 
@@ -106,6 +107,17 @@ class Costs:
     def affordable(self, candidates: Sequence[int], always: Sequence[int]) -> list[int]:
         fits = self.total(always) + self.extra(always) <= self.limit
         return [at for at in candidates if fits[at]]
+
+    def require_affordable(self, candidates: Sequence[int], always: Sequence[int]) -> list[int]:
+        if not (found := self.affordable(candidates, always)):
+            fixed = [self.names[test] for test in self.needed(always) if self.prices[test]]
+            raise NothingToChooseError(
+                f"The budget is {self.budget:g}, and the cheapest panel with a chosen feature costs "
+                f"{self.cheapest(candidates, always):g}."
+                + f" Every panel pays for {listing(fixed)}, which always or adjust needs."
+                * bool(fixed)
+            )
+        return found
 
     def beyond(self, always: Sequence[int]) -> tuple[float, list[float], Sequence[Sequence[int]]]:
         """For the core: what is left of the budget, and the prices, once the tests in `always` are paid."""

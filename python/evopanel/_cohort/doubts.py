@@ -20,6 +20,7 @@ NUISANCE_NAME = re.compile(
 )
 _AMOUNT_NAME = re.compile(r"age\b|pteducat")
 _SITE_NAME = re.compile(r"(site|cent(er|re)|hospital|scanner)( id| code| name)?")
+_NUMBER_NAME = re.compile(r"(no|nr|number|nummer|#)\.?$", re.IGNORECASE)
 _MOST_CODES = 30
 _FEW_PEOPLE = 25
 
@@ -42,6 +43,15 @@ def _unadjusted(intake: Intake) -> Iterator[str]:
         name for name in cohort.features.names if NUISANCE_NAME.fullmatch(words(name)) and name not in fixed
     ]:
         yield f"Should {listing(names)} be in adjust? A candidate can be chosen for the panel."
+
+
+def _numbers_or_counts(intake: Intake) -> Iterator[str]:
+    features = intake.cohort.features
+    for at, name in enumerate(features.names):
+        if _NUMBER_NAME.search(name):
+            known = features.values[np.isfinite(features.values[:, at]), at]
+            if known.min() >= 10_000 and not (known % 1).any() and len(np.unique(known)) > 0.95 * len(known):
+                yield f"Is {name!r} an id? It is a candidate. Unless it is a measurement, name it in exclude."
 
 
 def _sites(intake: Intake) -> Iterator[str]:
@@ -122,7 +132,16 @@ def _copied_rows(intake: Intake) -> Iterator[str]:
 def doubts(intake: Intake) -> list[str]:
     found = [
         text
-        for look in (_too_good, _codes_or_amounts, _unadjusted, _sites, _near_labels, _gaps, _copied_rows)
+        for look in (
+            _too_good,
+            _codes_or_amounts,
+            _unadjusted,
+            _numbers_or_counts,
+            _sites,
+            _near_labels,
+            _gaps,
+            _copied_rows,
+        )
         for text in look(intake)
     ]
     if (fewest := min(intake.cohort.people.count(group) for group in (CASE, CONTROL))) < _FEW_PEOPLE:

@@ -12,7 +12,6 @@ from evopanel._cohort.labels import Labels, other_labels
 from evopanel._cohort.people import CASE, CONTROL, OTHER, People, subject_ids
 from evopanel._cohort.roles import CANDIDATE, LEFT_OUT, column_roles, matching, named_roles
 from evopanel._cohort.stops import stop_for_codes, stop_for_giveaways, stop_for_repeats, stop_for_size
-from evopanel._cohort.suspects import with_numbers
 from evopanel._cohort.variables import (
     Variables,
     is_category,
@@ -162,7 +161,7 @@ class Intake:
         unwanted = ~(is_case | is_control | (is_reference & bool(adjust)))
         rows.drop(unwanted, other_labels(frame[outcome][unwanted]))
         _drop_uncorrectable(rows, frame[adjust], is_reference, categorical)
-        kept = with_numbers(rows.of(frame))
+        kept = rows.of(frame)
         if subject is None:
             stop_for_repeats(kept, is_case[rows.kept], {*named, *categorical}, "name it in describe")
         columns = column_roles(

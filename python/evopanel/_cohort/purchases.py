@@ -53,9 +53,7 @@ def budget_steps(costs: Costs, features: int, always: Sequence[int], cap: int) -
     The costs of the panels that all rows prefer would not do: each would favour, in every outer fold, a
     feature that was lucky in its test rows too.
     """
-    candidates = costs.affordable([at for at in range(features) if at not in always], always)
-    if not candidates:
-        return []
+    candidates = costs.require_affordable([at for at in range(features) if at not in always], always)
     fixed, purchases = costs.total(always), _purchases(costs, candidates, always, cap)
     totals = {costs.total([*always, *(bundle[0] for bundle in own)]) for own in purchases or []}
     if not 0 < len(totals) <= _MOST_BUDGETS:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evopanel._arguments import ColumnKeys, Flags, as_list, listing
-from evopanel._cohort.suspects import countable, is_date_number, is_form_status, is_id
+from evopanel._cohort.suspects import countable, is_date_number, is_form_status, is_id, with_numbers
 from evopanel._cohort.variables import (
     is_category,
     is_date,
@@ -45,7 +45,7 @@ def _unusable(
     frame: pd.DataFrame, is_case: Flags, categorical: list[str], settled: set[str]
 ) -> dict[str, str]:
     """The columns that cannot be candidates, each with the reason."""
-    reasons = {}
+    frame, reasons = with_numbers(frame), {}
     for name in set(countable(frame)).difference(settled, categorical):
         if is_date_number(frame[name]):
             reasons[name] = "a date or time"

@@ -8,7 +8,7 @@ from evopanel._arguments import Flags, listing
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.labels import Labels
 from evopanel._cohort.people import CASE, CONTROL, People
-from evopanel._cohort.suspects import countable, giveaways, repeats_people
+from evopanel._cohort.suspects import countable, giveaways, repeats_people, with_numbers
 from evopanel._cohort.variables import Variables
 from evopanel._tables.cells import undeclared_code
 
@@ -17,6 +17,7 @@ FEWEST_PEOPLE = 10
 
 def stop_for_repeats(frame: pd.DataFrame, is_case: Flags, settled: Collection[str], otherwise: str) -> None:
     """For a table without a subject column. `otherwise` says what to do with a column that is no id."""
+    frame = with_numbers(frame)
     in_index = [
         frame.index.get_level_values(at).to_series() for at, name in enumerate(frame.index.names) if name
     ]

@@ -23,8 +23,7 @@ _ID_NAME = re.compile(
 _FUSED_ID_NAME = re.compile(
     r"[a-z]{2,}(?<!o)(?<!ac)(?<!lip)(?<!flu)(?<!cov)(?<!val)(?<!ot)(?<!pt)(?<!rb)(?<!ap)id"
 )
-_NUMBER_NAME = re.compile(r"(^| )(no|nr|(?<!copy )(?<!cell )number|\w*nummer)$")
-_REDCAP_STATUS = (0, 1, 2, "Incomplete", "Unverified", "Complete")
+_REDCAP_STATUSES = ((0, 1, 2), ("Incomplete", "Unverified", "Complete"))
 _DATE_NAME = re.compile(r"(^| )(\w*date|\w*datum|dob)( |$)")
 _SLIPS = 1 / 400
 _SHARED_NAME = re.compile(r"site|cent(er|re)|hospital|clinic|scanner|visit|event|batch|plate|cohort|rater")
@@ -69,19 +68,18 @@ def countable(frame: pd.DataFrame) -> list[str]:
 
 def is_date_number(column: pd.Series) -> bool:
     """Such as 20210115, or the serial number into which a spreadsheet turns a date."""
-    if column.dtype.kind not in "iuf":
-        return False
     if _DATE_NAME.search(words(str(column.name))):
-        return bool(column.max() > 10_000)
-    if not 19_000_000 < column.min() <= column.max() < 21_000_000:
+        return bool((plain_numbers(column)[0] > 10_000).any())
+    known = column.dropna()
+    if column.dtype.kind not in "iuf" or known.empty or not 19e6 < known.min() <= known.max() < 21e6:
         return False
-    digits = column.dropna().astype(int).astype(str)
-    return bool(pd.to_datetime(digits, format="%Y%m%d", errors="coerce").notna().all())
+    return bool(pd.to_datetime(known.astype(int).astype(str), format="%Y%m%d", errors="coerce").notna().all())
 
 
 def is_form_status(column: pd.Series) -> bool:
     """REDCap's record of which forms were filled in, which often follows the diagnosis."""
-    return str(column.name).endswith("_complete") and bool(column.dropna().isin(_REDCAP_STATUS).all())
+    held = set(column.dropna()) if str(column.name).endswith("_complete") else set()
+    return any(codes[-1] in held <= set(codes) for codes in _REDCAP_STATUSES)
 
 
 def is_id(column: pd.Series, groups: Flags) -> bool:
@@ -91,8 +89,6 @@ def is_id(column: pd.Series, groups: Flags) -> bool:
         return True
     if column.dtype.kind not in "iuf" or len(known) < 10 or not known.is_unique or (known % 1 != 0).any():
         return False
-    if known.min() >= 10_000 and _NUMBER_NAME.search(words(str(column.name))):
-        return True
     in_order = (column[rows].dropna().is_monotonic_increasing for rows in (groups, ~groups))
     return bool(known.max() - known.min() < 1.2 * len(known) or all(in_order))
 

@@ -80,7 +80,8 @@ def refuse_dates(column: pd.Series) -> None:
     if is_date(column):
         raise ValueError(
             f"Column {column.name!r} holds dates or times, such as {str(column.dropna().iloc[0])!r}. "
-            "Give it as plain numbers, such as an age or the years since a first visit."
+            "Give it as plain numbers, such as an age or the years since a first visit. "
+            "If they name a few waves or batches, name it in categorical."
         )
 
 

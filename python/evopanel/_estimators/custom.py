@@ -1,11 +1,9 @@
 """Any scikit-learn estimator and scorer as the fitness of a search."""
 
-import math
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from numbers import Real
 from pickle import PicklingError
 from typing import Any, Self
 
@@ -26,6 +24,10 @@ from evopanel._cohort.preparation import Preparation
 from evopanel._estimators.folds import Plan, Split
 
 _Fold = tuple[Split, Preparation]
+
+
+def _is_one_number(score: NDArray[Any]) -> bool:
+    return score.size == 1 and score.dtype.kind in "biuf" and bool(np.isfinite(score))
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class EstimatorFitness:
             columns = preparation.select(panel).apply(values, cohort.nuisances.values)
             fitted = clone(self.estimator).fit(columns[train], labels[train])
             scores.append(self.scorer(fitted, columns[test], labels[test]))
-        if wrong := [score for score in scores if not (isinstance(score, Real) and math.isfinite(score))]:
+        if wrong := [score for score in scores if not _is_one_number(np.asarray(score))]:
             names = listing(cohort.features.names[at] for at in panel)
             raise ValueError(f"The scorer gave {wrong[0]} for the panel {names}, and not one finite number.")
         return float(np.mean(scores))

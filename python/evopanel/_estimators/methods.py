@@ -11,7 +11,7 @@ import numpy as np
 from evopanel._arguments import Floats, derived_seed, listing, number, suggestion, whole_number
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.costs import Costs
-from evopanel._cohort.design import Design, NothingToChooseError
+from evopanel._cohort.design import Design
 from evopanel._cohort.purchases import affordable_count
 from evopanel._estimators import consensus
 from evopanel._estimators.exhaustive import MOST_ESTIMATOR_PANELS, MOST_PANELS, panel_count, refusal
@@ -103,17 +103,9 @@ class PanelSearch:
         prices = self.costs.extra(cohort.always).tolist() if self.costs else []
         return Design(cohort, 0.0 if self.fitness else self.clip, prices)
 
-    def _affordable(self, design: Design) -> list[int]:
-        return self.costs.affordable(design.candidates, design.always) if self.costs else design.candidates
-
     def _candidates(self, design: Design) -> list[int]:
-        if not (candidates := self._affordable(design)) and self.costs:
-            least = self.costs.cheapest(design.candidates, design.always)
-            raise NothingToChooseError(
-                f"The budget is {self.costs.budget:g}, and the cheapest panel with a chosen feature costs "
-                f"{least:g}."
-            )
-        return candidates
+        found = design.candidates
+        return self.costs.require_affordable(found, design.always) if self.costs else found
 
     def _cap(self, design: Design) -> int:
         return self.genetic.max_features or len(self._candidates(design))
@@ -204,13 +196,12 @@ class PanelSearch:
         for budget in budgets:
             assert self.costs
             costs = replace(self.costs, budget=budget)
-            search = replace(self, costs=costs)
             if costs.allows(panel):
                 pass
-            elif not (affordable := search._affordable(design)):
+            elif not (affordable := costs.affordable(design.candidates, design.always)):
                 panel = list(design.always)
             elif top.slopes is None:
-                panel = search.select(design, seed, job).panel
+                panel = replace(self, costs=costs).select(design, seed, job).panel
             else:
                 # The averaged model serves every budget.
                 panel = consensus.imitate(design, top.slopes, affordable, self._cap(design), costs)

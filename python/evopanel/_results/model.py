@@ -16,7 +16,7 @@ from evopanel._cohort.intake import Intake
 from evopanel._cohort.labels import Labels, other_labels
 from evopanel._cohort.people import People, subject_ids
 from evopanel._cohort.stops import stop_for_repeats
-from evopanel._cohort.suspects import named_like_person, with_numbers
+from evopanel._cohort.suspects import named_like_person
 from evopanel._cohort.variables import Variables
 from evopanel._estimators.model import PanelModel
 from evopanel._report.files import write_files
@@ -91,9 +91,8 @@ class Model:
             (*others, *is_category),
             subject,
             is_category,
-            lambda name: (
-                name not in is_category and named_like_person(name) and not name.startswith("Unnamed")
-            ),
+            # Neither a person's name nor an unnamed column of row numbers belongs among predictions.
+            lambda name: name not in is_category and "name" not in name.lower() and named_like_person(name),
         )
 
     def _read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
@@ -160,9 +159,9 @@ class Model:
         Returns
         -------
         DataFrame
-            A row for each input row: its subject, if the table has that column; `probability`; `predicted`,
-            the label at the cut-off; `imputed`, the panel's values that were missing; and `reason`, which
-            says why a row has no probability.
+            A row for each input row: its subject or other id, if the table has one; `probability`;
+            `predicted`, the label at the cut-off; `imputed`, the panel's values that were missing; and
+            `reason`, which says why a row has no probability.
         """
         labels, expected = self._contents.labels, self._expected(self._contents.subject)
         table = Reader(sheet, encoding, decimal).read(data, expected)
@@ -252,7 +251,7 @@ class Model:
         ]
         if not named:
             settled = [str(column.name), *self.panel, *self.adjust]
-            stop_for_repeats(with_numbers(frame[used]), is_case[used], settled, "drop it from the table")
+            stop_for_repeats(frame[used], is_case[used], settled, "drop it from the table")
         people = People.of(is_case[used], subject_ids(frame[named[0]][used]) if named else None)
         cohort = Cohort(
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people

@@ -13,9 +13,9 @@ from evopanel._tables.frames import columns_of_kind
 from evopanel._tables.header import GAP_SPELLINGS
 
 _LIMIT = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[-+]?\.?\d)")
-_GAPS_IN_ANY_CASE = ("na", "n/a", "n.a.", "nan", "null")
-# Among other words these could be answers, as "-" is beside "+".
-_GAPS_AMONG_NUMBERS = ("missing", "-", "--", "\u2013", "\u2014")
+_GAPS_IN_ANY_CASE = ("n/a", "n.a.")
+# Among other words these could be answers, as "-" is beside "+", and "Null" among genotypes.
+_GAPS_AMONG_NUMBERS = ("na", "nan", "null", "missing", "-", "--", "\u2013", "\u2014")
 _NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)
 # These are real values more often, so in a study it takes several of them to raise suspicion.
 _RARER_CODES = (-1, -4, 77, 88, 97, 98, 997, 998, 9998)
@@ -67,7 +67,7 @@ def _clean_text(
     coded = (text.isin([code.strip() for code in codes]) | plain.isin(_numbers(codes))).to_numpy(bool)
     spelled = text.isna() | text.isin(GAP_SPELLINGS) | text.str.casefold().isin(_GAPS_IN_ANY_CASE)
     gap = coded | spelled.to_numpy(bool)
-    if numeric is None and _are_bands(text[~gap]):
+    if numeric is None and plain[~gap].nunique() == 1 and _are_bands(text[~gap]):
         column, numeric = column.astype("category"), False
     # With no plain number at all, "<50" and ">=50" are more likely two bands than two limits.
     if numeric is None:

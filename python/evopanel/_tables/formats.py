@@ -23,11 +23,10 @@ STATISTICAL = {
     ".sas7bdat": "sas7bdat",
     ".xpt": "xport",
 }
-# The whole label, or its start up to a stop: "No cognitive decline" is an answer.
+# "No cognitive decline", "Refuses food" and "Missing teeth" are answers.
 _NO_ANSWER = re.compile(
-    r"\W*((patient|participant|subject|respondent|verbal|user|system)\W)?"
-    r"(missing( values?| data)?|refus(ed|al)|(refused|declined) to \w+|unknown|no answer|n/?a"
-    r"|(do )?\w*n.t (know|done|applicable|assessed|available|answered|asked))\s*($|[:;,./(]| - | or )",
+    r"unknown|n.t (know|done|applicable|assessed|available|answered|asked)|no answer|^n/?a$|refused"
+    r"|^(verbal )?refusal|^((patient|participant|subject) )?declined|missing(?! (?!value|data|due|by|at)\w)",
     re.IGNORECASE,
 )
 
@@ -89,10 +88,10 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _is_labelled(column: pd.Series, codes: list[Any]) -> bool:
-    """Labels on the ends of a scale leave it a number. A rare code without a label is only a slip."""
+    """Labels on the ends of a scale leave it a number. One rare code without a label is only a slip."""
     counts = column.value_counts()
     known = counts.index.isin(codes)
-    return bool(known.sum() > (~known).sum() and counts[known].sum() >= 0.95 * counts.sum())
+    return bool((~known).sum() < min(2, known.sum()) and counts[known].sum() >= 0.95 * counts.sum())
 
 
 def read_statistical(path: Path, expected: Expected, encoding: str | None) -> tuple[pd.DataFrame, str]:
@@ -118,7 +117,7 @@ def read_statistical(path: Path, expected: Expected, encoding: str | None) -> tu
         if settled.get(name_key(name), _is_labelled(column, list(of_code))):
             frame[name] = column.map(of_code).astype(object).fillna(key_text(column)).astype("category")
         else:
-            codes = [code for code, label in of_code.items() if _NO_ANSWER.match(str(label))]
+            codes = [code for code, label in of_code.items() if _NO_ANSWER.search(str(label))]
             frame[name] = column.mask(column.isin(codes))
             blanked += [of_code[code] for code in codes if (column == code).any()]
     form = "with its labels and missing codes"

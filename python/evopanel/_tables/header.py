@@ -59,17 +59,15 @@ def _is_word(cell: str) -> bool:
     return cell not in GAP_SPELLINGS and not any(map(str.isdigit, cell[:1])) and any(map(str.isalpha, cell))
 
 
-def _looks_like_values(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """It has a number, and a word that comes again in its column."""
+def _has_recurring_word(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A label comes again in its column. A name does so only in a copy of its whole row."""
     others = [other for other in below if other != row]
-    return any(map(_NUMBER.fullmatch, row)) and any(
-        _is_word(cell) and cell in rest for cell, *rest in zip_longest(row, *others, fillvalue="")
-    )
+    return any(_is_word(cell) and cell in rest for cell, *rest in zip_longest(row, *others, fillvalue=""))
 
 
 def _has_names_below(rows: Sequence[Sequence[str]]) -> bool:
     """The second row holds no number, and names a column of numbers that the first leaves blank."""
-    if len(rows) < 3 or any(map(_NUMBER.fullmatch, rows[1])):
+    if len(rows) < 3 or any(map(_NUMBER.fullmatch, rows[1])) or _has_recurring_word(rows[1], rows[2:]):
         return False
     # A first column without a name holds row names.
     return any(
@@ -89,9 +87,10 @@ def header_row(top: Sequence[Sequence[str]], expected: Expected) -> int:
     if expected.columns and not expected.count_in(top[at]):
         full = (later for later in range(at + 1, min(at + 6, len(top))) if _filled(top[later]) > widest / 2)
         at = next((later for later in full if expected.count_in(top[later]) > 1), at)
-    if not expected.count_in(top[at]) and _looks_like_values(top[at], top[at + 1 :]):
+    has_number = any(map(_NUMBER.fullmatch, top[at]))
+    if has_number and not expected.count_in(top[at]) and _has_recurring_word(top[at], top[at + 1 :]):
         raise ValueError(f"row {at + 1} looks like a person's values. Add a row of column names")
-    if _has_names_below(top[at : at + 6]):
+    if _has_names_below(top[at:]):
         if _filled(top[at + 1]) < widest:
             raise ValueError(
                 f"its column names are spread over rows {at + 1} and {at + 2}. Put them in one row"
