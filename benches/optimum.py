@@ -19,6 +19,7 @@ CASES = [
     ("Z-Alizadeh", 4),
     ("ABIDE", 3),
     ("DARWIN", 3),
+    ("Alon", 2),
     ("ADRC", 4),
     ("heart", 4),
 ]

@@ -106,7 +106,7 @@ def nuisance_scores(people: int, seed: int) -> tuple[dict[str, float], dict[str,
     site = np.where(y, rng.choice(4, people, p=[0.4, 0.3, 0.2, 0.1]), rng.choice(4, people))
     frame = table(rng.normal(size=(people, 1)), y, age=age, male=male, site=site)
     cohort = ep.Study(frame, "y", 1, 0, adjust=["age", "male", "site"], categorical="site")._intake.cohort
-    matching = Matching.of(cohort)
+    matching = Matching.of(cohort.nuisances, cohort.people)
     scores = {"age": age, "sex": male, "site": -site, "all three": age + male - site / 2}
     scores |= {
         "age squared": (age - 0.75) ** 2,

@@ -224,3 +224,15 @@ def test_the_simulated_cohort_says_so_and_is_consistent():
     assert cohort["subject"].str.startswith("simulated").all()
     assert (cohort["conversion_months"].notna() == (cohort["group"] == "pMCI")).all()
     assert not (cohort["conversion_months"] > cohort["last_seen_months"]).any()
+
+
+def test_a_gain_that_the_nuisances_together_explain_is_not_advised():
+    rng = np.random.default_rng(1)
+    ill = np.arange(300) % 2
+    nuisances = rng.normal(size=(300, 3)) + 0.8 * ill[:, None]
+    features = pd.DataFrame(rng.normal(size=(300, 20)) + (nuisances @ [1, 1, -1])[:, None]).add_prefix("x")
+    table = features.assign(**dict(zip("uvw", nuisances.T, strict=True)), y=ill)
+    result = ep.Study(table, "y", 1, 0, adjust=[*"uvw"]).compare_adjustments(n_splits=20, random_state=0)
+    assert result.nested["nuisances_alone"].item() > result.nuisances_alone["balanced_accuracy"].max() + 0.05
+    assert not result.nested["helps"].item()
+    assert "so the gain may be theirs" in result.recommendation

@@ -164,10 +164,13 @@ def test_a_text_cell_that_may_be_a_thousand_is_questioned(clinic, tmp_path):
         study(tmp_path / "t.xlsx")
 
 
-def test_a_member_that_most_folds_pass_over_is_named(clinic):
+def test_a_member_that_most_searches_or_folds_pass_over_is_named(clinic):
     result = quick(
-        clinic.assign(**{f"n{at}": np.sin((at + 2) * ROWS**2) for at in range(40)}), {"max_features": 6}
+        clinic.assign(**{f"n{at}": np.sin((at + 2) * ROWS**2) for at in range(40)}),
+        {"max_features": 6, "n_runs": 40, "n_generations": 12},
     )
-    rare = [name for name in result.panel if result.stability["outer_folds"][name] < 0.5]
-    assert f"Unstable: {', '.join(rare)} (chosen" in " ".join(repr(result).split())
+    rare = [
+        name for name in result.panel if result.stability.loc[name, ["searches", "outer_folds"]].min() < 0.5
+    ]
+    assert f"Unstable: {', '.join(rare)} (left out" in " ".join(repr(result).split())
     assert {"a", "b"}.isdisjoint(rare)

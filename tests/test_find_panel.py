@@ -173,3 +173,18 @@ def test_a_likely_later_outcome_is_doubted_beside_the_verdict(clinic):
     result = quick(clinic.assign(died=np.where(died, "yes", "no")), adjust=["age", "sex"])
     assert "'died' all but settles" in result.doubts[0]
     assert all("all but settles" in text for text in (repr(result), result._files()["report.html"]))
+
+
+def test_matched_gains_are_those_of_the_matched_aucs(clinic):
+    result = quick(clinic, {"max_features": 3}, adjust="age")
+    sizes, rivals = result.by_size, result.baselines.drop(["panel", "nuisances alone"])
+    np.testing.assert_allclose(sizes["matched_gain"], sizes["matched_auc"].diff())
+    np.testing.assert_allclose(rivals["matched_difference"], result.matched_auc.value - rivals["matched_auc"])
+
+
+def test_visits_are_not_called_people(clinic):
+    visits = pd.concat([clinic.assign(id=clinic.index)] * 2, ignore_index=True)
+    result = quick(visits, subject="id", describe="sex")
+    assert "80 from 40 cases" in repr(result)
+    assert result.subgroups["cases"].sum() == 40
+    assert "only 4 people" in " ".join(repr(result.model.validate(visits[visits["id"] < 12])).split())

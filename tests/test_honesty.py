@@ -86,7 +86,9 @@ def test_a_shuffle_keeps_people_whole_and_cases_older(clinic):
     clinic["age"] += 12 * (clinic["diagnosis"] == "AD")
     visits = clinic.assign(id=range(120)).loc[clinic.index.repeat(1 + clinic.index % 2)]
     cohort = study(visits, subject="id", adjust="age")._intake.cohort
-    people = shuffled(cohort, Matching.of(cohort).chances, np.random.default_rng(0)).people
+    people = shuffled(
+        cohort, Matching.of(cohort.nuisances, cohort.people).chances, np.random.default_rng(0)
+    ).people
     labels = pd.Series(people.is_case).groupby(people.subjects).mean()
     assert labels.value_counts().to_dict() == {0: 80, 1: 40}
     assert (labels != (clinic["diagnosis"] == "AD")).sum() > 15

@@ -182,3 +182,17 @@ def test_without_adjust_there_is_one_model_and_noise_is_called_noise(clinic):
 def test_a_bad_setting_is_named(cohort, settings, message):
     with pytest.raises(ValueError, match=message):
         run(cohort, **settings)
+
+
+def test_age_does_not_pass_for_progression_in_the_matched_transfer_auc():
+    rng = np.random.default_rng(0)
+    group = np.repeat(["Control", "AD", "MCI"], [60, 60, 1200])
+    worse = np.where(group == "MCI", np.arange(1320) % 2, group == "AD")
+    age = rng.normal(1.5 * worse)
+    table = pd.DataFrame(rng.normal(size=(1320, 40)) - 0.5 * age[:, None]).add_prefix("x")
+    table = table.assign(group=group, age=age, later=worse, id=[f"P{row}" for row in range(1320)])
+    own = ep.Study(table, "group", "AD", "Control", adjust="age", follow_up="later")
+    result = own.opls(transfer="MCI", n_permutations=0, outer_repeats=1, random_state=0)
+    assert result.transfer["auc"].min() > 0.6
+    assert (result.transfer["matched_auc"] - 0.5).abs().max() < 0.05
+    assert "id" not in result.transfer_scores

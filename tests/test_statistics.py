@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit
+from scipy.special import expit, ndtr
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import scale
 from studies import quick
@@ -263,3 +263,9 @@ def test_scattered_cutoffs_widen_sensitivity_and_specificity():
     for cutoffs, variance in (([99.5, 99.5], 2 * 0.0025), ([79.5, 119.5], 2 * 0.0025 + 0.02)):
         found = allowing_for_cutoffs(table, scores, np.array(cutoffs), is_case)
         assert_allclose(found["low"], wilson(0.5, 0.25 / variance).low)
+
+
+def test_the_interval_of_a_high_fixed_auc_is_seldom_above_the_truth():
+    rng, people = np.random.default_rng(0), People.of(np.arange(130) < 30)
+    found = [Area.of_fixed(rng.normal(2 * people.is_case), people).estimate() for _ in range(1000)]
+    assert np.mean([own.low > ndtr(np.sqrt(2)) for own in found]) < 0.045

@@ -172,9 +172,8 @@ def _nested_table(grid: Grid, evaluation: Evaluation, held_out: HeldOut, options
     gains = (holm(nested["p"].to_numpy()) < 0.05) & (nested["gain"] > 0) & (nested["method"] != "none")
     # A stratum's majority classifies by the nuisances, and that gain owes nothing to the features.
     alone = _accuracies(held_out, cells.NUISANCES_ALONE)["balanced_accuracy"].max()
-    return nested.assign(
-        helps=gains & nested["assessed"] & (nested["no_feature"] < 0.5) & (nested["nested"] > alone)
-    )
+    raises = gains & nested["assessed"] & (nested["no_feature"] < 0.5)
+    return nested.assign(nuisances_alone=alone, raises=raises, helps=raises & (nested["nested"] > alone))
 
 
 def _emptied(held_out: HeldOut, features: list[int]) -> float:
@@ -212,8 +211,11 @@ def compare_adjustments(intake: Intake, grid: Grid, splits: int, options: Option
     counted = table.assign(count=table["nuisances"].map(len))
     survival = [(group, names[at], passed[:, at].mean()) for group, own in grid.groups.items() for at in own]
     numeric = pd.Index([names[at] for at in cohort.features.schema.numeric], name="feature")
-    raw, corrected = (
-        _accuracies(held_out, name)["accuracy"] for name in (cells.SINGLE_RAW, cells.SINGLE_CORRECTED)
+    raw, corrected = (_accuracies(held_out, name) for name in (cells.SINGLE_RAW, cells.SINGLE_CORRECTED))
+    singles = pd.DataFrame({"raw": raw["accuracy"], "corrected": corrected["accuracy"]}, numeric).assign(
+        gain=corrected["accuracy"] - raw["accuracy"],
+        balanced_raw=raw["balanced_accuracy"],
+        balanced_corrected=corrected["balanced_accuracy"],
     )
     settings = {
         "width": grid.width,
@@ -230,9 +232,10 @@ def compare_adjustments(intake: Intake, grid: Grid, splits: int, options: Option
             ["features", "method", "count", "nuisances", "accuracy", "standard_error"]
         ],
         nuisances_alone=pd.DataFrame(
-            _accuracies(held_out, cells.NUISANCES_ALONE), pd.Index(cohort.nuisances.names, name="nuisance")
+            {name: own[:-1] for name, own in _accuracies(held_out, cells.NUISANCES_ALONE).items()},
+            pd.Index(cohort.nuisances.names, name="nuisance"),
         ),
-        single_features=pd.DataFrame({"raw": raw, "corrected": corrected, "gain": corrected - raw}, numeric),
+        single_features=singles,
         surviving=pd.DataFrame(survival, columns=["features", "feature", "share_of_splits"]),
         interactions=interaction_types(cohort),
         demographics=demographics(intake),

@@ -88,11 +88,12 @@ class Grid:
         return _core.adjustment_grid(split, self.sets, job).reshape(-1, len(features)).T
 
     def learn_with_singles(self, training: Cohort, seed: int, job: Job) -> Learned:
-        """Also the calls of each nuisance alone, and of each feature column alone, raw and corrected."""
+        """Also the calls of each nuisance, then all together, and of each feature, raw and corrected."""
         learned, design = self.learn(training, seed, job), Design(training)
         preparation, rows = design.preparation, training.people.classified
         of_nuisances = preparation.nuisances
         blocks = [of_nuisances.columns_of([at]) for at in range(len(training.nuisances.names))]
+        blocks.append([column for block in blocks for column in block])
         lines = [
             least_squares(design.nuisances[rows][:, block], design.is_case, seed if self.smote else None)
             for block in blocks

@@ -55,11 +55,15 @@ def _transfer_tables(
     """The saved models make the predictions, and are compared on the rows that none of them refuses."""
     predictions = {kind: model.predict(frame) for kind, model in models.items() if len(frame)}
     scored = np.all([predicted["score"].notna() for predicted in predictions.values()], axis=0)
-    rows, wrong = {}, {}
+    rows, wrong, schema = {}, {}, intake.cohort.nuisances.schema
+    nuisances = Variables(schema, schema.parse(frame)[0])
     for kind, predicted in predictions.items():
         scores, cutoff = np.where(scored, predicted["score"], np.nan), models[kind].cutoff
         for time, status in statuses.items():
-            rows[kind, time], known = transfer_row(scores, cutoff, status), np.isfinite(status + scores)
+            rows[kind, time], known = (
+                transfer_row(scores, cutoff, status, nuisances),
+                np.isfinite(status + scores),
+            )
             if not rows[kind, time]["note"]:
                 wrong[kind, time] = misclassified(
                     intake, frame[known], People.of(status[known]), scores[known] > cutoff
@@ -69,10 +73,7 @@ def _transfer_tables(
         if rows
         else pd.DataFrame(),
         "transfer_scores": _stacked(
-            {
-                kind: table.drop(columns=intake.subject or []).rename_axis("row")
-                for kind, table in predictions.items()
-            },
+            {kind: table.loc[:, "score":].rename_axis("row") for kind, table in predictions.items()},
             "model",
         ),
         "transfer_misclassified": _stacked(wrong, "model", "time"),
@@ -133,12 +134,18 @@ def run_opls(
         fitted[main].design, (cohort.features.schema.parse(frame)[0], cohort.nuisances.schema.parse(frame)[0])
     )
     test = permutation_test(fitted[main], nested, outer.folds, permutations, options)
+    has_signal, verdict = nested.verdict(name=main, what=f"{main} model")
+    if table["q2"][main] <= 0:
+        verdict += (
+            " Its Q2 is not above 0, so trust the order of its scores and not their size."
+            if has_signal
+            else " Its Q2 shows that its scores predict nothing."
+        )
     return OplsResult(
         comparison=table,
         auc=auc,
         matched_auc=matched,
-        verdict=nested.verdict(name=main, what=f"{main} model")[1]
-        + " Its Q2 shows that its scores predict nothing." * bool(table["q2"][main] <= 0),
+        verdict=verdict,
         models=models,
         importance=_stacked({kind: one.importance() for kind, one in fitted.items()}, "model"),
         scores=_stacked({kind: one.scores(intake.table.index) for kind, one in fitted.items()}, "model"),

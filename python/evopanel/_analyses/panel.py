@@ -58,17 +58,22 @@ def _panel_and_rivals(
     return Learned(predictors | starting_points(design), panel)
 
 
-def _difference(title: str, first: Area, second: Area) -> dict[str, float]:
-    gap, p = first.minus(second)
-    return {title: gap.value, f"{title}_low": gap.low, f"{title}_high": gap.high, "p": p}
+def _difference(nested: Nested, title: str, first: str, second: str) -> dict[str, float]:
+    """Between two models' AUCs, and their matched AUCs, which the nuisances alone cannot raise."""
+    weights: dict[str, Floats | None] = {"": None}
+    if nested.matching and nested.matching.is_possible and second != NUISANCES:
+        weights["matched_"] = nested.matching.weights
+    row: dict[str, float] = {}
+    for kind, own in weights.items():
+        gap, p = Area.of(nested.held_out, first, own).minus(Area.of(nested.held_out, second, own))
+        found = {title: gap.value, f"{title}_low": gap.low, f"{title}_high": gap.high, "p": p}
+        row |= {kind + name: value for name, value in found.items()}
+    return row
 
 
 def _baseline_table(nested: Nested) -> pd.DataFrame:
     rivals = [name for name in (NUISANCES, ALWAYS, _SINGLE, _LASSO, _RIDGE) if name in nested.held_out.scores]
-    rows = {
-        name: nested.auc_row(name) | _difference("difference", nested.area(), nested.area(name))
-        for name in rivals
-    }
+    rows = {name: nested.auc_row(name) | _difference(nested, "difference", PANEL, name) for name in rivals}
     return pd.DataFrame.from_dict({PANEL: nested.auc_row(PANEL)} | rows, orient="index").rename_axis("model")
 
 
@@ -80,12 +85,10 @@ def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
     smaller = {name: scores.get(name, scores[PANEL]) for name in names.values()}
     filled = {name: np.where(np.isnan(own), scores[PANEL], own) for name, own in smaller.items()}
     by_size, rows = replace(nested, held_out=replace(nested.held_out, scores=filled)), {}
-    previous: Area | None = None
     for size, name in names.items():
-        area = by_size.area(name)
-        gain = _difference("gain", area, previous) if previous else {}
+        gain = _difference(by_size, "gain", name, names[size - 1]) if size - 1 in names else {}
         adds = panel[fixed + size - 1] if size else ", ".join(panel[:fixed])
-        rows[size], previous = {"adds": adds} | by_size.auc_row(name) | gain, area
+        rows[size] = {"adds": adds} | by_size.auc_row(name) | gain
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("size")
 
 
@@ -102,7 +105,9 @@ def _permuted_statistic(
     cohort = shuffled(cohort, chances, np.random.default_rng(seed))
     evaluation = Evaluation(cohort, partial(_panel_alone, search), outer, seed)
     held_out = evaluation.gather([task(job) for task in evaluation.tasks])
-    return Area.of(held_out, PANEL, None if chances is None else Matching.of(cohort).weights).value
+    return Area.of(
+        held_out, PANEL, None if chances is None else Matching.of(cohort.nuisances, cohort.people).weights
+    ).value
 
 
 def _permutation_test(

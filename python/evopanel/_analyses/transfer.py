@@ -1,6 +1,6 @@
 """A group that took no part in training, and whether its people had progressed at each follow-up."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from evopanel._arguments import Floats, as_list, listing, number
 from evopanel._cohort.intake import Intake
 from evopanel._cohort.labels import Labels
 from evopanel._cohort.people import People, subject_ids
-from evopanel._cohort.variables import Schema, level_key, level_numbers, levels_of
-from evopanel._validation.areas import Area
+from evopanel._cohort.variables import Schema, Variables, level_key, level_numbers, levels_of
+from evopanel._validation.areas import UNKNOWN, Area
+from evopanel._validation.matching import Matching
 from evopanel._validation.measures import rates
 
 
@@ -137,12 +138,17 @@ class FollowUp:
         return others
 
 
-def transfer_row(scores: Floats, cutoff: float, status: Floats) -> dict[str, Any]:
+def transfer_row(scores: Floats, cutoff: float, status: Floats, nuisances: Variables) -> dict[str, Any]:
     """A rate or AUC that needs a class which is absent is NaN, and the note says so."""
     known = np.isfinite(status) & np.isfinite(scores)
     progressed, called = status[known] > 0, scores[known] > cutoff
     both, measures = 0 < progressed.sum() < known.sum(), rates(called, progressed)
-    auc = Area.of_fixed(scores[known], People.of(progressed)).estimate() if both else None
+    aucs = dict.fromkeys(["", "matched_"] if nuisances.names else [""], UNKNOWN)
+    if both:
+        people = People.of(progressed)
+        aucs[""] = Area.of_fixed(scores[known], people).estimate()
+        if nuisances.names:
+            aucs["matched_"] = Matching.of(nuisances.take(known), people).auc(scores[known], people)
     return {
         "progressed": int(progressed.sum()),
         "stable": int((~progressed).sum()),
@@ -151,7 +157,11 @@ def transfer_row(scores: Floats, cutoff: float, status: Floats) -> dict[str, Any
         "accuracy": float((called == progressed).mean()) if known.any() else np.nan,
         "sensitivity": measures["sensitivity"],
         "specificity": measures["specificity"],
-        **dict(zip(("auc", "low", "high"), vars(auc).values() if auc else [np.nan] * 3, strict=True)),
+        **{
+            f"{kind}{name}": np.nan if auc is UNKNOWN else value
+            for kind, auc in aucs.items()
+            for name, value in zip(("auc", "low", "high"), astuple(auc), strict=True)
+        },
         "note": ""
         if both
         else f"nobody is known to {'be stable' if progressed.any() else 'have progressed'}",

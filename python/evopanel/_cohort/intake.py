@@ -106,7 +106,7 @@ def _with_sides_averaged(frame: pd.DataFrame, request: Request) -> tuple[pd.Data
     return with_means(frame, pairs), sides
 
 
-def _account(people: People, left_out: dict[str, int]) -> pd.DataFrame:
+def account(people: People, left_out: dict[str, int]) -> pd.DataFrame:
     used = {"cases": CASE, "controls": CONTROL, "reference only": OTHER}
     rows = {name: int((people.groups == group).sum()) for name, group in used.items()} | left_out
     counts = pd.DataFrame({"rows": {use: count for use, count in rows.items() if count}})
@@ -137,7 +137,7 @@ class Intake:
         left_out = {str(use): int(count) for use, count in earlier.items()} | {
             f"left out: {reason}": int(rows.sum())
         }
-        return replace(self, cohort=cohort, table=self.table[~rows], rows=_account(cohort.people, left_out))
+        return replace(self, cohort=cohort, table=self.table[~rows], rows=account(cohort.people, left_out))
 
     @classmethod
     def of(cls, table: Table, request: Request) -> Self:
@@ -193,7 +193,7 @@ class Intake:
         for name, note in notes.items():
             if columns.loc[name, "role"] != LEFT_OUT:
                 columns.loc[name, "note"] = note
-        counts = _account(
+        counts = account(
             people, {f"left out: {why}": count for why, count in table.unmatched.items()} | rows.account
         )
         return cls(

@@ -12,7 +12,7 @@ from evopanel._cohort.costs import Costs
 
 _MOST_TRIES = 20_000
 _MOST_BUDGETS = 40
-_STEPS = 12
+_STEPS = 20
 _LARGEST_COUNTED = 20
 
 
@@ -48,7 +48,7 @@ def affordable_count(costs: Costs, candidates: Sequence[int], always: Sequence[i
 
 
 def budget_steps(costs: Costs, features: int, always: Sequence[int], cap: int) -> list[float]:
-    """Every cost that a panel can have or, of many, a dozen steps across them. The largest comes first.
+    """Every cost that a panel can have or, of many, some steps across them. The largest comes first.
 
     The costs of the panels that all rows prefer would not do: each would favour, in every outer fold, a
     feature that was lucky in its test rows too.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -77,7 +78,10 @@ def auc_by_size(table: pd.DataFrame) -> Chart:
 @styled()
 def front(table: pd.DataFrame) -> Chart:
     figure = blank()
-    axes, costs = figure.subplots(), table.index.to_numpy()
+    # Budgets span powers of ten and may start at zero, so they are evenly spaced.
+    axes, costs = figure.subplots(), np.arange(len(table))
+    marked = costs[:: -math.ceil(len(costs) / 7)]
+    axes.set_xticks(marked, [f"{budget:g}" for budget in table.index[marked]])
     marks = axes.errorbar(costs, table["auc"], reaches(table, "auc"), fmt="o", color=BLUE, linewidth=0.8)
     axes.step(costs, table["auc"], where="post", color=BLUE, linewidth=1)
     key: list[tuple[object, str]] = [(marks, "AUC, with its 95% interval")]

@@ -24,6 +24,8 @@ _VERBS = {"correction": "correct for", "stratification": "stratify by", "both": 
 def _action(row: pd.Series) -> str:
     if not row["assessed"]:
         return "not assessed, as the filter left no feature"
+    if row["raises"] and not row["helps"]:
+        return "no better than the nuisances alone, even adjusted"
     return f"{_VERBS[row['method']]} {wording.joined(row['nuisances'])}" if row["helps"] else "do not adjust"
 
 
@@ -74,7 +76,7 @@ class AdjustmentResult(Result, FeatureViews):
         """Those that follow a nuisance, and of them the best classifiers."""
         table = self.single_features
         follows = table.index.isin(self.interactions["feature"][self.interactions["type_2"]])
-        return table.index[np.lexsort((-table["corrected"], ~follows))].tolist()
+        return table.index[np.lexsort((-table["balanced_corrected"], ~follows))].tolist()
 
     def plot_stratum(
         self, row: Any = None, feature: str | None = None, nuisances: ColumnKeys = None
@@ -134,15 +136,20 @@ class AdjustmentResult(Result, FeatureViews):
         sentences = [
             f"For {group} features, {_action(row)}." for group, row in nested[nested["helps"]].iterrows()
         ]
-        if (nested["assessed"] & ~nested["helps"]).any():
+        sentences += [
+            f"For {group} features, adjusting raises the balanced accuracy to {row['nested']:.2f}, but the "
+            f"nuisances alone reach {row['nuisances_alone']:.2f}, so the gain may be theirs."
+            for group, row in nested[nested["raises"] & ~nested["helps"]].iterrows()
+        ]
+        if (nested["assessed"] & ~nested["raises"]).any():
             rest = " the others" * bool(sentences)
             sentences.append(
                 f"Do not adjust{rest} for accuracy's sake: allowing for the choice, no method clearly helps."
             )
         if empty := nested.index[~nested["assessed"]].tolist():
+            which = "" if len(nested) == 1 else f"{wording.joined(empty)} "
             sentences.append(
-                f"The filter mostly left none of the {wording.joined(empty)} features, so they were not "
-                "assessed."
+                f"The filter mostly left none of the {which}features, so they were not assessed."
             )
         dropped = kinds["feature"].isin(self.surviving["feature"][self.surviving["share_of_splits"] < 0.5])
         if hidden := kinds["feature"][dropped & (kinds["type_2"] | kinds["type_3"])].unique().tolist():

@@ -9,13 +9,14 @@ import pandas as pd
 
 from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.labels import Labels
+from evopanel._cohort.stops import FEWEST_PEOPLE
 from evopanel._estimators.model import PanelModel
 from evopanel._report.page import Overview, Parts
 from evopanel._results.base import Result
 from evopanel._results.curves import Curves
 from evopanel._results.reports import external as report
 from evopanel._results.wording import auc_facts, count_fact, left_out_fact, rates_fact
-from evopanel._validation.areas import UNKNOWN, Area, Estimate
+from evopanel._validation.areas import Area, Estimate
 from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.matching import Matching
 from evopanel._validation.measures import rate_table, risk_tables, roc_table
@@ -39,12 +40,7 @@ class ValidationResult(Result, Curves):
         people, matched = cohort.people, None
         linear = model.linear(cohort.features.values, cohort.nuisances.values)
         if cohort.nuisances.names:
-            matching = Matching.of(cohort)
-            matched = (
-                Area.of_fixed(linear, people, matching.weights).estimate()
-                if matching.is_possible
-                else UNKNOWN
-            )
+            matched = Matching.of(cohort.nuisances, people).auc(linear, people)
         called = model.output(cohort.features.values, cohort.nuisances.values) > model.cutoff
         held_out = HeldOut.of_fixed(people, {})
         if model.kind == "logistic":
@@ -85,6 +81,8 @@ class ValidationResult(Result, Curves):
                 f"{name} in {count}" for name, count in islice(self.imputed.items(), 20)
             )
         verdict = "These figures hold only if none of these people trained the model."
+        if (fewest := int(self.rows["people"].min())) < FEWEST_PEOPLE:
+            verdict += f" One group has only {fewest} people, too few for the intervals to be trusted."
         if len(self.calibration):
             verdict = (
                 f"Calibration: the model's mean probability is {measures['mean_probability']:.2f}, and the "

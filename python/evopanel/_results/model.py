@@ -12,7 +12,7 @@ import pandas as pd
 
 from evopanel._arguments import Floats, as_list, listing, suggestion
 from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.intake import Intake
+from evopanel._cohort.intake import Intake, account
 from evopanel._cohort.labels import Labels, other_labels
 from evopanel._cohort.people import People, subject_ids
 from evopanel._cohort.stops import stop_for_repeats
@@ -232,14 +232,14 @@ class Model:
                 f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
                 f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
             )
-        counts |= {f"left out: {why}": count for why, count in table.unmatched.items()}
-        counts[f"left out: no value for {column.name}"] = column.isna().sum()
-        counts[f"left out: {other_labels(column[~labelled])}"] = (~labelled & column.notna()).sum()
+        left_out = {f"left out: {why}": count for why, count in table.unmatched.items()}
+        left_out[f"left out: no value for {column.name}"] = column.isna().sum()
+        left_out[f"left out: {other_labels(column[~labelled])}"] = (~labelled & column.notna()).sum()
         if len(refused):
             # The reasons quote cells, which may hold ids, so the account names only the columns.
             text = " ".join(reasons[row] for row in refused)
             blamed = listing(name for name in self.panel + self.adjust if repr(name) in text)
-            counts[f"left out: no usable value for {blamed} (predict gives each reason)"] = len(refused)
+            left_out[f"left out: no usable value for {blamed} (predict gives each reason)"] = len(refused)
         if empty := [
             name for name, own in zip(self.panel, features[used].T, strict=True) if np.isnan(own).all()
         ]:
@@ -256,10 +256,8 @@ class Model:
         cohort = Cohort(
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people
         )
-        rows = pd.Series(counts, name="rows").rename_axis("use").to_frame()
-        return ValidationResult._of(
-            self._fitted, cohort, replace(labels, outcome=str(column.name)), rows[rows["rows"] > 0]
-        )
+        rows = account(people, left_out)
+        return ValidationResult._of(self._fitted, cohort, replace(labels, outcome=str(column.name)), rows)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

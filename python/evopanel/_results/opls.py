@@ -133,6 +133,7 @@ class OplsResult(Result, FeatureViews):
                 f"{name} {row[name.lower()]:.3f}"
                 for name in ("R2Y", "Q2", "accuracy", "sensitivity", "specificity", "AUC")
             )
+            + (f", matched AUC {row['matched_auc']:.3f}" if self.matched_auc else "")
             for kind, row in self.comparison.iterrows()
         }
         main = self._main

@@ -75,9 +75,13 @@ class PanelResult(SearchResult, Curves):
         )
 
     def _overview(self) -> Overview:
-        facts, shares = {"Panel": ", ".join(self.panel)}, self.stability["outer_folds"]
+        facts, shares = (
+            {"Panel": ", ".join(self.panel)},
+            self.stability[["searches", "outer_folds"]].min(axis=1),
+        )
+        # Outer folds share most of their people, and so their luck. The searches of a consensus share less.
         if unstable := [name for name in self.panel if shares[name] < 0.5]:
-            facts["Unstable"] = f"{', '.join(unstable)} (chosen in under half of the outer folds)"
+            facts["Unstable"] = f"{', '.join(unstable)} (left out by most searches or folds)"
         if self.cost is not None:
             facts["Cost"] = f"{self.cost:.12g}"
         facts |= wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)

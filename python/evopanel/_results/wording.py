@@ -14,8 +14,8 @@ AFTER_SELECTION = (
 )
 MISCLASSIFIED = (
     "Each comparison names its first and second group; negatives truly are controls, and positives cases. "
-    "The calls are held out. The adjusted p allows for the number of tests, and a sparse test rests on under "
-    "five people."
+    "The calls are held out, and each person counts once, by their first row as a case or else their first. "
+    "The adjusted p allows for the number of tests, and a sparse test rests on under five people."
 )
 MEASURES = (
     "The predictive values (PPV, NPV) and the probabilities hold only at this prevalence. A Brier score is "
@@ -37,7 +37,10 @@ def one_of(name: str, wanted: str | None, known: list[str], usual: str) -> str:
 
 def count_fact(rows: pd.DataFrame) -> dict[str, str]:
     counts = rows["rows"]
-    parts = [f"{count} {use}" for use, count in counts.items() if not str(use).startswith("left out")]
+    parts = [
+        f"{count} {use}" if count == people else f"{count} from {people} {use}"
+        for use, count, people in rows[["rows", "people"]].dropna().itertuples()
+    ]
     left_out = counts[counts.index.str.startswith("left out")].sum()
     return {"Rows": ", ".join(parts + [f"{left_out} left out"] * bool(left_out))}
 

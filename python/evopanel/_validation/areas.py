@@ -102,7 +102,8 @@ class Area:
         if np.isnan(self.value):
             return UNKNOWN
         reach = _Z * self.variance**0.5
-        if not self.refitted and 0 < self.value - reach < self.value + reach < 1:
+        # Near 0 or 1 the estimate is skewed, and a symmetric interval would flatter it.
+        if not self.refitted and 0 < 3 * reach < min(self.value, 1 - self.value):
             return Estimate(self.value, self.value - reach, self.value + reach)
         spread = self.value * (1 - self.value)
         return wilson(self.value, spread / self.variance if spread and self.variance else self.smaller_group)

@@ -14,10 +14,12 @@ import scipy
 from scipy.special import expit
 
 from evopanel._arguments import Floats
-from evopanel._cohort.cohort import Cohort
 from evopanel._cohort.design import standardise
+from evopanel._cohort.people import People
 from evopanel._cohort.preparation import Expansion
+from evopanel._cohort.variables import Variables
 from evopanel._estimators.logistic import Logistic
+from evopanel._validation.areas import UNKNOWN, Area, Estimate
 
 _RIDGE = 0.01
 _LEAST_OVERLAP = 0.15
@@ -25,10 +27,10 @@ _FEWEST_PEOPLE = 5
 _ROWS_PER_TERM = 8
 
 
-def _terms(cohort: Cohort) -> Floats:
+def _terms(nuisances: Variables, people: People) -> Floats:
     """The nuisances and then, as far as the rows can support them, their curves and their products."""
-    rows = cohort.people.classified
-    nuisances = cohort.nuisances.take(rows)
+    rows = people.classified
+    nuisances = nuisances.take(rows)
     expansion = Expansion.learn(nuisances)
     columns = standardise(expansion.apply(nuisances.values))[0]
     blocks = np.split(columns, expansion.bounds[1:-1], axis=1)
@@ -41,7 +43,7 @@ def _terms(cohort: Cohort) -> Floats:
         + products
         + [rank**power for power in (3, 4) for rank in ranks]
     )
-    room = min(150, np.bincount(cohort.people.groups[rows]).min() // _ROWS_PER_TERM)
+    room = min(150, np.bincount(people.groups[rows]).min() // _ROWS_PER_TERM)
     kept = [columns]
     for extra in extras:
         if extra.shape[1] <= room:
@@ -60,8 +62,8 @@ class Matching:
     is_possible: bool
 
     @classmethod
-    def of(cls, cohort: Cohort) -> Self:
-        people, terms = cohort.people, _terms(cohort)
+    def of(cls, nuisances: Variables, people: People) -> Self:
+        terms = _terms(nuisances, people)
         rows, chances = people.classified, np.zeros(len(people.groups))
         fitted = Logistic.fit(terms, people.is_case[rows], _RIDGE).coefficients
         chances[rows] = expit(fitted[0] + terms @ fitted[1:])
@@ -74,3 +76,7 @@ class Matching:
         return cls(
             chances, weights, float(overlap), bool(overlap >= _LEAST_OVERLAP and effective >= _FEWEST_PEOPLE)
         )
+
+    def auc(self, scores: Floats, people: People) -> Estimate:
+        """Of the scores of a model that has seen none of these people."""
+        return Area.of_fixed(scores, people, self.weights).estimate() if self.is_possible else UNKNOWN

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evopanel._cohort.intake import Intake
+from evopanel._cohort.people import CASE, CONTROL
 from evopanel._cohort.variables import is_category, level_numbers, levels_of, plain_numbers, too_many_levels
 from evopanel._validation.areas import Area
 from evopanel._validation.evaluator import HeldOut
@@ -47,8 +48,8 @@ def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame
             auc = asdict(Area.of(held_out, PANEL, members.astype(float)).estimate())
             calls = rates(held_out.scores[ABOVE_CUTOFF][entries] > 0, people.is_case[held_out.rows][entries])
             counts = {
-                "cases": (members & people.is_case).sum(),
-                "controls": (members & ~people.is_case).sum(),
+                "cases": people.take(members).count(CASE),
+                "controls": people.take(members).count(CONTROL),
             }
             table[level] = counts | {"auc": auc.pop("value"), **auc} | calls
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("level")

@@ -80,8 +80,9 @@ def _evidence(result: "AdjustmentResult") -> list[Section]:
         ),
         Section(
             "Single features",
-            "The accuracy of the best, before and after correction for all the nuisances.",
-            [result.single_features.sort_values("corrected", ascending=False, kind="stable").head(15)],
+            "The balanced accuracy of the best, before and after correction for all the nuisances. Where the "
+            "groups differ in a nuisance, correction can write that difference into a feature.",
+            [result.single_features.nlargest(15, "balanced_corrected").filter(like="balanced")],
         ),
     ]
 
@@ -111,14 +112,15 @@ def _sentences(result: "AdjustmentResult") -> list[str]:
         "The classes were then balanced with SMOTE (Chawla et al. 2002)." * bool(settings["smote"]),
         "A least-squares prediction above 0.5 was called a case. Accuracies were compared by the corrected "
         "t-test of Nadeau and Bengio (2003), with Holm's correction. The choice of a method and a set, by "
-        "balanced accuracy, was repeated inside 10 outer folds to estimate its gain in new people.",
+        "balanced accuracy, was repeated inside 10 outer folds to estimate its gain in new people. The "
+        "method and set that we name are the simplest within one standard error of the best on all rows.",
     ]
 
 
 def parts(result: "AdjustmentResult") -> Parts:
     caption = (
-        "The best accuracy of any set of each size, with its standard error over the splits. Both flatter: "
-        "the best was picked on these splits, and the splits overlap."
+        "The best plain accuracy of any set of each size, with its standard error over the splits. Both "
+        "flatter: the best was picked on these splits, and the splits overlap."
     )
     pictures = [
         Picture("accuracy" + f"_{number}" * (number > 1), partial(result.plot_accuracy, group), caption)
@@ -130,6 +132,7 @@ def parts(result: "AdjustmentResult") -> Parts:
         "unadjusted",
         "best_of_grid",
         "nested",
+        "nuisances_alone",
         "gain",
         "low",
         "high",

@@ -47,7 +47,8 @@ def cohort(intake: Intake, used: list[str] | None = None) -> str:
     if left_out := rows["rows"][rows.index.str.startswith("left out")].sum():
         text += f" This comparison left out {counted(left_out, 'row')} of the table."
     if intake.cohort.people.has_repeats:
-        text += " Each person's rows stayed together in every split."
+        text += " Each person's rows stayed together in every split. "
+        text += "Measures of performance count rows, so people with more visits weigh more."
     if gaps := int(np.isnan(features.values).sum(axis=1)[intake.cohort.people.classified].sum()):
         level = ", or its commonest level" * bool(features.schema.levels)
         return f"{text} We filled {counted(gaps, 'missing value')} with the feature's training median{level}."
@@ -93,6 +94,7 @@ def search(settings: Mapping[str, Any]) -> str:
     )
     capped = f" It could choose up to {counted(cap, 'feature')}." if cap else ""
     goal = f"maximised the mean AUC of a logistic regression over {folds}, less {cost} for each feature."
+    goal += " The fitness shown adds a constant to this: the penalty times the number of candidates."
     if np.isfinite(budget := settings.get("budget", np.inf)):
         goal += f" A panel's tests could cost at most {budget:g}, each being paid for once."
     if settings["method"] == "exact":

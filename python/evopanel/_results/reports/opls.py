@@ -29,7 +29,7 @@ def _models(result: "OplsResult") -> list[Section]:
     if result.permutation_test:
         caption = (
             f"The {main} model with shuffled labels, and with the true ones, each on one draw of the folds. "
-            "R²Y can be high for any labels; Q² is the evidence."
+            "R²Y can be high for any labels; the evidence is how far Q² lies above the shuffles."
         )
         pictures.append(Picture("permutations", result.plot_permutations, caption))
     else:
@@ -62,13 +62,17 @@ def _evidence(result: "OplsResult") -> list[Section]:
             Picture(f"s_plot{suffix}", partial(result.plot_s, block), s_plot),
         ]
     more = f"These are the first {_MOST_BLOCKS} of {len(blocks)} blocks." * (len(blocks) > _MOST_BLOCKS)
+    transfer = result.transfer.drop(columns=["accuracy", "unscored"], errors="ignore")
+    aucs = transfer.filter(regex="auc|low|high").columns
     return [
         Section(f"Inside the {result._main} model", more, pictures=pictures),
         *sections.correction(result),
         Section(
             "Transfer",
-            "A score above the cut-off predicts progression.",
-            [result.transfer.drop(columns=["accuracy", "unscored"], errors="ignore")],
+            "A score above the cut-off predicts progression."
+            + " Where those who progress are older, even a detrended score profits. Trust the matched AUC."
+            * bool(result.matched_auc),
+            [transfer.drop(columns=aucs), transfer[aucs]],
         ),
         sections.misclassified("Who is misclassified", result.misclassified),
     ]

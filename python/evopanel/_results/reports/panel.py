@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from evopanel._report.page import Parts, Picture, Section
 from evopanel._results.reports import methods, sections, tripod
 from evopanel._results.reports.calculator import calculator
@@ -35,20 +37,31 @@ def _front(result: "PanelResult") -> list[Section]:
     return [Section("What each budget buys", text, [table], [picture])]
 
 
+def _apart(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """The plain figures and then any matched differences, since one table would be too wide."""
+    if "matched_p" not in table:
+        return [table]
+    matched = table.filter(like="matched_")
+    return [table.drop(columns=matched.columns), matched]
+
+
 def _evidence(result: "PanelResult") -> list[Section]:
     stability = result.stability
+    trust = " The matched figures, in the second table, owe nothing to the nuisances."
     return [
         sections.performance(result, "From held-out predictions, at cut-offs learned in training."),
         Section(
             "What one more feature buys",
-            "The nested AUC at each size, and the gain over the size before.",
-            [result.by_size],
+            "The nested AUC at each size, and the gain over the size before. Each outer fold chose its own "
+            "features, so a p-value belongs to the size and not to the feature beside it."
+            + trust
+            * ("matched_p" in result.by_size),
+            _apart(result.by_size),
             [
                 Picture(
                     "auc_by_size",
                     result.plot_auc_by_size,
-                    "AUC by panel size. The names are those of the final panel; each outer fold chose its "
-                    "own.",
+                    "AUC by panel size. The names are those of the final panel.",
                 )
             ],
         ),
@@ -56,8 +69,9 @@ def _evidence(result: "PanelResult") -> list[Section]:
         Section(
             "Simpler and larger models",
             "On the same folds. The difference is the panel's AUC less the model's."
+            + trust * ("matched_p" in result.baselines)
             + " These models take no account of cost." * (result.cost is not None),
-            [result.baselines],
+            _apart(result.baselines),
         ),
         Section(
             "Stability",
@@ -69,7 +83,7 @@ def _evidence(result: "PanelResult") -> list[Section]:
                 Picture(
                     "stability",
                     result.plot_stability,
-                    "Selection frequency. A feature that few outer folds chose owes much to chance.",
+                    "Selection frequency. A feature that few searches or folds chose owes much to chance.",
                 ),
                 *[sections.convergence(result)] * (result.settings["method"] != "exact"),
             ],
