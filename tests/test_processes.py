@@ -38,3 +38,22 @@ if os.fork() == 0:
 assert os.wait()[1] == 0
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+def test_ctrl_c_at_any_moment_leaves_no_thread_waiting():
+    code = """
+import contextlib, signal, time
+from evopanel._estimators.jobs import Job, run_tasks
+
+def endless(job):
+    while True:
+        job.report(0)
+        time.sleep(0.002)
+
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for delay in range(5, 100, 5):
+    interrupting = Job(2, lambda _: signal.setitimer(signal.ITIMER_REAL, delay / 1e6))
+    with contextlib.suppress(KeyboardInterrupt):
+        run_tasks([endless] * 100, 1, interrupting)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)

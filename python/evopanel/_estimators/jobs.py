@@ -4,10 +4,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import joblib
@@ -83,7 +84,8 @@ def _run_on_threads(
 
     Large tasks run only a few at a time, each on more threads, so that memory does not grow with the cores.
     """
-    stopped = threading.Event()
+    # Ctrl-C inside futures.wait can leave a future locked, and its thread would then never end.
+    stopped, done = threading.Event(), SimpleQueue[Future[Any]]()
     at_once = min(whole.threads, len(tasks), max(2, _SPARE_BYTES // max(size, 1)))
 
     def attend(_: int) -> None:
@@ -95,10 +97,15 @@ def _run_on_threads(
             waiting = {
                 pool.submit(task, Job(whole.threads // at_once, attend)): at for at, task in enumerate(tasks)
             }
+            for future in waiting:
+                future.add_done_callback(done.put)
             while waiting:
-                for future in wait(waiting, timeout=0.1, return_when=FIRST_EXCEPTION).done:
+                try:
+                    future = done.get(timeout=0.1)
+                except Empty:
+                    whole.report(0)
+                else:
                     finished(waiting.pop(future), future.result())
-                whole.report(0)
         finally:
             stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)

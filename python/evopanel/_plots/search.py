@@ -80,7 +80,7 @@ def front(table: pd.DataFrame) -> Chart:
     figure = blank()
     # Budgets span powers of ten and may start at zero, so they are evenly spaced.
     axes, costs = figure.subplots(), np.arange(len(table))
-    marked = costs[:: -math.ceil(len(costs) / 7)]
+    marked = costs[:: -math.ceil(len(costs) / 5)]
     axes.set_xticks(marked, [f"{budget:g}" for budget in table.index[marked]])
     marks = axes.errorbar(costs, table["auc"], reaches(table, "auc"), fmt="o", color=BLUE, linewidth=0.8)
     axes.step(costs, table["auc"], where="post", color=BLUE, linewidth=1)
