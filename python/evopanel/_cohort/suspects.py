@@ -47,8 +47,11 @@ def with_numbers(frame: pd.DataFrame) -> pd.DataFrame:
     """One dash or a footnote makes a column text, and must not change what it is taken for."""
     found = {}
     for name in frame.columns[columns_of_kind(frame, "O")]:
-        if not isinstance(frame[name].dtype, pd.CategoricalDtype):
-            numbers, stray = plain_numbers(frame[name])
+        column = frame[name]
+        # A sample spares a long column of ids the parsing.
+        is_words = len(column) > 2000 and plain_numbers(column.iloc[:: len(column) // 500])[1].mean() > 0.5
+        if not (is_words or isinstance(column.dtype, pd.CategoricalDtype)):
+            numbers, stray = plain_numbers(column)
             if 10 * stray.sum() < np.isfinite(numbers).sum():
                 found[name] = numbers
     if not found:
