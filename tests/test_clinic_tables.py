@@ -174,3 +174,9 @@ def test_a_member_that_most_searches_or_folds_pass_over_is_named(clinic):
     ]
     assert f"Unstable: {', '.join(rare)} (left out" in " ".join(repr(result).split())
     assert {"a", "b"}.isdisjoint(rare)
+
+
+@pytest.mark.parametrize("form", ["({:.2f})", "{:.2f}-", "~{:.2f}", "{:.2f}*", "{:.2f} g/dL"])
+def test_numbers_with_marks_are_not_taken_for_free_text(clinic, form):
+    with pytest.raises(ValueError, match=r"'a' holds .* not plain numbers"):
+        study(clinic.assign(a=clinic["a"].map(form.format)))

@@ -18,7 +18,7 @@ from evopanel._cohort.variables import (
 from evopanel._tables.frames import find_columns
 
 CANDIDATE, LEFT_OUT = "candidate", "left out"
-_NUMBER_WITH_MARKS = r"\s*[-+]?\d[\d ']*(?:[.,]\d+)*\s*(?:%|[a-zA-Zµμ/]{1,7})?\s*"
+_NUMBER_WITH_MARKS = r"\s*[(~$€£]?[-+]?\d[\d ']*(?:[.,]\d+)*\s*(?:[-%)*€]|[a-zA-Zµμ/]{1,7})?\s*"
 
 
 def matching(columns: pd.Index, patterns: ColumnKeys, argument: str) -> list[str]:
@@ -66,7 +66,7 @@ def _unusable(
             ):
                 raise ValueError(
                     f"Column {name!r} holds {listing(levels, 3)}, which are not plain numbers. Write them "
-                    "with a decimal point and no units or grouping, or name the column in exclude or "
+                    "with a decimal point and no units or other marks, or name the column in exclude or "
                     "categorical."
                 )
             if too_many_levels(len(levels), len(frame)):
