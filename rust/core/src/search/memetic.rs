@@ -18,6 +18,8 @@ const CHILD_SKIP: f64 = 0.2;
 const SWAP_RATE: f64 = 0.7;
 /// How many suggestions local search tries at least, for each unit of patience.
 const DEPTH: usize = 5;
+/// A small panel has few neighbours, so it can afford to look deeper: this many for all its members.
+const LEAST_SWAPS: usize = 20;
 /// A panel is near the best within this share of the range of fitness seen.
 const NEAR: f64 = 0.065;
 /// A swap is rewarding only if it also wins back this share of what the best has over the rest alone.
@@ -103,15 +105,16 @@ impl Run<'_, '_> {
     /// twice as far as the last one whose fitness came close to `top`.
     fn neighbours(&mut self, panel: &[u32], (near, top): (f64, f64), brood: &mut Vec<Genome>) {
         let (space, rests) = (self.breeder.space, (0..panel.len()).map(|at| without(panel, at)));
+        let least = self.depth.max(LEAST_SWAPS / panel.len().max(1));
         for rest in rests.chain((panel.len() < space.most_chosen).then(|| panel.to_vec())) {
             let alone = self.seen.get(&rest[..]).copied().unwrap_or(f64::NEG_INFINITY);
             let near = near.max(top - (1.0 - REWARDING) * (top - alone));
             let larger = self.guide.ranking(&rest).iter().map(|&candidate| with(&rest, candidate));
-            let (mut depth, mut untried) = (self.depth, Vec::new());
+            let (mut depth, mut untried) = (least, Vec::new());
             for (place, panel) in larger.filter(|panel| space.allows(panel)).enumerate() {
                 match self.seen.get(&panel[..]) {
                     _ if place >= depth => break,
-                    Some(&fitness) if fitness >= near => depth = self.depth + 2 * place,
+                    Some(&fitness) if fitness >= near => depth = least + 2 * place,
                     Some(_) => {}
                     None => untried.push(panel),
                 }
