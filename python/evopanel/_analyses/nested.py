@@ -61,11 +61,8 @@ class Nested:
 
     @lazy
     def matching(self) -> Matching | None:
-        return (
-            Matching.of(self.intake.cohort.nuisances, self.intake.cohort.people)
-            if self.intake.cohort.nuisances.names
-            else None
-        )
+        cohort = self.intake.cohort
+        return Matching.of(cohort.nuisances, cohort.people) if cohort.nuisances.names else None
 
     def area(self, name: str = PANEL) -> Area:
         return Area.of(self.held_out, name)

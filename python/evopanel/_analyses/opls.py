@@ -60,10 +60,8 @@ def _transfer_tables(
     for kind, predicted in predictions.items():
         scores, cutoff = np.where(scored, predicted["score"], np.nan), models[kind].cutoff
         for time, status in statuses.items():
-            rows[kind, time], known = (
-                transfer_row(scores, cutoff, status, nuisances),
-                np.isfinite(status + scores),
-            )
+            rows[kind, time] = transfer_row(scores, cutoff, status, nuisances)
+            known = np.isfinite(status + scores)
             if not rows[kind, time]["note"]:
                 wrong[kind, time] = misclassified(
                     intake, frame[known], People.of(status[known]), scores[known] > cutoff

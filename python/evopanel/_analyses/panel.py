@@ -105,9 +105,8 @@ def _permuted_statistic(
     cohort = shuffled(cohort, chances, np.random.default_rng(seed))
     evaluation = Evaluation(cohort, partial(_panel_alone, search), outer, seed)
     held_out = evaluation.gather([task(job) for task in evaluation.tasks])
-    return Area.of(
-        held_out, PANEL, None if chances is None else Matching.of(cohort.nuisances, cohort.people).weights
-    ).value
+    weights = None if chances is None else Matching.of(cohort.nuisances, cohort.people).weights
+    return Area.of(held_out, PANEL, weights).value
 
 
 def _permutation_test(

@@ -40,11 +40,8 @@ def stand_ins(design: Design, selection: Selection, seed: int, job: Job) -> tupl
         ]
     swapped = [[other if at == member else at for at in panel] for member, other, _ in swaps]
     # A consensus's panel is that of no run, and its runs' folds hold only their subsamples.
-    splits = (
-        None
-        if selection.plan.subsamples
-        else selection.plan.splits(design.people, seed, selection.runs.fittest)
-    )
+    plan = selection.plan
+    splits = None if plan.subsamples else plan.splits(design.people, seed, selection.runs.fittest)
     score, *scores = score_positions(design, [panel, *swapped], seed, job, splits)
     rows = [
         (names[member], names[other], r, new - score)

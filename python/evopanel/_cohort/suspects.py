@@ -30,9 +30,8 @@ _SHARED_NAME = re.compile(r"site|cent(er|re)|hospital|clinic|scanner|visit|event
 
 
 def words(name: str) -> str:
-    return " ".join(
-        re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("#", " no "))
-    )
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("#", " no ")
+    return " ".join(re.findall(r"[a-z]+|\d+", spaced))
 
 
 def _named_like_id(name: str) -> bool:
@@ -56,9 +55,8 @@ def with_numbers(frame: pd.DataFrame) -> pd.DataFrame:
                 found[name] = numbers
     if not found:
         return frame
-    return pd.concat([frame.drop(columns=list(found)), pd.DataFrame(found, frame.index)], axis=1)[
-        frame.columns
-    ]
+    parts = [frame.drop(columns=list(found)), pd.DataFrame(found, frame.index)]
+    return pd.concat(parts, axis=1)[frame.columns]
 
 
 def countable(frame: pd.DataFrame) -> list[str]:

@@ -75,11 +75,9 @@ class PanelResult(SearchResult, Curves):
         )
 
     def _overview(self) -> Overview:
-        facts, shares = (
-            {"Panel": ", ".join(self.panel)},
-            self.stability[["searches", "outer_folds"]].min(axis=1),
-        )
+        facts = {"Panel": ", ".join(self.panel)}
         # Outer folds share most of their people, and so their luck. The searches of a consensus share less.
+        shares = self.stability[["searches", "outer_folds"]].min(axis=1)
         if unstable := [name for name in self.panel if shares[name] < 0.5]:
             facts["Unstable"] = f"{', '.join(unstable)} (left out by most searches or folds)"
         if self.cost is not None:

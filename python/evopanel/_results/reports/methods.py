@@ -92,7 +92,7 @@ def search(settings: Mapping[str, Any]) -> str:
         if settings["rho"] is None
         else f"{settings['rho']:g} divided by the number of candidates"
     )
-    capped = f" It could choose up to {counted(cap, 'feature')}." if cap else ""
+    capped = f" A panel had up to {counted(cap, 'feature')}." if cap else ""
     goal = f"maximised the mean AUC of a logistic regression over {folds}, less {cost} for each feature."
     goal += " The fitness shown adds a constant to this: the penalty times the number of candidates."
     if np.isfinite(budget := settings.get("budget", np.inf)):
@@ -116,7 +116,7 @@ def search(settings: Mapping[str, Any]) -> str:
     if consensus:
         return (
             f"{text} Each run saw a random subsample of the people and, in a wide table, only the features "
-            f"that were strongest alone in it. It could choose up to {max(cap, SMALLEST_RUN_CAP)} features. "
+            f"that were strongest alone in it. A run chose up to {max(cap, SMALLEST_RUN_CAP)} features. "
             "The runs' models were averaged, and forward least squares "
             f"chose up to {counted(cap, 'feature')} to imitate that average."
         )
