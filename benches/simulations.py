@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import evopanel as ep
-from evopanel._validation.areas import Area
-from evopanel._validation.matching import Matching
+from evopanel._validation.auc import Area
+from evopanel._validation.overlap_weights import Matching
 
 NOISE = ["77 x 37", "60 x 2000", "older cases", "repeated visits"]
 

@@ -8,10 +8,10 @@ from studies import study
 
 import evopanel as ep
 from evopanel import _core
-from evopanel._analyses.grid import CALLED_CASE, Grid
-from evopanel._estimators.jobs import Job
-from evopanel._estimators.prefilter import Prefilter
-from evopanel._estimators.significance import holm, repeated_split_p
+from evopanel._analyses.adjustment.grid import CALLED_CASE, Grid
+from evopanel._models.prefilter import Prefilter
+from evopanel._parallel.jobs import Job
+from evopanel._stats.tests import holm, repeated_split_p
 from evopanel._validation.evaluator import Evaluation, OuterFolds
 
 

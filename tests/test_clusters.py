@@ -11,8 +11,8 @@ import pytest
 from joblib import parallel_config
 from studies import quick, study
 
-from evopanel._analyses import panel
-from evopanel._estimators import checkpoint, cluster, jobs
+from evopanel._analyses.panel import run as panel
+from evopanel._parallel import checkpoint, cluster, jobs
 
 distributed = pytest.importorskip("distributed")
 # Killed workers leave their sockets to the collector.

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 import evopanel as ep
 from evopanel._cli import main
-from evopanel._estimators import methods
+from evopanel._search import search as methods
 from evopanel._validation.evaluator import OuterFolds
 
 ROOT = Path(__file__).parents[1]

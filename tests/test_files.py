@@ -9,9 +9,9 @@ import pytest
 from studies import quick, study
 
 import evopanel as ep
-from evopanel._tables import limits
-from evopanel._tables.files import Reader
-from evopanel._tables.header import Expected
+from evopanel._io import limits
+from evopanel._io.header import Expected
+from evopanel._io.reader import Reader
 
 
 def read(data, subject=None, **options):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from studies import QUICK, quick, study
 
-from evopanel._analyses.univariate import univariate_table
+from evopanel._analyses.replication.univariate import univariate_table
 
 
 def test_it_finds_the_planted_panel_and_says_so(clinic):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evopanel._report.folder import save_folder
+from evopanel._output.folder import save_folder
 
 
 def contents(folder):

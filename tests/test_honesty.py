@@ -8,11 +8,11 @@ import pytest
 import simulations
 from studies import QUICK, quick, study
 
-from evopanel._analyses.panel import _panel_and_rivals
-from evopanel._estimators.jobs import Job
-from evopanel._estimators.methods import PanelSearch
+from evopanel._analyses.panel.run import _panel_and_rivals
+from evopanel._parallel.jobs import Job
+from evopanel._search.search import PanelSearch
 from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
-from evopanel._validation.matching import Matching
+from evopanel._validation.overlap_weights import Matching
 from evopanel._validation.permutation import shuffled
 
 SMALL = {name: value for name, value in QUICK.items() if name != "random_state"}

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
 
 import evopanel as ep
-from evopanel._estimators.linear import stepwise_f
+from evopanel._models.least_squares import stepwise_f
 
 
 def assert_same_steps(steps, names, case):

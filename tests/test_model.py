@@ -12,7 +12,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from studies import quick
 
 import evopanel as ep
-from evopanel._results.plausible import Range
+from evopanel._saved_model.ranges import Range
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from studies import quick, study
 
 import evopanel as ep
-from evopanel._analyses.demographics import misclassified
+from evopanel._analyses.common.demographics import misclassified
 
 BY_TIME = {"transfer": ["sMCI", "pMCI"], "conversion": "conversion_months", "last_seen": "last_seen_months"}
 

@@ -43,7 +43,7 @@ assert os.wait()[1] == 0
 def test_ctrl_c_at_any_moment_leaves_no_thread_waiting():
     code = """
 import contextlib, signal, time
-from evopanel._estimators.jobs import Job, run_tasks
+from evopanel._parallel.jobs import Job, run_tasks
 
 def endless(job):
     while True:

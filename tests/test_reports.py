@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 from studies import QUICK, quick, study
 
 import evopanel as ep
-from evopanel._report.cells import columns
+from evopanel._output.table_text import columns
 
 
 def methods(result):

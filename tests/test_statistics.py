@@ -11,13 +11,14 @@ from studies import quick
 
 import evopanel as ep
 from evopanel import _core
-from evopanel._cohort import variables
-from evopanel._cohort.people import People
-from evopanel._estimators.baselines import ridge_slopes
-from evopanel._estimators.logistic import Logistic
-from evopanel._estimators.significance import Summary, chi_square, paired_t_test, summarise, t_test
-from evopanel._validation.areas import Area, wilson
-from evopanel._validation.measures import allowing_for_cutoffs
+from evopanel._data.people import People
+from evopanel._search.baselines import ridge_slopes
+from evopanel._stats.intervals import wilson
+from evopanel._stats.logistic import Logistic
+from evopanel._stats.tests import Summary, chi_square, paired_t_test, summarise, t_test
+from evopanel._utils import arrays
+from evopanel._validation.auc import Area
+from evopanel._validation.risk import allowing_for_cutoffs
 
 
 @pytest.fixture
@@ -249,7 +250,7 @@ def test_the_ridge_is_scikit_learns(shape):
 def test_blocks_of_columns_change_nothing(clinic, monkeypatch):
     clinic.loc[::7, "c"] = np.nan
     whole = quick(clinic, adjust="age")
-    monkeypatch.setattr(variables, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 1)
     in_blocks = quick(clinic, adjust="age")
     assert in_blocks.model.equation == whole.model.equation
     pd.testing.assert_frame_equal(in_blocks.baselines, whole.baselines)

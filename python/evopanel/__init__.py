@@ -5,24 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evopanel import datasets
+    from evopanel._analyses.adjustment.result import AdjustmentResult
+    from evopanel._analyses.opls.result import OplsResult
+    from evopanel._analyses.panel.result import PanelResult
+    from evopanel._analyses.replication.result import ReplicationResult
     from evopanel._core import __version__, simd_width
-    from evopanel._estimators.corrector import ReferenceCorrector
-    from evopanel._estimators.linear import LeastSquaresClassifier, Smote
-    from evopanel._estimators.oplsda import OPLSDA, HierarchicalOPLSDA
-    from evopanel._estimators.prefilter import TTestFilter
-    from evopanel._estimators.scoring import score_panels
-    from evopanel._estimators.selector import GeneticSelector, PanelClassifier
-    from evopanel._estimators.splitters import EqualFolds
-    from evopanel._estimators.stepwise import StepwiseSelector
-    from evopanel._estimators.strata import StratifiedClassifier
-    from evopanel._results.adjustment import AdjustmentResult
-    from evopanel._results.external import ValidationResult
-    from evopanel._results.model import Model, load
-    from evopanel._results.opls import OplsResult
-    from evopanel._results.panel import PanelResult
-    from evopanel._results.replication import ReplicationResult
+    from evopanel._saved_model.model import Model, load
+    from evopanel._saved_model.validation import ValidationResult
+    from evopanel._sklearn.corrector import ReferenceCorrector
+    from evopanel._sklearn.least_squares import LeastSquaresClassifier, Smote
+    from evopanel._sklearn.opls import OPLSDA, HierarchicalOPLSDA
+    from evopanel._sklearn.score_panels import score_panels
+    from evopanel._sklearn.selector import GeneticSelector, PanelClassifier
+    from evopanel._sklearn.splitters import EqualFolds
+    from evopanel._sklearn.stepwise import StepwiseSelector
+    from evopanel._sklearn.stratified import StratifiedClassifier
+    from evopanel._sklearn.ttest_filter import TTestFilter
+    from evopanel._stats.intervals import Estimate
     from evopanel._study import Study
-    from evopanel._validation.areas import Estimate
     from evopanel.datasets import make_cohort
 
 __all__ = [
@@ -55,29 +55,29 @@ __all__ = [
 
 # Names load on first use, so that the command line starts without scikit-learn.
 _HOMES = {
-    "OPLSDA": "_estimators.oplsda",
-    "HierarchicalOPLSDA": "_estimators.oplsda",
-    "OplsResult": "_results.opls",
-    "AdjustmentResult": "_results.adjustment",
-    "LeastSquaresClassifier": "_estimators.linear",
-    "Smote": "_estimators.linear",
-    "StratifiedClassifier": "_estimators.strata",
-    "TTestFilter": "_estimators.prefilter",
+    "OPLSDA": "_sklearn.opls",
+    "HierarchicalOPLSDA": "_sklearn.opls",
+    "OplsResult": "_analyses.opls.result",
+    "AdjustmentResult": "_analyses.adjustment.result",
+    "LeastSquaresClassifier": "_sklearn.least_squares",
+    "Smote": "_sklearn.least_squares",
+    "StratifiedClassifier": "_sklearn.stratified",
+    "TTestFilter": "_sklearn.ttest_filter",
     "make_cohort": "datasets",
-    "Estimate": "_validation.areas",
-    "Model": "_results.model",
-    "load": "_results.model",
-    "PanelClassifier": "_estimators.selector",
-    "PanelResult": "_results.panel",
-    "ReplicationResult": "_results.replication",
-    "StepwiseSelector": "_estimators.stepwise",
+    "Estimate": "_stats.intervals",
+    "Model": "_saved_model.model",
+    "load": "_saved_model.model",
+    "PanelClassifier": "_sklearn.selector",
+    "PanelResult": "_analyses.panel.result",
+    "ReplicationResult": "_analyses.replication.result",
+    "StepwiseSelector": "_sklearn.stepwise",
     "Study": "_study",
-    "ValidationResult": "_results.external",
-    "EqualFolds": "_estimators.splitters",
-    "GeneticSelector": "_estimators.selector",
-    "ReferenceCorrector": "_estimators.corrector",
+    "ValidationResult": "_saved_model.validation",
+    "EqualFolds": "_sklearn.splitters",
+    "GeneticSelector": "_sklearn.selector",
+    "ReferenceCorrector": "_sklearn.corrector",
     "__version__": "_core",
-    "score_panels": "_estimators.scoring",
+    "score_panels": "_sklearn.score_panels",
     "simd_width": "_core",
 }
 

@@ -1,20 +1,27 @@
 """settings.toml: the arguments of a run, and the record that lets it be repeated exactly."""
 
 import hashlib
+import inspect
 import platform
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
 from importlib.metadata import version
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
+import joblib
 import numpy as np
 import pandas as pd
 import tomli_w
 
-from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.intake import Intake
+from evopanel._data.cohort import Cohort
+from evopanel._intake.intake import Intake
+from evopanel._parallel.checkpoint import Checkpoint
+from evopanel._utils.arguments import reusable
+from evopanel._utils.seeds import seed_from
 
 _PACKAGES = ("evopanel", "numpy", "pandas", "scipy", "scikit-learn")
 
@@ -72,3 +79,38 @@ def read_settings(path: Path) -> dict[str, Any]:
     data = settings.get("data", [])
     settings["data"] = [path.parent / str(one) for one in (data if isinstance(data, list) else [data])]
     return settings
+
+
+_NOT_SETTINGS = ("self", "settings", "n_jobs", "progress", "checkpoint")
+_Analysis = TypeVar("_Analysis", bound=Callable[..., Any])
+
+
+def recorded(command: str) -> Callable[[_Analysis], _Analysis]:
+    """Settles the seed, ties any checkpoint to data and settings, and gives the result its settings.toml."""
+
+    def decorate(analysis: _Analysis) -> _Analysis:
+        @wraps(analysis)
+        def record(study: Any, *positional: Any, **named: Any) -> Any:
+            call = inspect.signature(analysis).bind(study, *positional, **named)
+            call.apply_defaults()
+            given = call.arguments = reusable(call.arguments)
+            if given["checkpoint"] is not None and not isinstance(given["random_state"], Integral):
+                raise ValueError(
+                    "A checkpoint needs a whole number as random_state, or no rerun could use it."
+                )
+            given["random_state"] = seed_from(given["random_state"])
+            arguments = study._arguments | given | given.get("settings", {})
+            arguments = {name: value for name, value in arguments.items() if name not in _NOT_SETTINGS}
+            text = settings_text(command, study._intake, arguments)
+            if given["checkpoint"] is not None:
+                # The text has only the description of a splitter, which need not show its settings.
+                given["checkpoint"] = Checkpoint.of(
+                    given["checkpoint"], text + joblib.hash(arguments.get("cv"))
+                )
+            result = analysis(*call.args, **call.kwargs)
+            result._settings_file, result.doubts = text, study.doubts
+            return result
+
+        return cast(_Analysis, record)
+
+    return decorate

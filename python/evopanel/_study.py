@@ -5,33 +5,34 @@ from typing import Any
 
 import pandas as pd
 
-from evopanel._analyses.adjustment import compare_adjustments, nuisance_sets
-from evopanel._analyses.demographics import descriptors
-from evopanel._analyses.grid import Grid
-from evopanel._analyses.interactions import interaction_types
-from evopanel._analyses.nested import Options
-from evopanel._analyses.opls import Layout, run_opls
-from evopanel._analyses.panel import find_panel
-from evopanel._analyses.replication import replicate_search
-from evopanel._analyses.transfer import FollowUp
-from evopanel._arguments import ColumnKeys, Seed, number, reusable, seed_from, whole_number
-from evopanel._cohort.blocks import Groups, feature_blocks, feature_groups
-from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.costs import Costs
-from evopanel._cohort.doubts import doubts
-from evopanel._cohort.intake import Intake, Request
-from evopanel._estimators.methods import PanelSearch
-from evopanel._estimators.opls import Recipe
-from evopanel._estimators.prefilter import Prefilter
-from evopanel._estimators.strata import Width
-from evopanel._memory import release_memory
-from evopanel._recording import recorded
-from evopanel._results.adjustment import AdjustmentResult
-from evopanel._results.opls import OplsResult
-from evopanel._results.panel import PanelResult
-from evopanel._results.replication import ReplicationResult
+from evopanel._analyses.adjustment.grid import Grid
+from evopanel._analyses.adjustment.interactions import interaction_types
+from evopanel._analyses.adjustment.result import AdjustmentResult
+from evopanel._analyses.adjustment.run import compare_adjustments, nuisance_sets
+from evopanel._analyses.common.demographics import descriptors
+from evopanel._analyses.common.runner import Runner
+from evopanel._analyses.opls.result import OplsResult
+from evopanel._analyses.opls.run import Layout, run_opls
+from evopanel._analyses.opls.transfer import FollowUp
+from evopanel._analyses.panel.result import PanelResult
+from evopanel._analyses.panel.run import find_panel
+from evopanel._analyses.replication.result import ReplicationResult
+from evopanel._analyses.replication.run import replicate_search
+from evopanel._data.cohort import Cohort
+from evopanel._data.feature_groups import Groups, feature_blocks, feature_groups
+from evopanel._intake.doubts import doubts
+from evopanel._intake.intake import Intake, Request
+from evopanel._io.reader import Reader
+from evopanel._models.opls.fit import Recipe
+from evopanel._models.prefilter import Prefilter
+from evopanel._models.strata import Width
 from evopanel._results.wording import count_fact, joined
-from evopanel._tables.files import Reader
+from evopanel._search.costs import Costs
+from evopanel._search.search import PanelSearch
+from evopanel._settings import recorded
+from evopanel._utils.arguments import ColumnKeys, number, reusable, whole_number
+from evopanel._utils.memory import release_memory
+from evopanel._utils.seeds import Seed, seed_from
 
 
 def _search(method: str, settings: dict[str, Any], costs: Costs | None = None) -> PanelSearch:
@@ -151,11 +152,11 @@ class Study:
             f"{len(cohort.features.names)} features{adjusted}"
         )
 
-    def _options(
+    def _runner(
         self, seed: Seed, n_jobs: int | None, progress: bool, checkpoint: Any, *outer: int | None
-    ) -> Options:
+    ) -> Runner:
         size = self._intake.cohort.features.values.nbytes
-        return Options(seed_from(seed), n_jobs, progress, checkpoint, size, *outer)
+        return Runner(seed_from(seed), n_jobs, progress, checkpoint, size, *outer)
 
     @recorded("run")
     def find_panel(
@@ -196,8 +197,8 @@ class Study:
             raise ValueError(
                 f"n_permutations must be 0 or at least 19: {n_permutations} cannot reach p = 0.05."
             )
-        options = self._options(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
-        return find_panel(self._intake, search, n_permutations, options)
+        runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
+        return find_panel(self._intake, search, n_permutations, runner)
 
     @recorded("replicate")
     def replicate_search(
@@ -223,9 +224,9 @@ class Study:
         random_state, n_jobs, progress, checkpoint, **settings
             As in `find_panel` with ``method="published"``.
         """
-        options = self._options(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
+        runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         splits = whole_number("n_splits", n_splits, 1, 100_000)
-        return replicate_search(self._intake, _search("published", settings), splits, options)
+        return replicate_search(self._intake, _search("published", settings), splits, runner)
 
     def _with_nuisances(self) -> Cohort:
         if not self._intake.cohort.nuisances.names:
@@ -283,8 +284,8 @@ class Study:
             min_class_size,
             smote,
         )
-        options = self._options(random_state, n_jobs, progress, checkpoint)
-        return compare_adjustments(self._intake, grid, whole_number("n_splits", n_splits, 1, 10_000), options)
+        runner = self._runner(random_state, n_jobs, progress, checkpoint)
+        return compare_adjustments(self._intake, grid, whole_number("n_splits", n_splits, 1, 10_000), runner)
 
     @recorded("opls")
     def opls(
@@ -341,8 +342,8 @@ class Study:
             feature_blocks(self._intake.cohort.features.names, blocks),
         )
         follow_up = FollowUp(transfer, progressed, stable, conversion, last_seen, times, lost_as_stable)
-        options = self._options(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
+        runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         layout = Layout(found, *recipes, number("cutoff", cutoff, 0, 1))
         return run_opls(
-            self._intake, layout, follow_up, options, whole_number("n_permutations", n_permutations, 0)
+            self._intake, layout, follow_up, runner, whole_number("n_permutations", n_permutations, 0)
         )

@@ -1,1 +1,1 @@
-"""The analyses. Each computes plain data from an intake, and returns a result."""
+"""A folder for each analysis, with its run, result and report."""

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evopanel._arguments import as_list, listing
-from evopanel._cli.studies import left_out_lines, taken
-from evopanel._cohort.doubts import NUISANCE_NAME, doubts
-from evopanel._cohort.intake import Intake, Request
-from evopanel._cohort.suspects import countable, named_like_person, words
-from evopanel._cohort.variables import level_key, levels_of
-from evopanel._tables.files import Reader, Table
-from evopanel._tables.frames import find_columns
-from evopanel._tables.header import Expected
+from evopanel._cli.run import left_out_lines, taken
+from evopanel._data.variables import level_key, levels_of
+from evopanel._intake.doubts import NUISANCE_NAME, doubts
+from evopanel._intake.heuristics import countable, named_like_person, words
+from evopanel._intake.intake import Intake, Request
+from evopanel._io.header import Expected
+from evopanel._io.reader import Reader, Table
+from evopanel._utils.arguments import as_list, listing
+from evopanel._utils.frames import find_columns
 
 _OUTCOME_NAMES = [
     re.compile(rf"(^| )({names})( |$)")

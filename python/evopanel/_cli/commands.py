@@ -8,7 +8,7 @@ import click
 
 import evopanel as ep
 from evopanel._cli import options
-from evopanel._cli.studies import analyse, deliver, with_settings
+from evopanel._cli.run import analyse, deliver, with_settings
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -130,8 +130,8 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     \b
     evopanel predict out/model.json new.csv -o risks.csv
     """
-    from evopanel._report.files import csv_text, write_files
-    from evopanel._tables.formats import WORKBOOKS
+    from evopanel._io.formats import WORKBOOKS
+    from evopanel._output.files import csv_text, write_files
 
     if output and output.suffix.lower() in WORKBOOKS:
         raise ValueError(f"predict writes CSV, which Excel opens. Name the file {output.stem}.csv.")

@@ -1,1 +1,1 @@
-"""What the analyses return, and the saved model."""
+"""What the results and reports of all analyses share."""

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from evopanel._report.files import csv_text
-from evopanel._report.folder import save_folder
-from evopanel._report.page import Overview, Parts, document, drawn, fragment
+from evopanel._output.files import csv_text
+from evopanel._output.folder import save_folder
+from evopanel._output.html import Overview, Parts, document, drawn, fragment
 
 
 class Result(ABC):

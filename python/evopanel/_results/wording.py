@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from evopanel._arguments import listing
-from evopanel._validation.areas import Estimate
+from evopanel._stats.intervals import Estimate
+from evopanel._utils.arguments import listing
 
 AFTER_SELECTION = (
     "Fitted after selection, on the people who chose the features: the odds ratios are too far from 1, the "

@@ -8,13 +8,14 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evopanel._arguments import Flags, Floats, Integers, derived_seed, whole_number
-from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.design import NothingToChooseError
-from evopanel._cohort.people import CASE, CONTROL, People
-from evopanel._estimators.baselines import Predictor
-from evopanel._estimators.folds import Dealing, Plan, Split
-from evopanel._estimators.jobs import Job
+from evopanel._data.cohort import Cohort
+from evopanel._data.people import CASE, CONTROL, People
+from evopanel._data.splits import Dealing, Plan, Split
+from evopanel._models.panel import Predictor
+from evopanel._parallel.jobs import Job
+from evopanel._preprocessing.design import NothingToChooseError
+from evopanel._utils.arguments import Flags, Floats, Integers, whole_number
+from evopanel._utils.seeds import derived_seed
 
 
 @dataclass(frozen=True)
@@ -127,3 +128,7 @@ class Evaluation:
         return HeldOut(
             self.cohort.people, np.concatenate(tests), folds, folds // self.outer.folds, scores, notes
         )
+
+
+PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
+"""The names of a panel's log odds, and of their distance from the fold's own cut-off."""

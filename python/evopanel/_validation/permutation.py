@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evopanel._arguments import Floats
-from evopanel._cohort.cohort import Cohort
-from evopanel._cohort.people import People
+from evopanel._data.cohort import Cohort
+from evopanel._data.people import People
+from evopanel._utils.arguments import Floats
 
 _PEOPLE_PER_STRATUM = 8
 

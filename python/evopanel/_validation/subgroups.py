@@ -5,15 +5,12 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from evopanel._cohort.intake import Intake
-from evopanel._cohort.people import CASE, CONTROL
-from evopanel._cohort.variables import is_category, level_numbers, levels_of, plain_numbers, too_many_levels
-from evopanel._validation.areas import Area
-from evopanel._validation.evaluator import HeldOut
-from evopanel._validation.measures import rates
-
-PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
-"""The names of a panel's log odds, and of their distance from the fold's own cut-off."""
+from evopanel._data.people import CASE, CONTROL
+from evopanel._data.variables import is_category, level_numbers, levels_of, plain_numbers, too_many_levels
+from evopanel._intake.intake import Intake
+from evopanel._validation.auc import Area
+from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
+from evopanel._validation.risk import rates
 
 
 def has_subgroups(column: pd.Series) -> bool:

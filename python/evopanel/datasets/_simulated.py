@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from evopanel._arguments import Seed, seed_from, whole_number
+from evopanel._utils.arguments import whole_number
+from evopanel._utils.seeds import Seed, seed_from
 
 _GROUPS = {"Control": 0.0, "sMCI": 0.35, "pMCI": 0.7, "AD": 1.0}
 # Each block's size, and the most that disease and ten years of age lower a measure, in SDs of noise.

@@ -1,0 +1,1 @@
+"""`Study.compare_adjustments`."""

@@ -1,0 +1,122 @@
+"""Who is in each group, and who is misclassified."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from evopanel._data.people import CASE, CONTROL, OTHER, People
+from evopanel._data.variables import Variables
+from evopanel._intake.heuristics import named_like_person
+from evopanel._intake.intake import Intake
+from evopanel._output.table_text import mean_and_sd
+from evopanel._stats.tests import group_p_values, holm, summarise
+from evopanel._utils.arguments import Flags, Floats
+from evopanel._validation.evaluator import HeldOut
+from evopanel._validation.subgroups import has_subgroups
+
+
+def described(intake: Intake) -> list[str]:
+    """The `adjust` and `describe` columns. Ids are never among them, since their levels would be listed."""
+    names = dict.fromkeys([*intake.cohort.nuisances.names, *intake.describe])
+    few = {name for name in names if intake.table[name].nunique() < 10}
+    return [name for name in names if name != intake.subject and (name in few or not named_like_person(name))]
+
+
+def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
+    """The described columns of some rows, less those that are constant, dates or free text."""
+    names = [name for name in described(intake) if frame[name].nunique() > 1 and has_subgroups(frame[name])]
+    return Variables.of(
+        frame[names], [*intake.categorical, *(name for name in names if frame[name].nunique() == 2)]
+    )
+
+
+def _summaries(variables: Variables, members: Flags) -> list[str]:
+    """Each variable's mean and SD, or the count of each of its levels."""
+    texts = []
+    for name, column in zip(variables.names, variables.values.T, strict=True):
+        own = column[members & np.isfinite(column)]
+        if levels := variables.schema.levels.get(name):
+            counts = np.bincount(own.astype(int), minlength=len(levels))
+            texts.append(
+                "; ".join(
+                    f"{level}: {count} ({count / max(len(own), 1):.0%})"
+                    for level, count in zip(levels, counts, strict=True)
+                )
+            )
+        else:
+            mean, sd, count = summarise(own)
+            texts.append(mean_and_sd(mean, sd, summarise(column).sd) if count > 1 else "too few")
+    return texts
+
+
+def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Table 1 of a paper, with a p-value for each pair of groups. Each person counts once."""
+    rows = intake.cohort.people.one_row_each()
+    frame = pd.concat([intake.table[described(intake)].iloc[rows], transfer])
+    codes = np.r_[intake.cohort.people.groups[rows], np.full(len(frame) - len(rows), 2)]
+    named = {"reference": OTHER, "control": CONTROL, "transfer": 2, "case": CASE}
+    variables, groups = (
+        descriptors(intake, frame),
+        {name: codes == code for name, code in named.items() if code in codes},
+    )
+    texts = {
+        name: [str(members.sum()), *_summaries(variables, members)]
+        for name, members in (groups | {"total": codes == codes}).items()
+    }
+    p = {
+        f"p_{a}_{b}": [np.nan, *group_p_values(variables, groups[a], groups[b])]
+        for a, b in combinations(groups, 2)
+    }
+    return pd.DataFrame({**texts, **p}, pd.Index(["people", *variables.names], name="variable"))
+
+
+def with_panel(intake: Intake, panel: list[str]) -> pd.DataFrame:
+    """Table 1, with the panel's uncorrected values after the described columns."""
+    return demographics(replace(intake, describe=[*intake.describe, *panel]))
+
+
+def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: Flags) -> pd.DataFrame:
+    """The three comparisons of Falahati et al., by Student's t-test or Pearson's chi-square."""
+    rows = people.one_row_each()
+    rows = rows[people.classified[rows]]
+    variables, is_case, wrong = (
+        descriptors(intake, frame[described(intake)].iloc[rows]),
+        people.is_case[rows],
+        (called != people.is_case)[rows],
+    )
+    pairs = {
+        "negatives: right, wrong": (~is_case & ~wrong, ~is_case & wrong),
+        "positives: right, wrong": (is_case & ~wrong, is_case & wrong),
+        "wrong: negatives, positives": (~is_case & wrong, is_case & wrong),
+    }
+    tables = {}
+    for title, (first, second) in pairs.items():
+        columns = {
+            "first_people": first.sum(),
+            "second_people": second.sum(),
+            "first": _summaries(variables, first),
+            "second": _summaries(variables, second),
+        }
+        tests = {"p": group_p_values(variables, first, second), "sparse": _sparse(variables, first, second)}
+        tables[title] = pd.DataFrame({**columns, **tests}, pd.Index(variables.names, name="variable"))
+    table = pd.concat(tables, names=["comparison"])
+    return table.assign(adjusted_p=holm(table["p"].to_numpy()))
+
+
+def _sparse(variables: Variables, first: Flags, second: Flags) -> list[bool]:
+    """Whether a test rests on an expected count, or a group, of under five."""
+    found = []
+    for name, column in zip(variables.names, variables.values.T, strict=True):
+        known = np.isfinite(column)
+        counts = np.unique(column[known & (first | second)], return_counts=True)[1]
+        rarest = counts.min() / counts.sum() if name in variables.schema.levels and len(counts) else 1.0
+        found.append(bool(rarest * min((known & first).sum(), (known & second).sum()) < 5))
+    return found
+
+
+def misclassified_out_of_fold(intake: Intake, held_out: HeldOut, margins: Floats) -> pd.DataFrame:
+    """A row is called a case if its held-out margin over the cut-off is positive on average."""
+    called = np.bincount(held_out.rows, margins, len(intake.table)) > 0
+    return misclassified(intake, intake.table, held_out.people, called)

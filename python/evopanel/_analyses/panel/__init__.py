@@ -1,0 +1,1 @@
+"""`Study.find_panel`."""

@@ -1,0 +1,126 @@
+"""The report of `Study.find_panel`."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from evopanel._analyses.common import report as search_report
+from evopanel._output.html import Parts, Picture, Section
+from evopanel._results import methods_text as methods
+from evopanel._results import sections, tripod
+from evopanel._saved_model.calculator import calculator
+
+if TYPE_CHECKING:
+    from evopanel._analyses.panel.result import PanelResult
+
+
+def _calculator(result: "PanelResult") -> Section:
+    text = (
+        "Type one person's values, in the units of the study. Nothing leaves this page. The risk holds only "
+        f"where {result.performance['prevalence']:.0%} of people are cases, as here, and is not for "
+        f"diagnosis."
+    )
+    warning = " This panel has not shown signal, so its risks are not to be trusted." * (
+        not result.has_signal
+    )
+    return Section("Calculator", text + warning, calculator=calculator(result.model))
+
+
+def _front(result: "PanelResult") -> list[Section]:
+    text = (
+        "The panel for each budget. Its AUC is nested: each outer fold chose its own panel within "
+        "that budget. Choose a budget by what you can pay, since the highest of these AUCs is "
+        "optimistic."
+    )
+    picture = Picture("front", result.plot_front, "The nested AUC against the budget.")
+    table = result.front.rename(index="{:.12g}".format).assign(
+        cost=lambda own: own["cost"].map("{:.12g}".format)
+    )
+    return [Section("What each budget buys", text, [table], [picture])]
+
+
+def _apart(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """The plain figures and then any matched differences, since one table would be too wide."""
+    if "matched_p" not in table:
+        return [table]
+    matched = table.filter(like="matched_")
+    return [table.drop(columns=matched.columns), matched]
+
+
+def _evidence(result: "PanelResult") -> list[Section]:
+    stability = result.stability
+    trust = " The matched figures, in the second table, owe nothing to the nuisances."
+    return [
+        sections.performance(result, "From held-out predictions, at cut-offs learned in training."),
+        Section(
+            "What one more feature buys",
+            "The nested AUC at each size, and the gain over the size before. Each outer fold chose its own "
+            "features, so a p-value belongs to the size and not to the feature beside it."
+            + trust
+            * ("matched_p" in result.by_size),
+            _apart(result.by_size),
+            [
+                Picture(
+                    "auc_by_size",
+                    result.plot_auc_by_size,
+                    "AUC by panel size. The names are those of the final panel.",
+                )
+            ],
+        ),
+        *(_front(result) if len(result.front) else []),
+        Section(
+            "Simpler and larger models",
+            "On the same folds. The difference is the panel's AUC less the model's."
+            + trust * ("matched_p" in result.baselines)
+            + " These models take no account of cost." * (result.cost is not None),
+            _apart(result.baselines),
+        ),
+        Section(
+            "Stability",
+            "The share of the searches on all rows, and of the outer folds, that chose each member."
+            + " In an exact search, the top panels stand for the searches."
+            * (result.settings["method"] == "exact"),
+            [stability[stability["in_panel"]].drop(columns="in_panel")],
+            [
+                Picture(
+                    "stability",
+                    result.plot_stability,
+                    "Selection frequency. A feature that few searches or folds chose owes much to chance.",
+                ),
+                *[search_report.convergence(result)] * (result.settings["method"] != "exact"),
+            ],
+        ),
+        Section("Stand-ins", "Related features that could take a member's place.", [result.stand_ins]),
+        *sections.correction(result),
+        Section("Subgroups", "Held-out results within each level.", [result.subgroups]),
+        sections.misclassified("Who is misclassified", result.misclassified),
+    ]
+
+
+def parts(result: "PanelResult") -> Parts:
+    intake, settings = result._intake, result.settings
+    sentences = [
+        methods.cohort(intake),
+        search_report.preparation(result),
+        search_report.search(settings),
+        "The panel is that of the fittest run." * (settings["method"] in ("best", "published")),
+        search_report.final_model(result),
+        methods.validation(intake, settings),
+        "Each outer fold also chose a panel within each of some budgets, set from the prices alone."
+        * (result.cost is not None),
+        methods.RATES,
+        "The first two are widened for the refitting, and for the spread of the folds' cut-offs.",
+        methods.RISKS,
+        methods.permutations(intake, len(result.permutations)),
+    ]
+    performance = "The top of the report, Performance" + ", Subgroups" * (not result.subgroups.empty)
+    return {
+        "The panel": [search_report.odds_ratios(result), search_report.equation(result), _calculator(result)],
+        "The evidence": _evidence(result),
+        **sections.account(intake.labels, result.rows, result.columns, result.demographics),
+        **methods.closing(
+            sentences,
+            tripod.DEVELOPMENT | tripod.SAVED_MODEL | {"23a": f"{performance}."},
+            settings["random_state"],
+        ),
+    }

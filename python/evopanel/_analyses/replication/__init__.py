@@ -1,0 +1,1 @@
+"""`Study.replicate_search`."""

@@ -1,0 +1,87 @@
+"""The report of `Study.replicate_search`."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evopanel._analyses.common import report as search_report
+from evopanel._output.html import Parts, Picture, Section
+from evopanel._output.table_text import p_text
+from evopanel._results import methods_text as methods
+from evopanel._results import sections, tripod, wording
+
+if TYPE_CHECKING:
+    from evopanel._analyses.replication.result import ReplicationResult
+
+
+def _evidence(result: "ReplicationResult") -> list[Section]:
+    stepwise = (
+        "Backward selection by AIC."
+        if result.stepwise_direction == "backward"
+        else "Forward selection by AIC, since all the features together separate the groups."
+    )
+    stepwise += " The comparison favours the genetic search, which maximised this AUC on these people."
+    stepwise += (
+        ""
+        if np.isnan(result.stepwise_p)
+        else f" The p-value, paired over sizes, is {p_text(result.stepwise_p)}."
+    )
+    frequency = "Selection frequency. All runs saw the same people, so agreement does not show stability."
+    rivals = "Genetic, stepwise and random panels of each size, scored on the people who chose them."
+    univariate = result.univariate.sort_values("p", kind="stable")
+    return [
+        Section(
+            "The runs",
+            "Every score from here on comes from the people who chose the panels, and is optimistic.",
+            pictures=[
+                Picture("frequencies", result.plot_frequencies, frequency),
+                search_report.convergence(result),
+            ],
+        ),
+        Section("Each run's panel", tables=[result.runs]),
+        Section(
+            "The most frequent features, their pairs, and single features",
+            tables=[result.redundancy.head(14)],
+        ),
+        Section(
+            "Against random panels",
+            "A search wins this comparison on pure noise too.",
+            [result.against_random],
+            [Picture("rivals", result.plot_rivals, rivals)],
+        ),
+        Section("Against stepwise selection", stepwise, [result.against_stepwise]),
+        Section(
+            "Wald tests",
+            f"{wording.AFTER_SELECTION} result.json has each model's equation.",
+            [result.wald[["coefficient", "standard_error", "p", "firth"]].drop("(intercept)", level="term")],
+        ),
+        Section(
+            "Each feature alone",
+            "Uncorrected values, from one row for each person.",
+            [univariate.drop(columns=univariate.filter(like="_count").columns)],
+        ),
+        Section("The penalty", "The mean of the runs at each cost for a feature.", [result.penalty_sweep]),
+        *sections.correction(result),
+    ]
+
+
+def parts(result: "ReplicationResult") -> Parts:
+    intake, settings = result._intake, result.settings
+    sentences = [
+        methods.cohort(intake),
+        search_report.preparation(result),
+        search_report.search(settings),
+        "Each run's panel was then scored by its mean AUC over "
+        f"{-(-settings['n_splits'] // 5) * 5:,} stratified 80/20 splits of the same people, and the best was "
+        f"kept. Panels were compared on those splits with random panels and with {result.stepwise_direction} "
+        "selection by AIC. These Monte Carlo AUCs are optimistic.",
+        search_report.final_model(result),
+        methods.validation(intake, settings),
+    ]
+    answers = tripod.DEVELOPMENT | tripod.SAVED_MODEL | {"23a": "The nested AUC at the top of the report."}
+    return {
+        "The panel": [search_report.odds_ratios(result), search_report.equation(result)],
+        "The evidence": _evidence(result),
+        **sections.account(intake.labels, result.rows, result.columns, result.demographics),
+        **methods.closing(sentences, answers, settings["random_state"]),
+    }

@@ -1,0 +1,120 @@
+"""From a command's options and settings file to a study, its analysis and its folder."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+import evopanel as ep
+
+if TYPE_CHECKING:
+    from evopanel._results.base import Result
+
+
+def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None) -> None:
+    from evopanel._output.folder import check_folder
+
+    if output:
+        check_folder(output, command)
+    result = analyse()
+    try:
+        if output:
+            result.save(output)
+    finally:
+        click.echo(result)
+    if output:
+        click.echo(f"\nSaved to {output}; open {output / 'report.html'}.")
+
+
+def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options, over those of the settings file; and that file's record, if its data are to be used."""
+    from evopanel._settings import read_settings
+
+    context, path = click.get_current_context(), arguments.pop("settings", None)
+    stored = read_settings(path) if path else {"data": []}
+    if (command := stored.pop("command", context.info_name)) != context.info_name != "check":
+        raise ValueError(f"{path} holds the settings of `evopanel {command}`.")
+    record, data = stored.pop("record", {}), stored.pop("data")
+    for name, value in stored.items():
+        if isinstance(arguments.get(name), bool) and not isinstance(value, bool):
+            raise ValueError(f"In {path}, {name} must be true or false, without quotes.")
+    if not isinstance(record, dict):
+        raise ValueError(f"In {path}, record is evopanel's own table. Leave it out.")
+    if "output" in stored:
+        stored["output"] = path.parent / str(stored["output"])
+    typed = {name for name in arguments if context.get_parameter_source(name) is ParameterSource.COMMANDLINE}
+    merged = arguments | {name: value for name, value in stored.items() if name not in typed}
+    if not (arguments["data"] or data):
+        raise click.UsageError("Name a data file.")
+    return merged | {"data": list(arguments["data"] or data)}, {} if arguments["data"] else record
+
+
+def taken(arguments: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: arguments.pop(name) for name in names if name in arguments}
+
+
+def _check_record(study: "ep.Study", record: dict[str, Any]) -> None:
+    from evopanel._settings import versions
+
+    for source, digest in zip(study._intake.sources, record.get("data_sha256", []), strict=False):
+        if source.sha256 != digest:
+            raise ValueError(
+                f"{source.path} has changed since these settings were saved. To use them on it anyway, "
+                "name the file on the command line."
+            )
+    then, now = record.get("versions", {}), versions()
+    if changed := [f"{name} {then[name]}" for name in now if then.get(name, now[name]) != now[name]]:
+        click.echo(f"The saved run used {', '.join(changed)}, so figures may differ.", err=True)
+
+
+def left_out_lines(columns: Any) -> list[str]:
+    from evopanel._utils.arguments import listing
+
+    groups = columns[columns["role"] == "left out"].groupby("note")
+    return [f"Left out ({reason}): {listing(own.index, 6)}" for reason, own in groups]
+
+
+@contextmanager
+def _cluster(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('--scheduler needs an extra: in the clone, pip install ".[cluster]".') from None
+    # Workers of a batch system may wait in its queue for a while.
+    with Client(scheduler), parallel_config(backend="dask", wait_for_workers_timeout=3600):  # type: ignore[no-untyped-call]
+        yield
+
+
+def analyse(command: str, method: str, given: dict[str, Any]) -> None:
+    """Runs one of a study's analyses."""
+    from evopanel._search.search import SETTINGS
+    from evopanel._utils.arguments import suggestion
+
+    arguments, record = with_settings(given)
+    if absent := [f"--{name}" for name in ("outcome", "case", "control") if arguments.get(name) is None]:
+        raise click.UsageError(f"Give {', '.join(absent)}. `evopanel check FILE` suggests them.")
+    output, roles = arguments.pop("output"), taken(arguments, inspect.signature(ep.Study).parameters)
+    scheduler = arguments.pop("scheduler")
+    known = list(inspect.signature(getattr(ep.Study, method)).parameters)[1:]
+    known = [*known[:-1], *SETTINGS] if "settings" in known else known
+    if unknown := [name for name in arguments if name not in known]:
+        hint = suggestion(unknown[0], [*known, *inspect.signature(ep.Study).parameters])
+        raise ValueError(f"`evopanel {command}` has no setting {unknown[0]!r}.{hint}")
+
+    def work() -> Any:
+        study = ep.Study(**roles)
+        _check_record(study, record)
+        click.echo("\n".join([repr(study), *left_out_lines(study.columns), *study.doubts]), err=True)
+        with _cluster(scheduler):
+            return getattr(study, method)(**arguments)
+
+    deliver(work, command, output)

@@ -1,1 +1,0 @@
-"""A table as numbers: its variables, its people, and what is learned to prepare them."""

@@ -1,0 +1,1 @@
+"""A table as numbers: its variables, its people, and their splits."""

@@ -1,1 +1,0 @@
-"""The searches and models, and their scikit-learn faces."""

@@ -1,0 +1,1 @@
+"""From a study's table to its cohort: roles, stops and doubts."""

@@ -1,0 +1,1 @@
+"""What predicts: panel models, stepwise selection, strata and OPLS."""

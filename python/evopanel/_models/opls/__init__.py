@@ -1,0 +1,1 @@
+"""OPLS, alone and in a hierarchy of blocks."""

@@ -1,0 +1,63 @@
+"""What SIMCA's users look at in an OPLS model: the S-plot, and the outliers."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from evopanel._models.opls.fit import Opls
+from evopanel._utils.arguments import Floats
+from evopanel._utils.arrays import standardise
+
+
+def component_names(model: Opls) -> list[str]:
+    return ["predictive", *(f"orthogonal_{number}" for number in range(1, len(model.orthogonal) + 1))]
+
+
+def importance(model: Opls, x: Floats, names: list[str]) -> pd.DataFrame:
+    """Each column's VIP and loading, and its covariance and correlation with the predictive score."""
+    (columns, _, spreads), (score, _, spread) = standardise(x), standardise(model.main.scores)
+    correlations = score[:, 0] @ columns / len(x)
+    covariances = correlations * spreads * spread * len(x) / (len(x) - 1)
+    table = {
+        "vip": model.vip,
+        "loading": model.main.loadings[:, 0],
+        "covariance": covariances,
+        "correlation": correlations,
+    }
+    return pd.DataFrame(table, pd.Index(names, name="feature"))
+
+
+def _projected(model: Opls, x: Floats) -> tuple[Floats, Floats]:
+    """The scores, and each row's sum of squares that the model leaves."""
+    scaled = (x - model.means) * model.factors
+    scores = scaled @ model.stacked("rotation")
+    return scores, ((scaled - scores @ model.stacked("loadings").T) ** 2).sum(axis=1)
+
+
+class Outliers:
+    """The 95% limits of a model's training rows, against which any rows can be judged."""
+
+    def __init__(self, model: Opls, training: Floats) -> None:
+        scores, left = _projected(model, training)
+        rows, size = scores.shape
+        self.model, self.variances = model, np.maximum(scores.var(axis=0, ddof=1), 1e-300)
+        self.t2_limit = float(
+            size * (rows**2 - 1) / (rows * (rows - size)) * stats.f.ppf(0.95, size, rows - size)
+        )
+        # Box's scaled chi-square, fitted to the training rows. An F limit assumes independent residuals.
+        self.typical, self.distance_limit = np.inf, 1.0
+        if left.std() > 1e-12 * model.total_squares / rows:
+            degrees = 2 * left.mean() ** 2 / left.var(ddof=1)
+            self.typical, self.distance_limit = (
+                left.mean(),
+                float(np.sqrt(stats.chi2.ppf(0.95, degrees) / degrees)),
+            )
+
+    def table(self, x: Floats) -> pd.DataFrame:
+        scores, left = _projected(self.model, x)
+        t2, distance = (scores**2 / self.variances).sum(axis=1), np.sqrt(left / self.typical)
+        table = pd.DataFrame(scores, columns=component_names(self.model))
+        table = table.assign(
+            t2=t2, t2_limit=self.t2_limit, distance=distance, distance_limit=self.distance_limit
+        )
+        return table.assign(outlier=(t2 > self.t2_limit) | (distance > self.distance_limit))

@@ -1,0 +1,28 @@
+"""The filter that Koikkalainen et al. (2012) apply before selection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evopanel._data.cohort import Cohort
+from evopanel._data.people import CASE, CONTROL
+from evopanel._stats.tests import group_p_values
+from evopanel._utils.arguments import Flags, Floats, number
+
+
+@dataclass(frozen=True)
+class Prefilter:
+    p_threshold: float
+    max_missing: float
+
+    def __post_init__(self) -> None:
+        number("p_threshold", self.p_threshold, 0, 1)
+        number("max_missing", self.max_missing, 0, 1)
+
+    def apply(self, cohort: Cohort) -> tuple[Flags, Floats]:
+        """The features that pass, and their p-values; 1 where there is no test. Each person counts once."""
+        cohort = cohort.take(cohort.people.one_row_each())
+        features, groups = cohort.features, cohort.people.groups
+        p = np.nan_to_num(group_p_values(features, groups == CASE, groups == CONTROL), nan=1.0)
+        gaps = np.isnan(features.values[cohort.people.classified]).mean(axis=0)
+        return (p <= self.p_threshold) & (gaps <= self.max_missing), p

@@ -1,0 +1,68 @@
+"""A folder of results. Its result.json lists what evopanel wrote, and nothing else is ever replaced."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from evopanel import _core
+from evopanel._output.files import json_text, write_files
+from evopanel._utils.arguments import listing
+
+_INDEX = "result.json"
+_USUAL_FILES = ("report.html", "model.json", "settings.toml", "tables/rows.csv", "tables/columns.csv")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _earlier(folder: Path) -> tuple[str | None, dict[str, str]]:
+    """The command whose results are in the folder, and the digest of each file that it wrote."""
+    try:
+        index = json.loads((folder / _INDEX).read_bytes())
+        return index["command"], {**index["files"], _INDEX: ""}
+    except (OSError, ValueError, KeyError, TypeError):
+        return None, {}
+
+
+def check_folder(folder: Path, command: str, names: Iterable[str] = _USUAL_FILES) -> None:
+    """Refuses a folder that cannot be written, or where something other than a rerun's files would go."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise ValueError(f"Cannot write to {folder}: {error.strerror}.") from None
+    earlier, written = _earlier(folder)
+    if earlier not in (None, command):
+        raise ValueError(
+            f"{folder} holds the results of `evopanel {earlier}`, which would be overwritten. "
+            "Choose another folder."
+        )
+    foreign = [name for name in (_INDEX, *names) if name not in written and (folder / name).exists()]
+    foreign += [name for name in ("tables", "figures", "models") if (folder / name).is_file()]
+    if foreign:
+        raise ValueError(
+            f"{folder} holds {listing(foreign, 3)}, which evopanel did not write and will not overwrite. "
+            "Choose another folder."
+        )
+
+
+def save_folder(
+    place: str | os.PathLike[str], command: str, summary: Mapping[str, Any], files: Mapping[str, str]
+) -> None:
+    """An earlier run's file that has no successor would mislead, so it goes unless someone has edited it."""
+    folder = Path(place)
+    check_folder(folder, command, files)
+    _, written = _earlier(folder)
+    digests = {name: _digest(text.encode()) for name, text in files.items()}
+    index = {**summary, "command": command, "evopanel": _core.__version__, "files": digests}
+    write_files(folder, {_INDEX: json_text(index), **files})
+    for name, digest in written.items():
+        path = folder / name
+        stale = name not in files and path.is_file() and path.resolve().is_relative_to(folder.resolve())
+        if stale and _digest(path.read_bytes()) == digest:
+            path.unlink()

@@ -1,0 +1,133 @@
+"""Runs a long piece of work: its threads, its progress bar, and its tasks."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from evopanel._parallel.checkpoint import Checkpoint
+from evopanel._parallel.cluster import run_on_cluster, uses_processes
+from evopanel._utils.arguments import whole_number
+from evopanel._utils.memory import release_memory
+
+_QUIET_SECONDS = 1.5
+_SPARE_BYTES = 200_000_000
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Job:
+    threads: int
+    report: Callable[[int], None] = lambda done: None
+    """Called about ten times a second with the steps done. An exception from it stops the work."""
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None and -1 mean every usable core, -2 all but one, and so on."""
+    wanted = -1 if n_jobs is None else whole_number("n_jobs", n_jobs, -1_000_000)
+    if wanted == 0:
+        raise ValueError("n_jobs must not be 0; use None for all cores.")
+    cores = 1 if wanted == 1 else int(joblib.cpu_count())
+    return min(wanted, cores) if wanted > 0 else max(1, cores + 1 + wanted)
+
+
+@contextmanager
+def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[Job]:
+    """A job whose bar appears on standard error once the work has proved long."""
+    started, bar = time.monotonic(), None
+
+    def report(done: int) -> None:
+        nonlocal bar
+        if bar is None and progress and sys.stderr and time.monotonic() - started > _QUIET_SECONDS:
+            from tqdm import tqdm
+
+            layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
+            pause = 0.1 if sys.stderr.isatty() else 2.0
+            options = {
+                "total": steps,
+                "initial": min(done, steps),
+                "bar_format": layout,
+                "mininterval": pause,
+            }
+            bar = stack.enter_context(tqdm(desc=title, leave=False, **options))  # type: ignore[call-overload]
+        if bar is not None:
+            bar.update(min(done, steps) - bar.n)
+
+    with ExitStack() as stack:
+        yield Job(thread_count(n_jobs), report)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _alone(task: Callable[[Job], _Result]) -> _Result:
+    """A cluster gives each task one core."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        return task(Job(1))
+
+
+def _run_on_threads(
+    tasks: Sequence[Callable[[Job], Any]], size: int, whole: Job, finished: Callable[[int, Any], None]
+) -> None:
+    """Python threads suffice, since a task spends most of its time in the core without the GIL.
+
+    Large tasks run only a few at a time, each on more threads, so that memory does not grow with the cores.
+    """
+    # Ctrl-C inside futures.wait can leave a future locked, and its thread would then never end.
+    stopped, done = threading.Event(), SimpleQueue[Future[Any]]()
+    at_once = min(whole.threads, len(tasks), max(2, _SPARE_BYTES // max(size, 1)))
+
+    def attend(_: int) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(at_once) as pool:
+        try:
+            waiting = {
+                pool.submit(task, Job(whole.threads // at_once, attend)): at for at, task in enumerate(tasks)
+            }
+            for future in waiting:
+                future.add_done_callback(done.put)
+            while waiting:
+                try:
+                    future = done.get(timeout=0.1)
+                except Empty:
+                    whole.report(0)
+                else:
+                    finished(waiting.pop(future), future.result())
+        finally:
+            stopped.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_tasks(
+    tasks: Sequence[Callable[[Job], _Result]], size: int, whole: Job, checkpoint: Checkpoint | None = None
+) -> list[_Result]:
+    """Each task's result, in order. `size` is the bytes of their table; `whole` hears how many are done."""
+    results = checkpoint.load(len(tasks)) if checkpoint else {}
+    left = [at for at in range(len(tasks)) if at not in results]
+    counting = Job(whole.threads, lambda _: whole.report(len(results)))
+
+    def finished(place: int, result: _Result) -> None:
+        results[left[place]] = result
+        if checkpoint:
+            checkpoint.store(left[place], result)
+        release_memory(size)
+        counting.report(0)
+
+    if left and uses_processes():
+        run_on_cluster([partial(_alone, tasks[at]) for at in left], size, whole.threads, finished)
+    elif left:
+        _run_on_threads([tasks[at] for at in left], size, counting, finished)
+    return [results[at] for at in range(len(tasks))]

@@ -1,0 +1,95 @@
+"""Sentences for a paper's methods, filled in from what was really done."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from evopanel import _core
+from evopanel._intake.intake import Intake
+from evopanel._output.html import Parts, Section
+from evopanel._results import tripod
+from evopanel._results.citations import cited_in
+from evopanel._results.wording import joined
+
+
+def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | None = None) -> Parts:
+    """The last part of every report."""
+    software = f"The analysis used evopanel {_core.__version__}" + f", with seed {seed}" * (seed is not None)
+    paragraph = " ".join(filter(None, [*sentences, f"{software}."]))
+    checklist = tripod.checklist(answers)
+    references = Section("References", items=cited_in(paragraph + checklist[0].text))
+    return {"Methods": [Section("", paragraph), references, *checklist]}
+
+
+def counted(count: int, noun: str) -> str:
+    if noun == "time" and count == 1:
+        return "once"
+    return f"{count:,} {noun}{'s' * bool(count != 1)}"
+
+
+def cohort(intake: Intake, used: list[str] | None = None) -> str:
+    """Who was compared, on all the features or on those `used`, and what became of missing values."""
+    labels, features, rows = intake.labels, intake.cohort.features, intake.rows
+    if used is not None:
+        features = features.select(np.flatnonzero(np.isin(features.names, used)))
+    cases, controls = (
+        f"{rows['people'][group]:,} {group} ({labels.outcome}: {name}"
+        + (f"; {rows['rows'][group]:,} rows)" if rows["rows"][group] != rows["people"][group] else ")")
+        for group, name in {"cases": labels.case_name, "controls": labels.control_name}.items()
+    )
+    text = f"We compared {cases} with {controls}, on {counted(len(features.names), 'feature')}."
+    if left_out := rows["rows"][rows.index.str.startswith("left out")].sum():
+        text += f" This comparison left out {counted(left_out, 'row')} of the table."
+    if intake.cohort.people.has_repeats:
+        text += " Each person's rows stayed together in every split. "
+        text += "Measures of performance count rows, so people with more visits weigh more."
+    if gaps := int(np.isnan(features.values).sum(axis=1)[intake.cohort.people.classified].sum()):
+        level = ", or its commonest level" * bool(features.schema.levels)
+        return f"{text} We filled {counted(gaps, 'missing value')} with the feature's training median{level}."
+    return f"{text} No value of a feature was missing in these groups."
+
+
+def correction(intake: Intake) -> str:
+    """What correction is, as a clause."""
+    return (
+        f"each feature was regressed on {joined(intake.cohort.nuisances.names)} by least squares in the "
+        f"reference group ({' or '.join(intake.labels.reference)}), and the fitted value was subtracted from "
+        "everyone's"
+    )
+
+
+def validation(intake: Intake, settings: Mapping[str, Any]) -> str:
+    text = (
+        "To estimate performance in new people, every step that learns from the data was repeated inside "
+        f"{settings['outer_folds']} stratified outer folds, drawn "
+        f"{counted(settings['outer_repeats'], 'time')}. The AUC counts pairs of a case and a control within "
+        f"a fold. Its 95% interval is Wilson's, from the variance of DeLong et al. (1988) enlarged to allow "
+        f"for the refitting of the models."
+    )
+    return f"{text} {matching(intake.cohort.nuisances.names)}".strip()
+
+
+def matching(adjust: tuple[str, ...]) -> str:
+    sentence = (
+        f"The matched AUC uses overlap weights (Li et al. 2018) to make the groups alike in {joined(adjust)}."
+    )
+    return sentence * bool(adjust)
+
+
+def permutations(intake: Intake, count: int) -> str:
+    adjust = intake.cohort.nuisances.names
+    alike = f" who were about equally likely to be cases given {joined(adjust)}" * bool(adjust)
+    return (
+        f"A permutation test repeated the procedure {counted(count, 'time')}, on one draw of the outer "
+        f"folds, with the labels shuffled between people{alike}."
+    ) * bool(count)
+
+
+RATES = (
+    "Sensitivity, specificity and the predictive values have Wilson intervals that count each person once."
+)
+RISKS = (
+    "Probabilities were judged by the Brier score, the calibration slope and net benefit (Vickers and Elkin "
+    "2006)."
+)

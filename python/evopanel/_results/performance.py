@@ -1,0 +1,43 @@
+"""What results hold of how well their predictions do."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from evopanel._plots import performance as plots
+from evopanel._stats.intervals import Estimate
+
+if TYPE_CHECKING:
+    from evopanel._plots.chart import Chart
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Curves:
+    auc: Estimate
+    performance: pd.Series
+    rates: pd.DataFrame
+    """Sensitivity, specificity and the predictive values, with their 95% intervals."""
+    roc: pd.DataFrame
+    calibration: pd.DataFrame
+    decision_curve: pd.DataFrame
+
+    def plot_roc(self) -> "Chart":
+        """The ROC curve of people whom the model had not seen, and the rates at the cut-off."""
+        return plots.roc(
+            {f"AUC {self.auc.value:.2f} ({self.auc.low:.2f} to {self.auc.high:.2f})": self.roc}, self.rates
+        )
+
+    def plot_calibration(self) -> "Chart":
+        """The share of cases in each band of predicted risk."""
+        return plots.calibration(_of_probabilities(self.calibration))
+
+    def plot_decision_curve(self) -> "Chart":
+        """The net benefit of acting on the model, against acting on everyone or on nobody."""
+        return plots.decision_curve(_of_probabilities(self.decision_curve))
+
+
+def _of_probabilities(table: pd.DataFrame) -> pd.DataFrame:
+    if table.empty:
+        raise ValueError("This figure needs probabilities, and an OPLS score is not one.")
+    return table

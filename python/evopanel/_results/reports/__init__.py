@@ -1,1 +1,0 @@
-"""What each result's report says, and in which order."""

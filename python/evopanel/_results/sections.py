@@ -1,0 +1,89 @@
+"""Sections that several reports share."""
+
+import pandas as pd
+
+from evopanel._data.outcome import Labels
+from evopanel._output.html import Parts, Picture, Section
+from evopanel._output.table_text import readable
+from evopanel._results import wording
+from evopanel._results.feature_views import FeatureViews
+from evopanel._results.performance import Curves
+
+
+def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demographics: pd.DataFrame) -> Parts:
+    candidates = columns["role"] == "candidate"
+    noted = columns[~candidates | (columns["note"] != "") | (columns["missing"] > 0)]
+    # Where the table is cut short, it should lose the plainest rows.
+    noted = noted.sort_values(
+        "role", key=lambda roles: roles.map({"candidate": 2, "left out": 1}).fillna(0), kind="stable"
+    )
+    tests = demographics.filter(regex="^p_")
+    return {
+        "Rows and columns": [
+            Section("Rows", f"Cases are {labels.case_name}, and controls are {labels.control_name}.", [rows]),
+            Section(
+                "The groups",
+                "Uncorrected values, from one row for each person: the mean ± SD with Student's t-test, or "
+                "counts with the chi-square test. The p-value of a feature that a search chose is too small.",
+                [demographics.drop(columns=tests.columns), tests[1:]]
+                if tests.shape[1] > 1
+                else [demographics],
+            ),
+            Section(
+                "Columns",
+                f"Candidates: {candidates.sum():,}. These columns have another role, a note, or missing "
+                f"values.",
+                [noted],
+            ),
+        ]
+    }
+
+
+def performance(result: Curves, text: str) -> Section:
+    pictures = [Picture("roc", result.plot_roc, "ROC curve. The diagonal is chance.")]
+    if not result.calibration.empty:
+        text += f" {wording.MEASURES}"
+        pictures += [
+            Picture(
+                "calibration",
+                result.plot_calibration,
+                "Calibration. Points under the diagonal mean that the risk is overstated.",
+            ),
+            Picture(
+                "decision_curve",
+                result.plot_decision_curve,
+                "Decision curve. The model is of use at the thresholds where it is above both other lines. "
+                "This holds only at this study's share of cases.",
+            ),
+        ]
+    others = result.performance.drop(result.rates.index).to_frame()
+    return Section(
+        "Performance", text, [table.rename(index=readable) for table in (result.rates, others)], pictures
+    )
+
+
+def correction(result: FeatureViews, *beside: Picture) -> list[Section]:
+    if not result._has_views:
+        return []
+    pair, names = result._pair(None, None), wording.joined(result._intake.cohort.nuisances.names)
+    caption = (
+        f"{pair.feature} against {pair.nuisance}, before and after correction for {names}, with each group's "
+        f"{'means' if pair.levels else 'straight line'} and density. It describes all rows, and is no "
+        "estimate of accuracy."
+    )
+    return [
+        Section(
+            "What adjusting does", pictures=[Picture("correction", result.plot_correction, caption), *beside]
+        )
+    ]
+
+
+def misclassified(title: str, table: pd.DataFrame) -> Section:
+    """Each group's size joins its summary, which keeps the table narrow enough to print."""
+    if not table.empty:
+        sized = {
+            side: table[side] + " (n\N{NBSP}=\N{NBSP}" + table[f"{side}_people"].astype(str) + ")"
+            for side in ("first", "second")
+        }
+        table = table.assign(**sized)[["first", "second", "p", "adjusted_p", "sparse"]]
+    return Section(title, wording.MISCLASSIFIED, [table])

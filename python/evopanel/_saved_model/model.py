@@ -1,0 +1,266 @@
+"""A finished model, as it is saved, loaded and applied to new people."""
+
+import os
+import warnings
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evopanel._data.cohort import Cohort
+from evopanel._data.outcome import Labels, other_labels
+from evopanel._data.people import People, subject_ids
+from evopanel._data.variables import Variables
+from evopanel._intake.accounting import account
+from evopanel._intake.heuristics import named_like_person
+from evopanel._intake.intake import Intake
+from evopanel._intake.refusals import stop_for_repeats
+from evopanel._io.freesurfer import paired_sides, with_means
+from evopanel._io.header import Expected
+from evopanel._io.missing import clean_cells
+from evopanel._io.reader import Reader
+from evopanel._models.panel import PanelModel
+from evopanel._output.files import write_files
+from evopanel._saved_model import format as model_file
+from evopanel._saved_model.ranges import Range
+from evopanel._saved_model.validation import ValidationResult
+from evopanel._utils.arguments import Floats, as_list, listing, suggestion
+from evopanel._utils.frames import find_columns, is_frame, key_text
+
+
+class Model:
+    """A logistic or OPLS model, with its imputation, correction and cut-off. `evopanel.load` reads one."""
+
+    def __init__(self, contents: model_file.Contents) -> None:
+        self._contents, self._fitted = contents, contents.fitted
+        self._schemas = self._fitted.preparation.features.schema, self._fitted.preparation.nuisances.schema
+
+    @classmethod
+    def _of(cls, fitted: PanelModel, intake: Intake) -> Self:
+        needed = {*fitted.panel, *fitted.preparation.nuisances.schema.names}
+        ranges = {
+            variables.names[at]: Range.of(variables.values[:, at])
+            for variables in (intake.cohort.features, intake.cohort.nuisances)
+            for at in variables.schema.numeric
+            if variables.names[at] in needed
+        }
+        covariates = tuple(name for name in intake.cohort.nuisances.names if name in fitted.panel)
+        return cls(
+            model_file.Contents(fitted, ranges, intake.labels, intake.subject, intake.missing, covariates)
+        )
+
+    @property
+    def panel(self) -> list[str]:
+        return self._fitted.panel
+
+    @property
+    def adjust(self) -> list[str]:
+        return list(self._schemas[1].names)
+
+    @property
+    def cutoff(self) -> float:
+        """The output above which a person is called a case. For a panel it is Youden's, from training."""
+        return self._fitted.cutoff
+
+    @property
+    def firth(self) -> bool:
+        """Whether the panel separated the training groups, so that the coefficients are Firth's."""
+        return self._fitted.firth
+
+    @property
+    def equation(self) -> str:
+        return self._fitted.equation()
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Odds ratios for one unit. Fitted after selection, so intervals and p-values are optimistic."""
+        return self._fitted.table()
+
+    def __repr__(self) -> str:
+        labels = self._contents.labels
+        return f"Model of {labels.contrast()}\n{self.equation}"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_files(Path(path).parent, {Path(path).name: model_file.to_text(self._contents)})
+
+    def _expected(self, subject: str | None, *others: str) -> Expected:
+        is_category = {name: name in schema.levels for schema in self._schemas for name in schema.names}
+        return Expected(
+            (*others, *is_category),
+            subject,
+            is_category,
+            # Neither a person's name nor an unnamed column of row numbers belongs among predictions.
+            lambda name: name not in is_category and "name" not in name.lower() and named_like_person(name),
+        )
+
+    def _read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
+        """The features and the nuisances, and for each row why it cannot be scored, if it cannot."""
+        needed = self.panel + self.adjust
+        pairs = {name: pair for name, pair in paired_sides(frame.columns.tolist()).items() if name in needed}
+        if absent := [name for name in needed if name not in frame and name not in pairs]:
+            hint = suggestion(absent[0], frame.columns.difference(needed))
+            raise ValueError(f"The model needs {listing(absent, 20)}, which the table lacks.{hint}")
+        required = {*self.adjust, *self._contents.covariates}
+        measured = [name for name in self.panel if name not in required]
+        categorical = [name for schema in self._schemas for name in schema.levels]
+        read = list(dict.fromkeys(side for name in needed for side in pairs.get(name, [name])))
+        cleaned, _ = clean_cells(frame[read], self._contents.missing.also(missing), categorical, read)
+        cleaned = with_means(cleaned, pairs)
+        matrices, reasons = [], [[] for _ in range(len(frame))]  # type: list[Floats], list[list[str]]
+        for schema in self._schemas:
+            values, unread = schema.parse(cleaned)
+            for name, column in zip(schema.names, values.T, strict=True):
+                bad = unread.get(name, np.zeros(len(frame), bool))
+                for row in np.flatnonzero(bad):
+                    hint = (
+                        f" (it was {known} in training)" if (known := self._contents.ranges.get(name)) else ""
+                    )
+                    reasons[row].append(schema.complaint(name, cleaned[name].iloc[row]) + hint)
+                if known := self._contents.ranges.get(name):
+                    for row in np.flatnonzero(known.refuses(column)):
+                        reasons[row].append(
+                            f"{name!r} is {column[row]:g} but was {known} in training: check its units or "
+                            "codes"
+                        )
+                for row in np.flatnonzero(np.isnan(column) & ~bad) if name in required else []:
+                    reasons[row].append(f"{name!r} is missing, and a nuisance is never imputed")
+            matrices.append(values)
+        gaps = np.isnan(matrices[0][:, : len(measured)])
+        # With most values filled in, the output would describe a typical person and not this one.
+        for row in np.flatnonzero(gaps.mean(axis=1) > 0.5):
+            absent = np.array(measured, object)[gaps[row]].tolist()
+            reasons[row] = reasons[row] or [
+                f"there is no value for {listing(absent)}, which is most of the panel"
+            ]
+        return matrices, ["; ".join(found) for found in reasons]
+
+    def predict(
+        self,
+        data: Any,
+        *,
+        missing: Any = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> pd.DataFrame:
+        """The probability that each row is a case or, from an OPLS model, its `score`.
+
+        Parameters
+        ----------
+        data : DataFrame, path, or a list of them to join on the study's `subject`
+            Only the panel and `adjust` columns are needed, in any order.
+        missing : optional
+            Codes for "missing" beyond those of the study.
+        sheet, encoding, decimal : str, optional
+            As in `Study`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each input row: its subject or other id, if the table has one; `probability`;
+            `predicted`, the label at the cut-off; `imputed`, the panel's values that were missing; and
+            `reason`, which says why a row has no probability.
+        """
+        labels, expected = self._contents.labels, self._expected(self._contents.subject)
+        table = Reader(sheet, encoding, decimal).read(data, expected)
+        if unmatched := [f"{count} {why}" for why, count in table.unmatched.items() if count]:
+            warnings.warn(f"Some rows get no prediction: {'; '.join(unmatched)}.", stacklevel=2)
+        frame = table.frame
+        (features, nuisances), reasons = self._read(frame, missing)
+        refused = np.array(reasons, object) != ""
+        output = np.where(refused, np.nan, self._fitted.output(features, nuisances))
+        imputed = np.full(len(frame), "", object)
+        for row in np.flatnonzero(np.isnan(features).any(axis=1) & ~refused):
+            imputed[row] = "; ".join(np.array(self.panel)[np.isnan(features[row])])
+        called = np.select([refused, output > self.cutoff], ["", labels.case_name], labels.control_name)
+        ids = (
+            [expected.subject] if expected.subject in frame else filter(expected.looks_like_id, frame.columns)
+        )
+        # A sheet holds the id 1001 as 1001.0.
+        columns = {
+            name: (frame[name] if is_frame(data) else key_text(frame[name])).to_numpy()
+            for name in islice(ids, 1)
+        }
+        columns |= {
+            self._fitted.output_name: output,
+            "predicted": called,
+            "imputed": imputed,
+            "reason": np.array(reasons, object),
+        }
+        return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
+
+    def validate(
+        self,
+        data: Any,
+        *,
+        outcome: str | None = None,
+        case: Any = None,
+        control: Any = None,
+        subject: str | None = None,
+        missing: Any = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> ValidationResult:
+        """The model's AUC and calibration in a labelled cohort that took no part in its training.
+
+        The outcome column, the labels and the subject column default to those of the study.
+        """
+        labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
+        expected = self._expected(subject or self._contents.subject, outcome or labels.outcome)
+        table = Reader(sheet, encoding, decimal).read(data, expected)
+        frame = table.frame
+        column = frame[find_columns(frame.columns, outcome or labels.outcome, "outcome")[0]]
+        if case is not None or control is not None:
+            labels = Labels.of(
+                column,
+                labels.case if case is None else case,
+                labels.control if control is None else control,
+                None,
+            )
+        is_case, is_control, _ = labels.rows(column)
+        (features, nuisances), reasons = self._read(frame, missing)
+        labelled = is_case | is_control
+        used = labelled & (np.array(reasons, object) == "")
+        refused = np.flatnonzero(labelled & ~used)
+        counts = {"cases": (used & is_case).sum(), "controls": (used & is_control).sum()}
+        if min(counts.values()) < 2:
+            refusal = f" One row is refused because {reasons[refused[0]]}." if len(refused) else ""
+            raise ValueError(
+                f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
+                f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
+            )
+        left_out = {f"left out: {why}": count for why, count in table.unmatched.items()}
+        left_out[f"left out: no value for {column.name}"] = column.isna().sum()
+        left_out[f"left out: {other_labels(column[~labelled])}"] = (~labelled & column.notna()).sum()
+        if len(refused):
+            # The reasons quote cells, which may hold ids, so the account names only the columns.
+            text = " ".join(reasons[row] for row in refused)
+            blamed = listing(name for name in self.panel + self.adjust if repr(name) in text)
+            left_out[f"left out: no usable value for {blamed} (predict gives each reason)"] = len(refused)
+        if empty := [
+            name for name, own in zip(self.panel, features[used].T, strict=True) if np.isnan(own).all()
+        ]:
+            raise ValueError(
+                f"No row has a value for {listing(empty)}, so this would not validate the model."
+            )
+        named = find_columns(frame.columns, subject, "subject") or [
+            name for name in subjects if name in frame
+        ]
+        if not named:
+            settled = [str(column.name), *self.panel, *self.adjust]
+            stop_for_repeats(frame[used], is_case[used], settled, "drop it from the table")
+        people = People.of(is_case[used], subject_ids(frame[named[0]][used]) if named else None)
+        cohort = Cohort(
+            Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people
+        )
+        rows = account(people, left_out)
+        return ValidationResult._of(self._fitted, cohort, replace(labels, outcome=str(column.name)), rows)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model.json. It is plain data, so loading one runs no code."""
+    return Model(model_file.read(path))

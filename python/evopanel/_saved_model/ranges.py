@@ -1,0 +1,66 @@
+"""Which new values a model may be applied to. Only gross errors, such as other units, are refused."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evopanel._io.missing import codes_beyond
+from evopanel._utils.arguments import Flags, Floats
+
+
+@dataclass(frozen=True)
+class Range:
+    """One numeric column in training."""
+
+    low: float
+    median: float
+    high: float
+    two_valued: bool
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        known = values[np.isfinite(values)]
+        counts = np.unique(known, return_counts=True)[1]
+        two_valued = len(counts) == 2 and counts.min() >= max(5, 0.15 * len(known))
+        return cls(float(known.min()), float(np.median(known)), float(known.max()), bool(two_valued))
+
+    def _margin(self, short_side: float) -> float:
+        """How far past one end a value may lie. A median far from that end means a long tail."""
+        span = self.high - self.low
+        return float(span * (np.clip(span / max(short_side, 1e-300), 1.6, 30) ** 1.25 - 1))
+
+    @property
+    def accepted(self) -> list[tuple[float, float]]:
+        """The closed intervals in which a value may lie, unless it is one of `codes`."""
+        lowest = self.low - self._margin(self.high - self.median)
+        highest = self.high + self._margin(self.median - self.low)
+        if self.low <= 0:
+            return [(lowest, highest)]
+        # A larger unit shrinks values towards zero, which only a ratio can show.
+        reach = min(self.median / self.low, 10.0)
+        positive = max(lowest, self.low / float(np.clip(reach**2.5, 3, 100))), highest
+        return [(lowest, 0.0), positive] if reach >= 2 and lowest <= 0 else [positive]
+
+    @property
+    def codes(self) -> tuple[int, ...]:
+        """The usual codes for "missing" that cannot be real values here."""
+        return codes_beyond(self.low, self.high)
+
+    def refuses(self, values: Floats) -> Flags:
+        known = np.isfinite(values)
+        if self.two_valued:
+            is_low, is_high = (np.isclose(values, code, atol=0) for code in (self.low, self.high))
+            unknown = known & ~is_low & ~is_high
+            # With 1/2 in place of 0/1, the ones look right and mean the opposite.
+            recoded = not (is_low.any() and is_high.any()) and unknown.sum() >= max(2, 0.2 * known.sum())
+            return known if recoded else unknown
+        outside = (values < self.low) | (values > self.high)
+        # A column that lies mostly outside is in other units, even where a value looks possible.
+        if known.sum() >= 10 and outside.sum() >= 0.75 * known.sum():
+            return known
+        inside = np.any([(low <= values) & (values <= high) for low, high in self.accepted], axis=0)
+        return np.asarray((~inside & ~np.isnan(values)) | np.isin(values, self.codes))
+
+    def __str__(self) -> str:
+        return f"{self.low:.6g} {'or' if self.two_valued else 'to'} {self.high:.6g}"

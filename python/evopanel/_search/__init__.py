@@ -1,0 +1,1 @@
+"""The ways of choosing a panel, and what it may cost."""

@@ -1,0 +1,20 @@
+"""The cross-validated AUC of panels that an analysis has made."""
+
+import numpy as np
+
+from evopanel import _core
+from evopanel._data.splits import Dealing, Plan, Split
+from evopanel._parallel.jobs import Job
+from evopanel._preprocessing.design import Design
+from evopanel._utils.arguments import Floats
+
+
+def score_positions(
+    design: Design, panels: list[list[int]], seed: int, job: Job, folds: Dealing | list[Split] | None = None
+) -> Floats:
+    """The mean cross-validated AUC of panels that list the positions of their features."""
+    splits = folds if isinstance(folds, list) else Plan(folds or Dealing()).splits(design.people, seed)
+    features = np.array([at for panel in panels for at in panel], np.uint32)
+    return _core.score_panels(
+        design, splits, features, np.array([len(panel) for panel in panels], np.uint32), job
+    )

@@ -1,0 +1,36 @@
+"""The columns from which the strongest search guesses what to try next."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evopanel._preprocessing.design import Design
+from evopanel._utils.arguments import Flags, Floats
+from evopanel._utils.arrays import spans, standardise
+from evopanel._utils.seeds import derived_seed
+
+# An AUC depends on ranks and the fit on values. On skewed data a blend guesses better than either.
+_RANK_SHARE = 0.7
+_MOST_ROWS_OF_A_CLASS = 2000
+
+
+@dataclass(frozen=True)
+class Screening:
+    standardised: Floats
+    is_case: Flags
+    bounds: NDArray[np.uint32]
+
+    @classmethod
+    def of(cls, design: Design, seed: int) -> Self:
+        random = np.random.default_rng(derived_seed(seed, 6))
+        classes = (np.flatnonzero(members) for members in (design.is_case, ~design.is_case))
+        rows = np.sort(np.concatenate([random.permutation(own)[:_MOST_ROWS_OF_A_CLASS] for own in classes]))
+        blended = np.empty((len(rows), design.standardised.shape[1]), order="F")
+        for span in spans(blended.shape[1], len(rows)):
+            values = design.standardised[rows, span]
+            ranks = standardise(pd.DataFrame(values).rank().to_numpy())[0]
+            blended[:, span] = standardise(_RANK_SHARE * ranks + (1 - _RANK_SHARE) * values)[0]
+        return cls(blended, design.is_case[rows], design.bounds)

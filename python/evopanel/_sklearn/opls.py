@@ -1,0 +1,267 @@
+"""OPLS discriminant analysis as scikit-learn classifiers."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evopanel._data.feature_groups import Groups, feature_blocks
+from evopanel._data.splits import Split
+from evopanel._models.opls.diagnostics import Outliers, component_names, importance
+from evopanel._models.opls.fit import Recipe, check_count
+from evopanel._models.opls.hierarchy import HierarchyRecipe
+from evopanel._models.opls.permutation import PermutationTest
+from evopanel._plots import opls as plots
+from evopanel._preprocessing.design import Design
+from evopanel._sklearn.base import Roles
+from evopanel._sklearn.opls_base import OplsClassifier
+from evopanel._utils.arguments import ColumnKeys, whole_number
+from evopanel._utils.frames import find_columns
+from evopanel._utils.seeds import Seed, derived_seed, seed_from
+
+if TYPE_CHECKING:
+    from evopanel._plots.chart import Chart
+
+# Permutations go in batches of about this many numbers, which bounds the memory.
+_BATCH_CELLS = 50_000
+
+
+class OPLSDA(OplsClassifier):
+    """Orthogonal projections to latent structures, for two classes.
+
+    Parameters
+    ----------
+    n_orthogonal : int, optional
+        By default a component is added while it raises both R2Y and Q2 by 0.01, up to nine.
+    cv : int, splitter, list of (train, test), or "ropls", optional
+        The folds of `q2_`; by default seven stratified ones, five times over. Scaling and the choice of
+        components are repeated in each. "ropls" gives that package's figure instead: row i is in fold
+        i mod 7, and scaling and the choice are made once.
+    scaling : {"unit", "pareto", "none"}
+    cutoff : float, default 0.5
+        Unequal classes pull scores towards the larger, which this can offset.
+    subject : name or position, optional
+        A column of X with each row's person, whose rows stay together.
+    random_state : int, default 0
+
+    Attributes
+    ----------
+    n_orthogonal_ : int
+    r2x_, r2x_predictive_, r2y_, rmsee_ : float
+    q2_, q2_sd_ : float
+        Q2, and its SD over the repeats of the folds.
+    verdict_ : str
+    vip_, orthogonal_vip_, coef_ : Series
+        `coef_` is in the features' own units, beside `intercept_`.
+    scores_, loadings_, weights_ : DataFrame
+        A column for the predictive component, and one for each orthogonal one.
+    y_loading_ : float
+        For the standardised label.
+    s_plot_ : DataFrame
+        Each feature's covariance, in its own units, and correlation with the predictive score.
+
+    Examples
+    --------
+    >>> from evopanel.datasets import load_csf
+    >>> csf = load_csf()
+    >>> model = OPLSDA().fit(csf[["tau", "Ab_42", "VEGF", "Cystatin_C"]], csf["Class"])
+    >>> model.vip_.idxmax()
+    'tau'
+    """
+
+    def __init__(
+        self,
+        n_orthogonal: int | None = None,
+        *,
+        cv: Any = None,
+        scaling: str = "unit",
+        cutoff: float = 0.5,
+        subject: str | int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_orthogonal = n_orthogonal
+        self.cv = cv
+        self.scaling = scaling
+        self.cutoff = cutoff
+        self.subject = subject
+        self.random_state = random_state
+
+    def _inputs(self, frame: pd.DataFrame, y: Any) -> tuple[Design, Recipe, list[Split], Any]:
+        cohort, classes = Roles.of(frame, None, self.subject).cohort(frame, y, None)
+        recipe = Recipe(self.n_orthogonal, self.scaling, self._as_ropls)
+        return Design(cohort), recipe, self._splits(cohort.people, self._seed), classes
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        frame, self._seed = self._read_training(X), seed_from(self.random_state)
+        design, recipe, splits, self.classes_ = self._inputs(frame, y)
+        x, label, names = design.prepared, design.is_case.astype(float), design.preparation.features.labels()
+        self._model = model = recipe.fit(x, design.people, self._seed, _first_pass(splits, len(x)))
+        check_count(model, self.n_orthogonal, f"{x.shape[0]} rows of {x.shape[1]} columns")
+        self._describe(recipe, design, splits, self._seed)
+        if self._as_ropls:
+            self.q2_ = float(recipe.choose(x, label[:, None], splits)[2][0])
+        self.n_orthogonal_, explained, parts = len(model.orthogonal), model.explained, component_names(model)
+        self.r2x_, self.r2x_predictive_ = float(explained.sum()), float(explained[0])
+        self.rmsee_ = float(np.sqrt((1 - self.r2y_) * label.var() * len(x) / max(1, len(x) - 1 - len(parts))))
+        self.y_loading_ = model.y_loading / label.std(ddof=1)
+        self.scores_ = pd.DataFrame(model.stacked("scores"), frame.index, parts)
+        self.loadings_, self.weights_ = (
+            pd.DataFrame(model.stacked(part), names, parts) for part in ("loadings", "weights")
+        )
+        self.coef_, self.intercept_ = (
+            pd.Series(model.slopes, names),
+            float(model.level - model.means @ model.slopes),
+        )
+        table, squares = importance(model, x, names), self.loadings_.iloc[:, 1:] ** 2
+        self.vip_, self.s_plot_ = table["vip"], table[["covariance", "correlation"]]
+        self.orthogonal_vip_ = (
+            (squares / squares.sum()) @ (explained[1:] / (explained[1:].sum() or 1)) * len(names)
+        ) ** 0.5
+        self._outliers = Outliers(model, x)
+        return self
+
+    def outliers(self, X: Any) -> pd.DataFrame:
+        """Each row's scores, Hotelling's `t2`, and `distance` to the model, with their 95% limits.
+
+        The distance is relative to that of a typical training row. About a tenth of ordinary rows pass one
+        of the two limits.
+        """
+        x = self._prepared(X)
+        table = self._outliers.table(x)
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+
+    def permutation_test(self, X: Any, y: Any, n_permutations: int = 1000) -> PermutationTest:
+        """Repeat the fit, the choice of components and one pass of the folds on shuffled labels.
+
+        Labels move between whole people and, if every fold has both classes, within folds, which thus
+        stay as stratified as they were.
+        """
+        count = whole_number("n_permutations", n_permutations, 1)
+        design, recipe, splits, _ = self._inputs(self._read_new(X), y)
+        x, label, splits = (
+            design.prepared,
+            design.is_case.astype(float),
+            _first_pass(splits, len(design.is_case)),
+        )
+        random = np.random.default_rng(derived_seed(self._seed))
+        strata = np.zeros(len(x), int)
+        for fold, (_, test) in enumerate(splits, 1):
+            strata[test] = fold
+        mixed = all(np.ptp(label[test]) for _, test in splits)
+        exchange = design.people.exchanger(strata * mixed)
+        responses = np.column_stack([label, *(label[exchange(random)] for _ in range(count))])
+        batches = np.array_split(responses, min(count + 1, 1 + max(x.shape) * count // _BATCH_CELLS), axis=1)
+        counts, r2y, q2 = np.hstack([recipe.choose(x, batch, splits) for batch in batches])
+        correlations = (
+            (label - label.mean())
+            @ (responses - responses.mean(axis=0))
+            / (len(x) * label.std() * responses.std(axis=0))
+        )
+        fits = {"correlation": correlations, "n_orthogonal": counts.astype(int), "r2y": r2y, "q2": q2}
+        return PermutationTest._of(pd.DataFrame(fits))
+
+    def plot_scores(self, X: Any, y: Any) -> "Chart":
+        """The scores of some rows, by class."""
+        table = self.outliers(X).assign(group=np.where(np.asarray(y) == self.classes_[1], "case", "control"))
+        names = dict(zip(("control", "case"), map(str, self.classes_), strict=True))
+        return plots.scores(table, self.scores_, names)
+
+    def plot_s(self) -> "Chart":
+        """Each feature's covariance and correlation with the predictive score."""
+        return plots.s_plot(self.s_plot_)
+
+
+def _first_pass(splits: list[Split], rows: int) -> list[Split]:
+    return splits[: np.searchsorted(np.cumsum([len(test) for _, test in splits]), rows) + 1]
+
+
+class HierarchicalOPLSDA(OplsClassifier):
+    """An OPLS model for each block of features, and a top model of their predictive scores.
+
+    Parameters
+    ----------
+    blocks : mapping of names to features or globs, optional
+        They must not overlap. Columns in no block are ignored; by default all are one block.
+    covariates : names or positions, optional
+        Columns, such as age, that join the blocks' scores in the top model only.
+    n_orthogonal, top_n_orthogonal : int, optional
+        For each block and for the top; by default each is chosen by Q2. The top needs an orthogonal
+        component before a covariate can cancel anything in the blocks' scores.
+    cv, cutoff, subject, random_state
+        As in `OPLSDA`.
+
+    Attributes
+    ----------
+    q2_, q2_sd_ : float
+        With both levels refitted in every fold.
+    q2_top_only_ : float
+        The shortcut of cross-validating only the top, on scores that have seen every label. It is optimistic.
+    r2x_, r2y_ : float
+    verdict_ : str
+    n_orthogonal_ : dict
+        For each block, and for "top".
+    coef_, vip_ : Series
+        Each column's overall slope, beside `intercept_`; and each feature's VIP within its block.
+    scores_, loadings_ : DataFrame
+        Those of the top model.
+    """
+
+    def __init__(
+        self,
+        blocks: Groups = None,
+        *,
+        covariates: ColumnKeys = None,
+        n_orthogonal: int | None = None,
+        top_n_orthogonal: int | None = None,
+        cv: Any = None,
+        cutoff: float = 0.5,
+        subject: str | int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.blocks = blocks
+        self.covariates = covariates
+        self.n_orthogonal = n_orthogonal
+        self.top_n_orthogonal = top_n_orthogonal
+        self.cv = cv
+        self.cutoff = cutoff
+        self.subject = subject
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        frame, seed = self._read_training(X), seed_from(self.random_state)
+        roles = Roles.of(frame, None, self.subject)
+        covariates = find_columns(frame.columns, self.covariates, "covariates")
+        others = [name for name in roles.features if name not in covariates]
+        blocks = {
+            block: [others[at] for at in own] for block, own in feature_blocks(others, self.blocks).items()
+        }
+        used = [*(name for own in blocks.values() for name in own), *covariates]
+        cohort, self.classes_ = replace(roles, features=used).cohort(frame, y, None)
+        design, position = Design(cohort), {name: at for at, name in enumerate(used)}
+        recipe = HierarchyRecipe(
+            {block: design.columns_of([position[name] for name in own]) for block, own in blocks.items()},
+            design.columns_of([position[name] for name in covariates]),
+            Recipe(self.n_orthogonal),
+            Recipe(self.top_n_orthogonal),
+        )
+        x, labels, splits = (
+            design.prepared,
+            np.array(design.preparation.features.labels()),
+            self._splits(cohort.people, seed),
+        )
+        self._model = model = recipe.fit(x, cohort.people, seed)
+        recipe.check(model)
+        self._describe(recipe, design, splits, seed)
+        self.q2_top_only_, self.r2x_ = recipe.top_only_q2(model, x, cohort.people, splits), model.r2x
+        self.n_orthogonal_, parts = model.counts, component_names(model.top)
+        self.coef_ = pd.Series(model.slopes(len(labels)), labels)
+        self.intercept_ = float(model.predict(np.zeros((1, len(labels))))[0])
+        self.vip_ = pd.concat(
+            [pd.Series(model.lower[block].vip, labels[own]) for block, own in model.blocks.items()]
+        )
+        self.scores_ = pd.DataFrame(model.top.stacked("scores"), frame.index, parts)
+        self.loadings_ = pd.DataFrame(
+            model.top.stacked("loadings"), [*blocks, *labels[model.covariates]], parts
+        )
+        return self

@@ -1,0 +1,227 @@
+"""The panel search as scikit-learn estimators."""
+
+import warnings
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.utils.validation import check_is_fitted
+
+from evopanel._data.feature_groups import Groups
+from evopanel._data.splits import Split
+from evopanel._models.panel import PanelModel
+from evopanel._parallel.jobs import job
+from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.pipeline import Preparation
+from evopanel._search.costs import Costs
+from evopanel._search.estimator_fitness import EstimatorFitness
+from evopanel._search.search import SETTINGS, PanelSearch
+from evopanel._sklearn.base import PanelSelector, Roles, TableClassifier, TableEstimator
+from evopanel._utils.arguments import ColumnKeys, Floats, listing, whole_number
+from evopanel._utils.seeds import Seed, seed_from
+
+
+@dataclass(repr=False, eq=False)
+class _PanelEstimator(TableEstimator):
+    method: str = "consensus"
+    _: KW_ONLY
+    max_features: int | None = None
+    feature_penalty: float | None = None
+    n_runs: int | None = None
+    cv: Any = None
+    adjust: ColumnKeys = None
+    reference: Any = None
+    subject: str | int | None = None
+    always: ColumnKeys = None
+    costs: Any = None
+    groups: Groups = None
+    budget: float | None = None
+    random_state: Seed = None
+    n_jobs: int | None = None
+    progress: bool = True
+    rho: float | None = None
+    population_size: int | None = None
+    n_generations: int | None = None
+    tournament_size: int | None = None
+    crossover_rate: float | None = None
+    mutation_rate: float | None = None
+    n_elites: int | None = None
+    start_density: float | None = None
+    patience: int | None = None
+    clip: float | None = None
+
+    def _search(
+        self, X: Any, y: Any, estimator: Any = None, scoring: Any = None
+    ) -> tuple[Design, list[int], NDArray[Any]]:
+        """Sets the attributes that describe the search. Returns its rows, its panel and the classes."""
+        frame = self._read_training(X)
+        cohort, classes = Roles.of(frame, self.adjust, self.subject, self.always).cohort(
+            frame, y, self.reference
+        )
+        self._people, self._seed, names = cohort.people, seed_from(self.random_state), cohort.features.names
+        costs = Costs.of(self.costs, self.groups, self.budget, frame.columns, cohort)
+        is_custom = estimator is not None or scoring is not None
+        fitness = EstimatorFitness.of(estimator, scoring, classes, self._seed) if is_custom else None
+        search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS}, costs, fitness)
+        design = search.design(cohort)
+        with job(self.n_jobs, "Searching", search.steps(design), self.progress) as work:
+            selection = search.select(design, self._seed, work)
+        if separating := [names[at] for at in cohort.separating_features()]:
+            message = (
+                f"{listing(separating)} alone separates the classes perfectly. Does it give the outcome away?"
+            )
+            warnings.warn(message, stacklevel=3)
+        self._plan, runs = selection.plan, selection.runs
+        self.panel_ = [names[at] for at in selection.panel]
+        self.support_ = frame.columns.isin(self.panel_)
+        self.frequencies_ = pd.Series(runs.frequencies(len(names)), names).reindex(
+            frame.columns, fill_value=0.0
+        )
+        self.runs_ = runs.table(names)
+        self.history_ = runs.history_table()
+        if costs:
+            self.cost_, self.runs_["cost"] = costs.total(selection.panel), list(map(costs.total, runs.panels))
+        return design, sorted(selection.panel), classes
+
+    def get_splits(self, run: int = 0) -> list[Split]:
+        """The (train, test) rows on which one run scored its panels."""
+        check_is_fitted(self)
+        return self._plan.splits(self._people, self._seed, whole_number("run", run, 0, len(self.runs_) - 1))
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class GeneticSelector(PanelSelector, _PanelEstimator):
+    """Select a small panel with genetic searches over cross-validated logistic AUC.
+
+    The scores in `runs_` are the search's own, and optimistic. For an AUC to report, cross-validate the
+    whole pipeline, or use `Study.find_panel`.
+
+    Parameters
+    ----------
+    method : {"consensus", "best", "published", "exact"}
+        "consensus" distils many short searches on subsamples of people into the panel that predicts best.
+        "published" is the search of Johnson et al. (2014), and gives the fittest panel of its runs.
+        "best" is a far stronger search for the fittest panel. "exact" scores every panel, and refuses
+        past 100 million of them.
+    max_features : int, optional
+        A categorical feature counts as one, and those in `always` do not count. It defaults to 6 for
+        "consensus", which fills it unless given an `estimator`. The others have none by default.
+    feature_penalty : float, default 0.005
+        The AUC that a feature must add to earn its place in a run.
+    n_runs : int, optional
+        The number of independent searches; for "exact", the number of top panels to keep.
+    cv : int, splitter or list of (train, test), optional
+        The folds on which panels are scored. By default there are five stratified folds, drawn five
+        times except for "consensus". The runs of "best" share them. An int means what it does in
+        scikit-learn.
+    adjust : name, position or list of them, optional
+        Nuisance columns of X. They are regressed out in each fold, and are never candidates.
+    reference : label or list of labels, optional
+        The healthy group in y, on which the correction is fitted. It may be a third label, which is then
+        never classified. It defaults to 0 only when y is 0/1 or boolean.
+    subject : name or position, optional
+        A column of X with each row's person. A person's rows stay together in folds and subsamples.
+    always : name, position or list of them, optional
+        Features that are in every panel.
+    costs : mapping, optional
+        The cost of each test. A key is a column, a glob, a tuple of them, or a name in `groups`; it is paid
+        for once, however many of its features are chosen. A feature under several keys needs them all.
+    groups : mapping of names to features or globs, optional
+        Names for the tests in `costs` that yield several features.
+    budget : float, optional
+        The most that a panel may cost, with its `always` features.
+    estimator, scoring : optional
+        Any scikit-learn estimator and scorer, in place of logistic regression and "roc_auc". The estimator
+        gets the columns that `transform` would give, prepared within each fold. "consensus" then keeps
+        the most frequent features.
+    random_state : int, optional
+        One seed gives one result for any number of threads and any vector instructions.
+    n_jobs : int, optional
+        Threads; all usable cores by default.
+    progress : bool, default True
+        Whether long work shows a bar on standard error.
+    rho : float, optional
+        The paper's form of the penalty: `feature_penalty` times the number of candidates.
+    population_size, n_generations, tournament_size, crossover_rate, mutation_rate, n_elites, start_density
+        Settings of the genetic algorithm. The defaults depend on `method`; see docs/search.md.
+    patience : int, optional
+        For "best": the generations without a gain before local search, whose depth also grows with it.
+    clip : float, optional
+        The share of each tail of a corrected feature that is pulled in for the search and for the model
+        of `PanelClassifier`: 0.025 for "consensus" and 0 for the others. `transform` does not clip.
+
+    Attributes
+    ----------
+    panel_ : list of str
+        The chosen features, the most useful first.
+    support_ : array of bool
+    frequencies_ : Series
+        The share of runs whose panel holds each column of X. For "consensus" this is the feature's
+        stability across subsamples.
+    cost_ : float
+        With `costs`, that of the panel.
+    runs_ : DataFrame
+        Each run's `features`, `size`, `search_score` and `fitness`.
+    history_ : DataFrame
+        The best genome and the mean fitness of each generation of each run.
+
+    Examples
+    --------
+    >>> from evopanel.datasets import load_csf
+    >>> X = load_csf()
+    >>> y = X.pop("Class")
+    >>> selector = GeneticSelector(max_features=1, adjust="age", reference="Control", random_state=0)
+    >>> selector.fit(X, y).panel_
+    ['tau']
+    """
+
+    estimator: Any = None
+    scoring: Any = None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        design, panel, _ = self._search(X, y, self.estimator, self.scoring)
+        cohort = design.cohort
+        self._preparation = Preparation.learn(
+            cohort.features.select(panel), cohort.nuisances, cohort.people.reference
+        )
+        return self
+
+
+class PanelClassifier(TableClassifier, _PanelEstimator):
+    """The search of `GeneticSelector`, and a logistic model of its panel.
+
+    It has the same parameters, except `estimator` and `scoring`.
+
+    The model is the maximum-likelihood one, or Firth's where the panel separates the classes.
+
+    Attributes
+    ----------
+    classes_ : array
+        The two labels in sorted order. A third label that is only the `reference` is not among them.
+    coefficients_ : DataFrame
+        Slopes, odds ratios and Wald tests for ``classes_[1]``. They are fitted after selection, so the
+        intervals and p-values are optimistic.
+    equation_ : str
+    separated_ : bool
+        Whether Firth's estimate was needed.
+    panel_, support_, frequencies_, runs_, history_
+        As in `GeneticSelector`.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        design, panel, self.classes_ = self._search(X, y)
+        self._model = model = PanelModel.fit(design, panel)
+        self.coefficients_, self.equation_, self.separated_ = model.table(), model.equation(), model.firth
+        self._preparation = model.preparation
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log odds of ``classes_[1]``."""
+        features, nuisances = self._encoded(X)
+        return self._model.linear(features, nuisances)
+
+    def predict_proba(self, X: Any) -> Floats:
+        return expit(np.outer(self.decision_function(X), [-1, 1]))

@@ -1,0 +1,46 @@
+"""The folds of Johnson et al. (2014), as a scikit-learn splitter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import column_or_1d
+
+from evopanel._data.people import people_from_labels
+from evopanel._data.splits import Dealing, Plan
+from evopanel._utils.arguments import Integers, whole_number
+from evopanel._utils.seeds import Seed, seed_from
+
+
+@dataclass
+class EqualFolds:
+    """Repeated stratified folds of exactly equal size.
+
+    Each repeat cuts each class into `n_splits` equal parts. The few people left over are drawn at
+    random, and take no part in that repeat. Rows that share a value of `groups` stay together.
+
+    Examples
+    --------
+    >>> y = [0] * 11 + [1] * 7
+    >>> {(len(train), len(test)) for train, test in EqualFolds(random_state=0).split(y, y)}
+    {(12, 3)}
+    """
+
+    n_splits: int = 5
+    n_repeats: int = 5
+    random_state: Seed = None
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits * self.n_repeats
+
+    def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[tuple[Integers, Integers]]:
+        people, _ = people_from_labels(column_or_1d(y), None, None if groups is None else np.asarray(groups))
+        folds, repeats = (
+            whole_number("n_splits", self.n_splits, 2),
+            whole_number("n_repeats", self.n_repeats, 1),
+        )
+        for train, test in Plan(Dealing(folds, repeats, equal=True)).splits(
+            people, seed_from(self.random_state)
+        ):
+            yield train.astype(np.intp), test.astype(np.intp)

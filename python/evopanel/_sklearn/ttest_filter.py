@@ -1,0 +1,68 @@
+"""The t-test filter as a scikit-learn selector."""
+
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from evopanel._data.cohort import Cohort
+from evopanel._data.people import people_from_labels, reference_rows
+from evopanel._data.variables import Variables
+from evopanel._models.prefilter import Prefilter
+from evopanel._sklearn.base import TableEstimator, read_y
+from evopanel._utils.arguments import ColumnKeys, Flags
+from evopanel._utils.frames import find_columns
+
+
+class TTestFilter(SelectorMixin, TableEstimator):
+    """Keep the features that differ between the classes and are seldom missing. Values pass unchanged.
+
+    Parameters
+    ----------
+    p_threshold : float, default 0.01
+        For Student's t-test, or the chi-square test for a categorical feature.
+    max_missing : float, default 0.1
+        The largest share of gaps.
+    keep : name, position or list of them, optional
+        Columns that pass untested, such as the nuisances that a later step needs.
+    reference : label, optional
+        A third label in y, whose rows are ignored.
+
+    Attributes
+    ----------
+    support_ : array of bool
+    pvalues_ : Series
+    """
+
+    def __init__(
+        self,
+        p_threshold: float = 0.01,
+        *,
+        max_missing: float = 0.1,
+        keep: ColumnKeys = None,
+        reference: Any = None,
+    ) -> None:
+        self.p_threshold = p_threshold
+        self.max_missing = max_missing
+        self.keep = keep
+        self.reference = reference
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        frame = self._read_training(X)
+        labels, kept = read_y(y, frame), frame.columns.isin(find_columns(frame.columns, self.keep, "keep"))
+        people, _ = people_from_labels(
+            labels, None if self.reference is None else reference_rows(labels, self.reference), None
+        )
+        cohort = Cohort(Variables.of(frame.loc[:, ~kept]), Variables.of(frame[[]]), people)
+        passed, p = Prefilter(self.p_threshold, self.max_missing).apply(cohort)
+        kept[~kept] = passed
+        self.pvalues_, self.support_ = pd.Series(p, cohort.features.names), kept
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return self.support_

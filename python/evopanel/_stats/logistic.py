@@ -1,0 +1,55 @@
+"""One logistic regression in 64 bits: maximum likelihood, or Firth's estimate where that does not exist."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from evopanel import _core
+from evopanel._utils.arguments import Flags, Floats, Integers
+
+
+@dataclass(frozen=True)
+class Logistic:
+    coefficients: Floats
+    """The intercept, then the slopes. An aliased column has slope 0 and a standard error of NaN."""
+    standard_errors: Floats
+    deviance: float
+    separated: bool
+
+    @classmethod
+    def fit(cls, columns: Floats, is_case: Flags, ridge: float = 0.0) -> Self:
+        """Under separation the deviance is right, and the coefficients mean nothing."""
+        return cls(*_core.fit_logistic(np.asfortranarray(columns), is_case, ridge))
+
+    @classmethod
+    def firth(cls, columns: Floats, is_case: Flags) -> Self:
+        return cls(*_core.fit_logistic(np.asfortranarray(columns), is_case, None)[:3], separated=True)
+
+    @classmethod
+    def finite(cls, columns: Floats, is_case: Flags) -> Self:
+        plain = cls.fit(columns, is_case)
+        return cls.firth(columns, is_case) if plain.separated else plain
+
+    @property
+    def estimated(self) -> Flags:
+        """The coefficients that are not aliased."""
+        return np.isfinite(self.standard_errors)
+
+    @property
+    def aic(self) -> float:
+        return self.deviance + 2 * int(self.estimated.sum())
+
+    def clustered_errors(self, columns: Floats, is_case: Flags, subjects: Integers) -> Floats:
+        """Sandwich standard errors, which allow for several rows from one person."""
+        kept = self.estimated
+        design = np.c_[np.ones(len(columns)), columns]
+        chances = expit(design @ self.coefficients)
+        design = design[:, kept]
+        by_person = np.zeros((subjects.max() + 1, design.shape[1]))
+        np.add.at(by_person, subjects, design * (is_case - chances)[:, None])
+        influence = np.linalg.solve(design.T * (chances * (1 - chances)) @ design, by_person.T)
+        errors, people = self.standard_errors.copy(), len(np.unique(subjects))
+        errors[kept] = np.sqrt((influence**2).sum(axis=1) * people / (people - 1))
+        return errors

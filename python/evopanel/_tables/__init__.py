@@ -1,1 +1,0 @@
-"""Tables in: files and frames as pandas DataFrames."""

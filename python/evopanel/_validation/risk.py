@@ -1,0 +1,119 @@
+"""What predictions are worth: the ROC curve, calibration, net benefit, and the rates at a cut-off."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from evopanel._stats.intervals import wilson
+from evopanel._stats.logistic import Logistic
+from evopanel._utils.arguments import Flags, Floats
+from evopanel._validation.evaluator import HeldOut
+
+
+def roc_table(scores: Floats, is_case: Flags) -> pd.DataFrame:
+    # Imported late, so that `predict` starts without scikit-learn.
+    from sklearn.metrics import roc_curve
+
+    false_alarms, sensitivity, thresholds = roc_curve(is_case, scores)
+    kept = np.unique(np.linspace(0, len(thresholds) - 1, 1000).round().astype(int))
+    columns = {"threshold": thresholds, "sensitivity": sensitivity, "specificity": 1 - false_alarms}
+    return pd.DataFrame(columns).iloc[kept].reset_index(drop=True).rename_axis("point")
+
+
+def _share(hits: Flags, among: Flags, held_out: HeldOut) -> dict[str, float]:
+    """The share of some entries that are hits, with Wilson's interval for the people behind them."""
+    if not among.any():
+        return {"value": np.nan, "low": np.nan, "high": np.nan, "people": 0.0}
+    people = held_out.headcount(among)
+    return vars(wilson(float(hits[among].mean()), people)) | {"people": people}
+
+
+def calibration_table(log_odds: Floats, held_out: HeldOut) -> pd.DataFrame:
+    """Predicted against observed risk, in up to ten bands of about 20 rows or more."""
+    repeats = held_out.repeats.max() + 1
+    edges = np.quantile(
+        log_odds, np.linspace(0, 1, np.clip(len(log_odds) // (20 * repeats), 2, 10) + 1)[1:-1]
+    )
+    bands, rows = np.searchsorted(edges, log_odds), []
+    for band in np.unique(bands):
+        among = bands == band
+        observed, low, high, _ = _share(held_out.is_case, among, held_out).values()
+        rows.append((expit(log_odds[among]).mean(), observed, low, high, among.sum() / repeats))
+    index = pd.RangeIndex(1, len(rows) + 1, name="band")
+    return pd.DataFrame(rows, index, ["predicted", "observed", "low", "high", "rows"])
+
+
+def decision_table(log_odds: Floats, is_case: Flags) -> pd.DataFrame:
+    """Vickers and Elkin's net benefit: true positives less false ones, weighted by the threshold's odds."""
+    thresholds, risks = np.arange(1, 100) / 100, expit(log_odds)
+    odds = thresholds / (1 - thresholds)
+    true, false = (
+        (rows.sum() - np.searchsorted(np.sort(risks[rows]), thresholds)) / len(risks)
+        for rows in (is_case, ~is_case)
+    )
+    columns = {"net_benefit": true - odds * false, "treat_all": is_case.mean() - odds * (~is_case).mean()}
+    return pd.DataFrame(columns, pd.Index(thresholds, name="threshold"))
+
+
+def _denominators(called: Flags, is_case: Flags) -> dict[str, Flags]:
+    return {"sensitivity": is_case, "specificity": ~is_case, "ppv": called, "npv": ~called}
+
+
+def rates(called: Flags, is_case: Flags) -> dict[str, float]:
+    """The shares of right calls. One whose denominator is empty is NaN."""
+    return {
+        name: float((called == is_case)[rows].mean()) if rows.any() else np.nan
+        for name, rows in _denominators(called, is_case).items()
+    }
+
+
+def rate_table(called: Flags, held_out: HeldOut) -> pd.DataFrame:
+    """The rates with their 95% intervals, for a fixed model."""
+    right, among = called == held_out.is_case, _denominators(called, held_out.is_case)
+    table = {name: _share(right, rows, held_out) for name, rows in among.items()}
+    return pd.DataFrame.from_dict(table, orient="index").rename_axis("measure")
+
+
+def allowing_for_cutoffs(
+    table: pd.DataFrame, log_odds: Floats, cutoffs: Floats, is_case: Flags
+) -> pd.DataFrame:
+    """Widens sensitivity and specificity, which the choice of a cut-off trades against each other.
+
+    The binomial variance is doubled for the refitting, as at most for the AUC. To it is added the variance
+    of the rate over the folds' `cutoffs`, since the final model's cut-off is one more such draw.
+    """
+    table = table.copy()
+    for name, rows in {"sensitivity": is_case, "specificity": ~is_case}.items():
+        value, people = table["value"][name], table["people"][name]
+        spread = (np.searchsorted(np.sort(log_odds[rows]), cutoffs) / rows.sum()).var(ddof=1)
+        binomial = max(value * (1 - value), 1 / people) / people
+        wider = wilson(value, people / (2 + spread / binomial))
+        table.loc[name, ["low", "high"]] = [wider.low, wider.high]
+    return table
+
+
+def performance(log_odds: Floats, called: Flags, is_case: Flags) -> pd.Series:
+    """The rates, the Brier score beside that of the prevalence alone, and the calibration."""
+    probabilities, prevalence = expit(log_odds), is_case.mean()
+    line = Logistic.finite(log_odds[:, None], is_case)
+    measures = {
+        "prevalence": prevalence,
+        "mean_probability": probabilities.mean(),
+        "brier": ((probabilities - is_case) ** 2).mean(),
+        "brier_of_prevalence": prevalence * (1 - prevalence),
+        "calibration_slope": line.coefficients[1],
+    }
+    return pd.Series(rates(called, is_case) | measures, name="value").rename_axis("measure")
+
+
+def risk_tables(log_odds: Floats, called: Flags, held_out: HeldOut) -> dict[str, Any]:
+    """Everything that is measured of predicted probabilities, under the names that results give it."""
+    return {
+        "performance": performance(log_odds, called, held_out.is_case),
+        "rates": rate_table(called, held_out),
+        "calibration": calibration_table(log_odds, held_out),
+        "roc": roc_table(expit(log_odds), held_out.is_case),
+        "decision_curve": decision_table(log_odds, held_out.is_case),
+    }
