@@ -31,6 +31,7 @@ nav:
       - clusters.md
   - Reference:
       - search.md
+      - risks.md
       - papers.md
       - api.md
       - measurements.md

@@ -60,6 +60,9 @@ def coverage_trial(people: int, seed: int, **settings: object) -> dict:
     new = result.model.validate(table(*cohorts.simulated(rng, 20_000, effects, share)))
     truth, auc, rates = new.auc.value, result.auc, result.rates
     held = new.rates["value"].between(rates["low"], rates["high"]).add_suffix("_covered").to_dict()
+    measures = result.calibration_measures
+    for name, true in new.calibration_measures["value"].items():
+        held[f"{name}_covered"] = measures["low"][name] <= true <= measures["high"][name]
     found = {"true_auc": truth, "error": auc.value - truth, "width": auc.high - auc.low}
     return {"signal": signal, **found, "covered": auc.low <= truth <= auc.high, **held}
 

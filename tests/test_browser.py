@@ -88,6 +88,7 @@ def calculate(page, model, person):
 def test_the_calculator_agrees_with_predict(show):
     model, page, people = reported.result("panel").model, show(reported.files("panel")), reported.table()
     changes = [{}] * 20 + [{name: np.nan} for name in model.panel + model.adjust]
+    changes += [dict.fromkeys(model.panel[start::3], np.nan) for start in range(3)]
     changes += [dict.fromkeys(model.panel, np.nan), {"$a_1$": 777}, {reported.AGE: 777}]
     for name in ("$a_1$", "_hidden", reported.AGE):
         edges = np.ravel(model._contents.ranges[name].accepted)
@@ -104,6 +105,7 @@ def test_the_calculator_agrees_with_predict(show):
             assert [name for name in model.panel if f"{name} is missing" in notes] == [
                 name for name in expected["imputed"].split("; ") if name
             ]
+            assert notes.count("Caution:") == expected["caution"].count("beyond")
         outcomes.append(np.isnan(risk))
     assert 15 < sum(outcomes) < len(outcomes) - 30
 
@@ -118,3 +120,8 @@ def test_typing_gives_a_risk_and_a_decimal_comma_gives_none(show, clinic):
     page.get_by_label(result.panel[0], exact=True).fill("15,5")
     assert page.inner_text("#risk") == "No risk yet"
     assert "must be a plain number" in page.inner_text("#notes")
+
+
+def test_the_calculator_of_a_model_without_signal_says_so(show, clinic):
+    result = quick(clinic.drop(columns=["a", "b"]))
+    assert "found no signal" in calculate(show(result._files()), result.model, clinic.iloc[0])[1]

@@ -195,3 +195,30 @@ def test_ctrl_c_inside_an_outer_fold_exits_130_with_no_result(evopanel, tmp_path
     assert process.returncode == 130
     assert not out
     assert not (tmp_path / "out").exists()
+
+
+def test_the_settings_of_version_0_1_run_and_say_that_numbers_will_differ(evopanel, tmp_path):
+    evopanel(f"run {STUDY} {QUICK} -o out")
+    path = tmp_path / "out/settings.toml"
+    old = path.read_text().replace("include_nuisances = true\n", "")
+    path.write_text(old.replace(f'evopanel = "{ep.__version__}"', 'evopanel = "0.1.0"'))
+    for data in ([], ["clinic.csv"]):
+        done = subprocess.run([*COMMAND, "run", *data, "--settings", path], capture_output=True, text=True)
+        assert "Matched AUC" in done.stdout
+        assert "the numbers will differ" in done.stderr
+
+
+def test_the_nuisances_can_be_kept_out_of_the_risk(evopanel, tmp_path):
+    evopanel(f"run {STUDY} {QUICK} --no-include-nuisances -o out")
+    evopanel("run --settings out/settings.toml -o again")
+    assert "age" not in ep.load("again/model.json").coefficients.index
+
+
+def test_predictions_of_version_0_1_are_overwritten_and_annotated_ones_are_not(evopanel, tmp_path):
+    evopanel(f"run {STUDY} {QUICK} -o out")
+    (tmp_path / "old.csv").write_text("probability,predicted,imputed,reason\n0.5,AD,,\n")
+    evopanel("predict out/model.json clinic.csv -o old.csv")
+    pd.read_csv("old.csv").assign(notes="seen").to_csv("old.csv", index=False)
+    with pytest.raises(SystemExit):
+        evopanel("predict out/model.json clinic.csv -o old.csv")
+    assert "notes" in pd.read_csv("old.csv")

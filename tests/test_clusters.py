@@ -75,15 +75,16 @@ def test_the_table_reaches_each_worker_once_and_each_task_gets_one_thread(client
 
 
 def test_a_killed_worker_changes_nothing(clinic, client, tmp_path, monkeypatch):
-    expected, original, mark = quick(clinic, adjust="age"), panel._panel_and_rivals, tmp_path / "killed"
+    expected, mark = quick(clinic, adjust="age"), tmp_path / "killed"
 
-    def dies_once(*arguments):
-        if not mark.exists():
-            mark.touch()
-            os._exit(1)
-        return original(*arguments)
+    class DiesOnce(panel._Procedure):
+        def panel_and_rivals(self, *arguments):
+            if not mark.exists():
+                mark.touch()
+                os._exit(1)
+            return super().panel_and_rivals(*arguments)
 
-    monkeypatch.setattr(panel, "_panel_and_rivals", dies_once)
+    monkeypatch.setattr(panel, "_Procedure", DiesOnce)
     with parallel_config(backend="dask"):
         assert_same(quick(clinic, {"progress": False}, adjust="age"), expected)
     assert mark.exists()

@@ -1,14 +1,12 @@
 """Small seeded forms of the simulations in benches/, and checks that nothing leaks."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
 import simulations
 from studies import QUICK, quick, study
 
-from evopanel._analyses.panel.run import _panel_and_rivals
+from evopanel._analyses.panel.run import _Procedure
 from evopanel._parallel.jobs import Job
 from evopanel._search.search import PanelSearch
 from evopanel._validation.evaluator import Evaluation, Learned, OuterFolds
@@ -56,7 +54,7 @@ def test_groups_that_barely_overlap_get_no_verdict(clinic):
 def test_nothing_learned_in_a_fold_depends_on_its_test_rows(clinic):
     clinic.loc[::7, "a"] = np.nan
     cohort = study(clinic, adjust=["age", "sex"])._intake.cohort
-    procedure = partial(_panel_and_rivals, PanelSearch.of("consensus", {"n_runs": 4}), [])
+    procedure = _Procedure(PanelSearch.of("consensus", {"n_runs": 4}), True, []).panel_and_rivals
     evaluation = Evaluation(cohort, procedure, OuterFolds(5, 1), seed=0)
     before, panel = evaluation.tasks[0](Job(1))
     changed = evaluation.splits[0][1][1:]

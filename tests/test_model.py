@@ -88,12 +88,52 @@ def test_a_bad_cell_costs_only_its_own_row(model, clinic, column, value):
     pd.testing.assert_frame_equal(table.drop(3), expected.drop(3))
 
 
-def test_a_gap_is_imputed_and_said_to_be(model, clinic):
+def test_a_gap_is_filled_and_said_to_be(model, clinic):
     table = model.predict(clinic[:1].assign(a=-1))
     assert table["imputed"][0] == "a"
-    assert (
-        table["probability"][0] == model.predict(clinic[:1].assign(a=clinic["a"].median()))["probability"][0]
-    )
+    assert table["probability"][0] == model.predict(clinic[:1].assign(a=np.nan))["probability"][0]
+    assert 0 < table["probability"][0] < 1
+
+
+def test_a_long_tailed_column_in_other_units_is_refused_whole(shared):
+    liver = pd.read_csv(shared / "pbc_liver.csv")
+    ranges = Range.of(liver["bili"].to_numpy())
+    for factor in (17.1, 10, 1 / 17.1):
+        assert ranges.refuses(factor * liver["bili"].to_numpy()).all()
+    for _, group in liver.groupby("status"):
+        assert not ranges.refuses(group["bili"].to_numpy()).any()
+
+
+def test_an_older_cohort_is_cautioned_and_not_refused(model, clinic):
+    table = model.predict(clinic.assign(age=clinic["age"] + 12))
+    assert table["probability"].notna().all()
+    is_beyond = clinic["age"] + 12 > clinic["age"].max()
+    assert (table["caution"].str.contains("'age' is .*beyond") == is_beyond).all()
+    assert (model.predict(clinic)["caution"] == "").all()
+    assert f"age in {is_beyond.sum()}" in repr(model.validate(clinic.assign(age=clinic["age"] + 12)))
+
+
+def test_whole_columns_are_judged_by_how_far_they_have_moved():
+    rng = np.random.default_rng(0)
+    ages, weights = Range.of(rng.uniform(66, 75, 200)), Range.of(rng.normal(75, 15, 200))
+    assert not ages.refuses(rng.uniform(74, 80, 50)).any()
+    assert weights.refuses(2.2 * rng.normal(75, 15, 50)).all()
+    rare = 1.0 * (np.arange(200) % 12 == 0)
+    assert Range.of(rare).refuses(rare + 1).all()
+    mostly_zero = rng.exponential(size=200) * (rng.random(200) < 0.4)
+    assert Range.of(mostly_zero).refuses(17 * mostly_zero).all()
+
+
+def test_healthy_people_in_other_units_get_a_caution(clinic):
+    clinic["a"] = np.exp(-1.5 * (clinic["a"] - clinic["a"].median()))
+    healthy = clinic[clinic["a"] < 1].assign(a=lambda own: 17 * own["a"])
+    table = quick(clinic).model.predict(healthy)
+    assert table["caution"].str.contains("median of 'a' .* check its units").all()
+
+
+def test_a_model_without_signal_cautions_everyone(clinic, tmp_path):
+    quick(clinic.drop(columns=["a", "b"])).save(tmp_path)
+    assert ep.load(tmp_path / "model.json").predict(clinic)["caution"].str.contains("no signal").all()
 
 
 @pytest.mark.parametrize("kind", ["normal", "lognormal", "exponential", "uniform", "poisson"])
@@ -138,11 +178,23 @@ def test_validation_stops_for_repeated_visits_and_names_refusals(model, clinic):
     )
 
 
-@pytest.mark.parametrize(("name", "output"), [("format_1", "probability"), ("format_1_opls", "score")])
-def test_a_stored_file_gives_its_recorded_output(name, output):
-    stem = Path(__file__).parent / "models" / name
-    rows = pd.read_csv(f"{stem}.csv")
-    np.testing.assert_allclose(ep.load(f"{stem}.json").predict(rows)[output], rows["expected"], rtol=1e-10)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("models/*.json")), ids=lambda path: path.stem
+)
+def test_a_stored_file_gives_its_recorded_output_and_again_once_saved(path, tmp_path):
+    rows, model = pd.read_csv(path.with_suffix(".csv")), ep.load(path)
+    output = "score" if "opls" in path.stem else "probability"
+    np.testing.assert_allclose(model.predict(rows)[output], rows["expected"], rtol=1e-10)
+    model.save(tmp_path / "again.json")
+    again = ep.load(tmp_path / "again.json")
+    pd.testing.assert_frame_equal(again.predict(rows), model.predict(rows), check_exact=True)
+    pd.testing.assert_frame_equal(again.coefficients, model.coefficients, check_exact=True)
+
+
+def test_a_format_1_file_keeps_its_standard_errors():
+    path = Path(__file__).parent / "models" / "format_1.json"
+    errors = [term["standard_error"] for term in json.loads(path.read_text())["terms"]]
+    assert ep.load(path).coefficients["standard_error"][1:].tolist() == errors
 
 
 def test_validation_reports_the_predictions_auc_and_calibration(model, clinic):
@@ -154,7 +206,7 @@ def test_validation_reports_the_predictions_auc_and_calibration(model, clinic):
     assert (
         model.validate(outside.assign(dx=ill.astype(int)), outcome="dx", case=1, control=0).auc == result.auc
     )
-    assert model.validate(clinic).performance["calibration_slope"] == pytest.approx(1)
+    assert model.validate(clinic).performance["calibration_intercept"] == pytest.approx(0, abs=1e-6)
     with pytest.raises(ValueError, match="40 usable rows of AD and 0 of Control"):
         model.validate(outside[ill])
 
@@ -172,7 +224,7 @@ def test_the_file_holds_no_rows(clinic, tmp_path):
         (lambda text: "[]", "not an evopanel model"),
         (lambda text: text.replace('"cutoff": 0.', '"cutoff": 0.1'), "damaged or has been edited"),
         (lambda text: text.replace('"terms"', '"trems"'), "damaged or has been edited"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(saved, damage, message):

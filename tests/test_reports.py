@@ -101,7 +101,7 @@ def test_the_methods_follow_the_settings(clinic):
         "seed 7.",
     ):
         assert phrase in other
-    assert not re.search("winsorised|subsample", other)
+    assert not re.search("winsorised|Each run saw|imitate", other)
 
 
 def test_the_methods_count_only_the_features_in_a_group(clinic):

@@ -5,14 +5,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, ndtr
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 from studies import quick
 
 import evopanel as ep
 from evopanel import _core
 from evopanel._data.people import People
-from evopanel._search.baselines import ridge_slopes
+from evopanel._models.wald import WaldModel
+from evopanel._preprocessing.design import Design
+from evopanel._sklearn.base import Roles
 from evopanel._stats.intervals import wilson
 from evopanel._stats.logistic import Logistic
 from evopanel._stats.tests import Summary, chi_square, paired_t_test, summarise, t_test
@@ -26,23 +28,26 @@ def ill(csf):
     return (csf["Class"] == "Impaired").to_numpy()
 
 
-def classifier_of(X, y):
-    """A model of all the columns."""
-    return ep.PanelClassifier(max_features=X.shape[1], n_runs=1, n_generations=0, clip=0, cv=2).fit(X, y)
+def wald_model(X, y, adjust=None, subject=None):
+    """The paper's model of all the columns."""
+    cohort, _ = Roles.of(X, adjust, subject).cohort(X, y, None)
+    return WaldModel.by_maximum_likelihood(Design(cohort), range(len(cohort.features.names)))
 
 
 def test_maximum_likelihood_matches_glm(csf, ill, reference):
     for expected in reference("logistic")["fits"]:
         X = csf[expected["columns"]]
-        model = classifier_of(X, ill)
-        table = model.coefficients_.loc[["(intercept)", *X.columns]]
+        model = wald_model(X, ill)
+        table = model.table().loc[["(intercept)", *X.columns]]
         assert_allclose(table["coefficient"], expected["coef"], rtol=1e-6)
         assert_allclose(table["standard_error"], expected["se"], rtol=1e-6)
         assert_allclose(table["p"], expected["p"], rtol=1e-5)
-        assert_allclose(model.predict_proba(X[:10])[:, 1], expected["prob_rows_0_to_9"], rtol=1e-6)
+        assert_allclose(
+            model.output(X[:10].to_numpy(float), np.zeros((10, 0))), expected["prob_rows_0_to_9"], rtol=1e-6
+        )
         fit = Logistic.fit(X.to_numpy(float), ill)
         assert_allclose([fit.deviance, fit.aic], [expected["deviance"], expected["aic"]], rtol=1e-8)
-        assert not model.separated_
+        assert not model.firth
 
 
 def test_separation_is_flagged_and_firth_matches_brglm2(csf, ill, reference):
@@ -62,23 +67,23 @@ def test_separation_is_flagged_and_firth_matches_brglm2(csf, ill, reference):
 
 
 def test_firths_odds_ratio_under_quasi_separation():
-    model = classifier_of(pd.DataFrame({"x": [0, 0, 0, 0, 1, 1]}), [0, 1, 0, 1, 1, 1])
-    assert model.separated_
-    assert model.coefficients_.loc["x", "odds_ratio"] == pytest.approx(5)
+    model = wald_model(pd.DataFrame({"x": [0, 0, 0, 0, 1, 1]}), [0, 1, 0, 1, 1, 1])
+    assert model.firth
+    assert model.table().loc["x", "odds_ratio"] == pytest.approx(5)
 
 
 def test_correction_does_not_hide_a_level_that_only_controls_have(csf, ill):
     X = csf[["Genotype", "tau", "Cystatin_C", "age", "male"]]
-    model = ep.PanelClassifier(n_runs=1, adjust=["age", "male"], random_state=0).fit(X, ill)
-    assert model.separated_
-    assert model.coefficients_.loc["Genotype = E2E2", "p"] > 0.5
+    model = wald_model(X, ill, adjust=["age", "male"])
+    assert model.firth
+    assert model.table().loc["Genotype = E2E2", "p"] > 0.5
 
 
 def test_one_second_visit_does_not_make_a_rare_finding_significant(d0):
     X, y = d0
     X = X[["a"]].assign(rare=X.index.isin(np.flatnonzero(y)[:3]), id=X.index)
     p_values = [
-        ep.PanelClassifier(n_runs=1, subject="id").fit(X.iloc[rows], y[rows]).coefficients_.loc["rare", "p"]
+        wald_model(X.iloc[rows], y[rows], subject="id").table().loc["rare", "p"]
         for rows in ([*range(60)], [*range(60), 59])
     ]
     assert p_values[1] == pytest.approx(p_values[0], abs=0.05)
@@ -219,32 +224,6 @@ def test_t_and_chi_square_match_r(csf, ill, reference):
             groups = list(map(Summary, case["mean"], case["sd"], case["n"]))
             for name in ("student", "welch"):
                 assert t_test(*groups, welch=name == "welch")[1] == pytest.approx(case[f"{name}_p"], rel=1e-8)
-
-
-def test_the_printed_equation_is_the_model(clinic):
-    X, y = clinic.drop(columns="diagnosis"), clinic["diagnosis"] == "AD"
-    model = ep.PanelClassifier(max_features=2, always="site", adjust=["age", "sex"], random_state=0).fit(X, y)
-    for row in (X["a"].idxmin(), 0, 1):
-        text, values = model.equation_, {}
-        for name, value in X.loc[row].items():
-            levels = X[name].unique() if isinstance(value, str) else []
-            for term, number in (
-                {f"{name} = {one}": int(one == value) for one in levels} or {name: value}
-            ).items():
-                text = text.replace(f"[{term}]", f"({number})")
-        for line in text.splitlines()[:-1]:
-            name, formula, *limits = line.replace(", kept within", " =").split(" = ")
-            low, high = map(float, limits[0].split(" to ")) if limits else (-np.inf, np.inf)
-            values[name] = np.clip(eval(formula, values), low, high)
-        assert expit(values["t"]) == pytest.approx(model.predict_proba(X.loc[[row]])[0, 1], abs=1e-5)
-
-
-@pytest.mark.parametrize("shape", [(80, 12), (30, 90)])
-def test_the_ridge_is_scikit_learns(shape):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=shape)
-    x, y, ridges = x - x.mean(axis=0), x[:, :5].sum(axis=1) + rng.normal(size=len(x)), np.logspace(-1, 3, 30)
-    np.testing.assert_allclose(ridge_slopes(x, y, ridges), RidgeCV(ridges).fit(x, y).coef_, atol=1e-9)
 
 
 def test_blocks_of_columns_change_nothing(clinic, monkeypatch):

@@ -30,7 +30,7 @@ from evopanel._results.wording import count_fact, joined
 from evopanel._search.costs import Costs
 from evopanel._search.search import PanelSearch
 from evopanel._settings import recorded
-from evopanel._utils.arguments import ColumnKeys, number, reusable, whole_number
+from evopanel._utils.arguments import ColumnKeys, number, reusable, whole_number, yes_or_no
 from evopanel._utils.memory import release_memory
 from evopanel._utils.seeds import Seed, seed_from
 
@@ -164,6 +164,7 @@ class Study:
         max_features: int | None = None,
         *,
         method: str = "consensus",
+        include_nuisances: bool = True,
         costs: Any = None,
         groups: Groups = None,
         budget: float | None = None,
@@ -182,6 +183,9 @@ class Study:
         ----------
         max_features, method, random_state, n_jobs, progress, **settings
             As in `GeneticSelector`. The seed that was used is in the result's `settings`.
+        include_nuisances : bool, default True
+            Whether the `adjust` columns are terms of the risk model. False suits groups that differ in age
+            only by how they were recruited. Either way, a feature counts for what it adds to them.
         costs, groups, budget
             As in `GeneticSelector`. With `costs`, the result's `front` shows what each smaller budget buys.
         checkpoint : path, optional
@@ -198,7 +202,8 @@ class Study:
                 f"n_permutations must be 0 or at least 19: {n_permutations} cannot reach p = 0.05."
             )
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
-        return find_panel(self._intake, search, n_permutations, runner)
+        include_nuisances = yes_or_no("include_nuisances", include_nuisances)
+        return find_panel(self._intake, search, n_permutations, runner, include_nuisances=include_nuisances)
 
     @recorded("replicate")
     def replicate_search(

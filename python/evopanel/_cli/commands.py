@@ -1,5 +1,6 @@
 """The subcommands."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import click
 import evopanel as ep
 from evopanel._cli import options
 from evopanel._cli.run import analyse, deliver, with_settings
+
+_HEADER_OF_PREDICTIONS = re.compile(rb",predicted,imputed,reason(,caution)?(,panel_score)?$")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -22,6 +25,11 @@ def cli() -> None:
 @click.option("--method", default="consensus", show_default=True, help="consensus, best, published or exact.")
 @click.option("--n-permutations", default=0, help="Shuffles for a permutation test, such as 199.")
 @options.costs
+@click.option(
+    "--include-nuisances/--no-include-nuisances",
+    default=True,
+    help="Whether the adjust columns are terms of the risk. Default: yes.",
+)
 @options.search
 def run(**arguments: Any) -> None:
     """Find a panel, and its AUC on new people.
@@ -137,7 +145,7 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
         raise ValueError(f"predict writes CSV, which Excel opens. Name the file {output.stem}.csv.")
     if output and output.is_file() and output.stat().st_size:
         with output.open("rb") as earlier:
-            is_ours = earlier.readline().strip().endswith(b",predicted,imputed,reason")
+            is_ours = _HEADER_OF_PREDICTIONS.search(earlier.readline().strip())
         if not is_ours or any(map(output.samefile, files)):
             raise ValueError(
                 f"{output} holds no earlier predictions, and would be overwritten. Choose another name."
@@ -152,8 +160,11 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     else:
         click.echo(csv_text(table), nl=False)
     if filled := int((table["imputed"] != "").sum()):
+        click.echo(f"{filled} of {len(table)} rows had gaps, which the model filled.", err=True)
+    if len(cautions := table["caution"][table["caution"] != ""]):
         click.echo(
-            f"{filled} of {len(table)} rows had gaps, which got typical values from training.", err=True
+            f"{len(cautions)} of {len(table)} rows have a caution. In the first, {cautions.iloc[0]}.",
+            err=True,
         )
     if len(refused := table["reason"][table["reason"] != ""]):
         message = f"{len(refused)} of {len(table)} rows could not be scored. In the first, {refused.iloc[0]}."

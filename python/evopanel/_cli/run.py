@@ -31,7 +31,7 @@ def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None) 
 
 
 def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The options, over those of the settings file; and that file's record, if its data are to be used."""
+    """The options, over those of the settings file; and that file's record of its run."""
     from evopanel._settings import read_settings
 
     context, path = click.get_current_context(), arguments.pop("settings", None)
@@ -50,14 +50,16 @@ def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, 
     merged = arguments | {name: value for name, value in stored.items() if name not in typed}
     if not (arguments["data"] or data):
         raise click.UsageError("Name a data file.")
-    return merged | {"data": list(arguments["data"] or data)}, {} if arguments["data"] else record
+    if arguments["data"]:
+        record.pop("data_sha256", None)
+    return merged | {"data": list(arguments["data"] or data)}, record
 
 
 def taken(arguments: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in names if name in arguments}
 
 
-def _check_record(study: "ep.Study", record: dict[str, Any]) -> None:
+def _check_record(study: "ep.Study", command: str, record: dict[str, Any]) -> None:
     from evopanel._settings import versions
 
     for source, digest in zip(study._intake.sources, record.get("data_sha256", []), strict=False):
@@ -67,7 +69,13 @@ def _check_record(study: "ep.Study", record: dict[str, Any]) -> None:
                 "name the file on the command line."
             )
     then, now = record.get("versions", {}), versions()
-    if changed := [f"{name} {then[name]}" for name in now if then.get(name, now[name]) != now[name]]:
+    if command in ("run", "replicate") and str(then.get("evopanel")).startswith("0.1."):
+        click.echo(
+            f"The saved run used evopanel {then['evopanel']}. The default model has changed since, so the "
+            "numbers will differ. The changelog says how.",
+            err=True,
+        )
+    elif changed := [f"{name} {then[name]}" for name in now if then.get(name, now[name]) != now[name]]:
         click.echo(f"The saved run used {', '.join(changed)}, so figures may differ.", err=True)
 
 
@@ -112,7 +120,7 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
 
     def work() -> Any:
         study = ep.Study(**roles)
-        _check_record(study, record)
+        _check_record(study, command, record)
         click.echo("\n".join([repr(study), *left_out_lines(study.columns), *study.doubts]), err=True)
         with _cluster(scheduler):
             return getattr(study, method)(**arguments)

@@ -105,16 +105,27 @@ def _near_labels(intake: Intake) -> Iterator[str]:
             yield f"Is {label!r} a misspelling of {used[near[0]]!r}? Its rows are left out."
 
 
+def _gaps_follow_outcome(cases: Flags, controls: Flags) -> bool:
+    """Whether one group has clearly more gaps in all, though in no one feature."""
+    counts = [gaps.sum(axis=1) for gaps in (cases, controls)]
+    fewer, more = sorted(own.mean() for own in counts)
+    error = np.concatenate(counts).std() * np.sqrt(1 / len(cases) + 1 / len(controls))
+    return bool(more - fewer > max(2.5 * error, 0.1) and more > 1.5 * fewer)
+
+
 def _gaps(intake: Intake) -> Iterator[str]:
     cohort = intake.cohort
     names, gaps = np.array(cohort.features.names, object), np.isnan(cohort.features.values)
     cases, controls = (gaps[cohort.people.groups == group] for group in (CASE, CONTROL))
     share, gap = gaps.mean(axis=0), np.abs(cases.mean(axis=0) - controls.mean(axis=0))
     error = np.sqrt(share * (1 - share) * (1 / len(cases) + 1 / len(controls)))
-    if (uneven := (gap > 0.1) & (gap > 3.5 * error)).any():
+    uneven = (gap > 0.1) & (gap > 3.5 * error)
+    if not uneven.any() and _gaps_follow_outcome(cases, controls):
+        uneven = gap >= gap.max() / 2
+    if uneven.any():
         yield (
-            f"One group lacks {listing(names[uneven], 5)} much more often than the other. Gaps get the "
-            "median, which can hide a difference or make one."
+            f"One group lacks {listing(names[uneven], 5)} much more often than the other, so the gaps follow "
+            "the outcome. If people were too ill for a test, a filled gap can make them look healthier."
         )
     if (sparse := share > 0.5).any():
         yield f"Over half the rows lack {listing(names[sparse], 5)}. Consider exclude."

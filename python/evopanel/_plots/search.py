@@ -97,17 +97,18 @@ def front(table: pd.DataFrame) -> Chart:
 def odds_ratios(table: pd.DataFrame) -> Chart:
     figure, axes, places = named_rows(table.index, 0.26)
     # Drawn as logarithms: matplotlib's own log axis writes its labels as formulas.
-    logs = pd.DataFrame(np.log10(table[["odds_ratio", "low", "high"]].clip(1e-6, 1e6)))
-    marks = axes.errorbar(logs["odds_ratio"], places, xerr=reaches(logs, "odds_ratio"), fmt="s", color=BLUE)
+    logs = np.log10(table["odds_ratio"].clip(1e-6, 1e6))
+    axes.hlines(places, 0, logs, color=BLUE, linewidth=1)
+    [marks] = axes.plot(logs, places, "s", color=BLUE)
     axes.axvline(0, **GUIDE)
-    low, high = min(logs.min().min(), -0.2), max(logs.max().max(), 0.2)
+    low, high = min(logs.min(), -0.2), max(logs.max(), 0.2)
     step = next(
         np.log10(base) for base in (1.25, 2, 5, 10, 100, 1e3, 1e6) if (high - low) / np.log10(base) < 5
     )
     ticks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
     axes.set_xticks(ticks, [f"{10**tick:.4g}" for tick in ticks])
     axes.set(xlabel="Odds ratio (log scale)", xlim=(low - step / 5, high + step / 5))
-    add_key(figure, [(marks, "For one SD, or for a level, with a 95% interval that ignores the selection")])
+    add_key(figure, [(marks, "Shrunk, for one SD or for a level")])
     return figure
 
 

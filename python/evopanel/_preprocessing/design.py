@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +10,10 @@ from numpy.typing import NDArray
 from evopanel import _core
 from evopanel._data.cohort import Cohort
 from evopanel._data.people import People
-from evopanel._preprocessing.encoding import Expansion
-from evopanel._preprocessing.pipeline import Preparation
+from evopanel._preprocessing.encoding import Encoding, FilledEncoding
+from evopanel._preprocessing.pipeline import Block, Preparation, Recipe, as_published
 from evopanel._utils.arguments import Flags, Floats, Integers
-from evopanel._utils.arrays import standardise
+from evopanel._utils.arrays import known_ranges, standardise
 from evopanel._utils.lazy import lazy
 
 
@@ -21,8 +22,22 @@ class NothingToChooseError(ValueError):
 
 
 @dataclass(frozen=True)
+class Scored:
+    """What the core fits its logistic models to. It refits a correction for `nuisances` in each fold."""
+
+    columns: Floats
+    bounds: NDArray[np.uint32]
+    nuisances: Floats
+    people: People
+    given: tuple[int, ...] = ()
+    """Features after the cohort's own, which join every panel without being part of it."""
+
+
+@dataclass(frozen=True)
 class Design:
-    """Each view of the rows is computed once, when it is first needed."""
+    """Rows prepared as the papers do it. Each view is computed once, when it is first needed."""
+
+    recipe: ClassVar[Recipe] = staticmethod(as_published)
 
     cohort: Cohort
     clip: float = 0.0
@@ -38,66 +53,93 @@ class Design:
         return self.cohort.always
 
     @lazy
-    def _expansion(self) -> Expansion:
-        if not self.clip:
-            return Expansion.learn(self.cohort.features, gaps_only=True)
-        _ = self._scaled  # It will be needed, and brings the preparation with it.
-        return self.preparation.features
+    def _encoding(self) -> Encoding:
+        return Encoding.of(self.cohort.features)
 
     @property
     def bounds(self) -> NDArray[np.uint32]:
-        return self._expansion.bounds
+        return self._encoding.bounds
 
     @lazy
-    def columns(self) -> Floats:
-        """What the core scores. It refits the correction in each fold, whether or not one is applied."""
-        return self._scaled[0] if self.clip else self._expansion.apply(self.cohort.features.values)
+    def nuisance_encoding(self) -> FilledEncoding:
+        return FilledEncoding.learn(self.cohort.nuisances, baseline=False)
 
     @lazy
     def nuisances(self) -> Floats:
-        return Expansion.learn(self.cohort.nuisances, baseline=False).apply(self.cohort.nuisances.values)
+        return self.nuisance_encoding.apply(self.cohort.nuisances.values)
 
-    def _learn(self, finish: Callable[[Floats], Floats]) -> Floats:
-        """Sets `preparation`, and meanwhile fills one matrix with what `finish` makes of each block."""
-        cohort, done = self.cohort, 0
-        most = len(cohort.features.names) + sum(map(len, cohort.features.schema.levels.values()))
-        matrix = np.empty((len(self.people.groups), most), order="F")
+    @lazy
+    def scored(self) -> Scored:
+        if self.clip:
+            columns = self._scaled[0]
+        else:
+            features = self.cohort.features
+            columns = FilledEncoding.learn(features, gaps_only=True).apply(features.values)
+        return Scored(columns, self.bounds, self.nuisances, self.people)
 
-        def receive(filled: Floats, block: Floats) -> None:
-            nonlocal done
-            raw, left = (np.ptp(self._classified(values), axis=0) for values in (filled, block))
-            block[:, (raw == 0) | (left <= _core.EXPLAINED * raw)] = 0.0
-            matrix[:, done : done + block.shape[1]] = finish(block)
-            done += block.shape[1]
+    @lazy
+    def given_columns(self) -> Floats:
+        """The classified rows of the columns that join every panel in `scored`."""
+        return self._classified(self.scored.columns[:, self.bounds[-1] :])
 
-        learned = Preparation.learn(
-            cohort.features, cohort.nuisances, self.people.reference, self.clip, None, receive
+    @property
+    def _clipped_share(self) -> float:
+        return self.clip
+
+    def _prepare(self, receive: Callable[[Block], None] | None = None) -> Preparation:
+        cohort = self.cohort
+        return Preparation.learn(
+            cohort.features,
+            cohort.nuisances,
+            self.people.reference,
+            recipe=type(self).recipe,
+            clip=self._clipped_share,
+            receive=receive,
         )
-        vars(self)["preparation"] = learned
-        return matrix[:, :done]
+
+    def _learn(self, finish: Callable[[Block], Floats], spare: int = 0) -> Floats:
+        """Sets `preparation`, and meanwhile fills one matrix with what `finish` makes of each block."""
+        matrix = np.zeros((len(self.people.groups), self.bounds[-1] + spare), order="F")
+        done = 0
+
+        def receive(block: Block) -> None:
+            nonlocal done
+            width = block.columns.shape[1]
+            matrix[:, done : done + width] = finish(block)
+            done += width
+
+        vars(self)["preparation"] = self._prepare(receive)
+        return matrix
+
+    def _varying(self, block: Block) -> Floats:
+        """A block's columns, with zeros for those that are constant or explained by the nuisances."""
+        raw = known_ranges(self._classified(block.uncorrected))
+        left = known_ranges(self._classified(block.columns))
+        return np.where((raw == 0) | (left <= _core.EXPLAINED * raw), 0.0, block.columns)
 
     @lazy
     def _scaled(self) -> tuple[Floats, Floats]:
         """With all rows in the SDs of the classified ones, and those SDs."""
         spreads = []
 
-        def scale(block: Floats) -> Floats:
-            columns, means, own = standardise(self._classified(block))
+        def scale(block: Block) -> Floats:
+            values = self._varying(block)
+            columns, means, own = standardise(self._classified(values))
             spreads.append(own)
-            return columns if len(columns) == len(block) else (block - means) / np.where(own > 0, own, np.inf)
+            if len(columns) == len(values):
+                return columns
+            return (values - means) / np.where(own > 0, own, np.inf)
 
         return self._learn(scale), np.concatenate(spreads)
 
     @lazy
     def preparation(self) -> Preparation:
-        return Preparation.learn(
-            self.cohort.features, self.cohort.nuisances, self.people.reference, self.clip
-        )
+        return self._prepare()
 
     @lazy
     def prepared(self) -> Floats:
         """Imputed, corrected and clipped. A column is zero if constant or explained by the nuisances."""
-        return self._learn(lambda block: block)
+        return self._learn(self._varying)
 
     @property
     def spreads(self) -> Floats:
@@ -113,12 +155,22 @@ class Design:
         """The labels of the rows of `standardised`."""
         return self.people.is_case[self.people.classified]
 
+    @lazy
+    def response(self) -> Floats:
+        """What the columns of `standardised` are to explain."""
+        return self.is_case.astype(float)
+
+    @lazy
+    def penalties(self) -> Floats:
+        """How much more than usual each slope of `standardised` is to be shrunk."""
+        return np.ones(self.bounds[-1])
+
     def _classified(self, values: Floats) -> Floats:
         rows = self.people.classified
         return values if rows.all() else np.asfortranarray(values[rows])
 
     def columns_of(self, features: Sequence[int] | Integers) -> list[int]:
-        return self._expansion.columns_of(features)
+        return self._encoding.columns_of(features)
 
     @lazy
     def copy_of(self) -> dict[int, int]:

@@ -1,4 +1,4 @@
-"""Variables as numeric columns without gaps."""
+"""Variables as numeric columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,46 +9,51 @@ from numpy.typing import NDArray
 
 from evopanel._data.variables import Schema, Variables
 from evopanel._utils.arguments import Floats, Integers
+from evopanel._utils.arrays import known_quantiles
 from evopanel._utils.lazy import lazy
 
 
-def _medians(values: Floats) -> Floats:
-    """Column medians of the known values, and 0 where there is none."""
-    ordered, known = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
-    low, high = np.take_along_axis(ordered, np.array([np.maximum(known - 1, 0) // 2, known // 2]), axis=0)
-    return np.where(known > 0, low / 2 + high / 2, 0.0)
+def _level_counts(variables: Variables) -> dict[int, Integers]:
+    """By the position of each categorical variable."""
+    counts: dict[int, Integers] = {}
+    for at, name in enumerate(variables.names if variables.schema.levels else ()):
+        if name in variables.schema.levels:
+            codes = variables.values[:, at]
+            counts[at] = np.bincount(codes[np.isfinite(codes)].astype(int), minlength=1)
+    return counts
+
+
+def typical_values(variables: Variables, *, gaps_only: bool = False) -> Floats:
+    """Each variable's median or commonest level. `gaps_only` spares the medians of complete columns."""
+    values = variables.values
+    needed = np.isnan(values).any(axis=0) if gaps_only else slice(None)
+    typical = np.zeros(values.shape[1])
+    typical[needed] = np.nan_to_num(known_quantiles(values[:, needed], [0.5])[0])
+    for at, counts in _level_counts(variables).items():
+        typical[at] = counts.argmax()
+    return typical
 
 
 @dataclass(frozen=True)
-class Expansion:
-    """Fills gaps with the median or the commonest level, and turns categories into indicators."""
+class Encoding:
+    """Turns categories into indicators. Gaps stay gaps."""
 
     schema: Schema
-    fill: Floats
     indicated: dict[str, tuple[int, ...]]
     """For each categorical variable, the levels that get a column."""
 
     @classmethod
-    def learn(cls, variables: Variables, *, baseline: bool = True, gaps_only: bool = False) -> Self:
-        """Learn from training rows.
-
-        Without `baseline`, every level of three or more gets a column. `gaps_only` spares the medians of
-        complete columns, for an expansion that will see no other rows.
-        """
-        values = variables.values
-        needed = np.isnan(values).any(axis=0) if gaps_only else np.ones(values.shape[1], bool)
-        fill = np.zeros(values.shape[1])
+    def of(cls, variables: Variables, *, baseline: bool = True) -> "Encoding":
+        """Of three levels or more, the commonest is the `baseline`. Without one, each gets a column."""
         indicated: dict[str, tuple[int, ...]] = {}
-        fill[needed] = _medians(values[:, needed] if gaps_only else values)
-        for at, name in enumerate(variables.names if variables.schema.levels else ()):
-            if name in variables.schema.levels:
-                counts = np.bincount(values[np.isfinite(values[:, at]), at].astype(int), minlength=1)
-                fill[at], present = counts.argmax(), np.flatnonzero(counts).tolist() or [0]
-                if len(present) <= 2:
-                    indicated[name] = (present[-1],)
-                else:
-                    indicated[name] = tuple(level for level in present if not baseline or level != fill[at])
-        return cls(variables.schema, fill, indicated)
+        for at, counts in _level_counts(variables).items():
+            levels = np.flatnonzero(counts).tolist() or [0]
+            if len(levels) <= 2:
+                levels = levels[-1:]
+            elif baseline:
+                levels.remove(int(counts.argmax()))
+            indicated[variables.names[at]] = tuple(levels)
+        return Encoding(variables.schema, indicated)
 
     @lazy
     def bounds(self) -> NDArray[np.uint32]:
@@ -77,19 +82,33 @@ class Expansion:
         several = {name for name, levels in self.indicated.items() if len(levels) > 1}
         return [f"{shown[name]}_{level}" if name in several else shown[name] for name, level in self.terms()]
 
-    def select(self, positions: Sequence[int] | Integers) -> Self:
+    def select(self, positions: Sequence[int] | Integers) -> "Encoding":
         schema = self.schema.select(positions)
-        return type(self)(
-            schema, self.fill[list(positions)], {name: self.indicated[name] for name in schema.levels}
-        )
+        return Encoding(schema, {name: self.indicated[name] for name in schema.levels})
+
+    def apply(self, values: Floats) -> Floats:
+        columns = values
+        if self.indicated:
+            columns = np.repeat(values.T, np.diff(self.bounds), axis=0).T
+            for name, levels in self.indicated.items():
+                start = self.bounds[self.schema.names.index(name)]
+                codes = columns[:, start : start + len(levels)]
+                codes[:] = np.where(np.isnan(codes), np.nan, codes == levels)
+        return np.asfortranarray(columns)
+
+
+@dataclass(frozen=True)
+class FilledEncoding(Encoding):
+    """For variables that get no further steps, such as the nuisances. A gap takes the typical value."""
+
+    fill: Floats
+
+    @classmethod
+    def learn(cls, variables: Variables, *, baseline: bool = True, gaps_only: bool = False) -> Self:
+        """`gaps_only` suits an encoding that will see no other rows."""
+        indicated = Encoding.of(variables, baseline=baseline).indicated
+        return cls(variables.schema, indicated, typical_values(variables, gaps_only=gaps_only))
 
     def apply(self, values: Floats) -> Floats:
         gaps = np.isnan(values)
-        columns = np.where(gaps, self.fill, values) if gaps.any() else values
-        if self.indicated:
-            columns = np.repeat(columns.T, np.diff(self.bounds), axis=0).T
-            for name, levels in self.indicated.items():
-                start = self.bounds[self.schema.names.index(name)]
-                indicators = columns[:, start : start + len(levels)]
-                indicators[:] = indicators == levels
-        return np.asfortranarray(columns)
+        return super().apply(np.where(gaps, self.fill, values) if gaps.any() else values)

@@ -7,21 +7,21 @@ from typing import Self
 import numpy as np
 
 from evopanel._data.variables import Variables
-from evopanel._preprocessing.encoding import Expansion
+from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._utils.arguments import Flags, Floats
 
 
 @dataclass(frozen=True)
-class Curves(Expansion):
-    """An expansion whose columns are products of the plain ones."""
+class Curves(FilledEncoding):
+    """An encoding whose columns are products of the plain ones."""
 
     centres: Floats
     """Subtracted from the plain columns first: the reference mean, or 0 for a two-valued column."""
     factors: list[tuple[int, ...]]
 
     @classmethod
-    def of(cls, nuisances: Variables, reference: Flags, degree: int, interactions: bool) -> Self:
-        plain = Expansion.learn(nuisances, baseline=False)
+    def up_to(cls, nuisances: Variables, reference: Flags, degree: int, interactions: bool) -> Self:
+        plain = FilledEncoding.learn(nuisances, baseline=False)
         columns = plain.apply(nuisances.values)
         values = np.array([len(np.unique(column)) for column in columns.T], int)
         # A column of k values supports no power above k - 1.
@@ -34,7 +34,7 @@ class Curves(Expansion):
             for first, second in combinations(range(len(nuisances.names)), 2):
                 factors += product(plain.columns_of([first]), plain.columns_of([second]))
         centres = np.where(values > 2, columns[reference].mean(axis=0), 0.0)
-        return cls(plain.schema, plain.fill, plain.indicated, centres, factors)
+        return cls(plain.schema, plain.indicated, plain.fill, centres, factors)
 
     def labels(self) -> list[str]:
         plain = super().labels()

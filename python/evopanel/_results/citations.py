@@ -12,6 +12,8 @@ _WORKS = {
     "Falahati et al. 2016": "Falahati F, Ferreira D, Soininen H, et al. The effect of age correction on "
     "multivariate classification in Alzheimer's disease, with a focus on the characteristics of incorrectly "
     "and correctly classified subjects. 2016. doi:10.1007/s10548-015-0455-1.",
+    "Hanley and McNeil 1982": "Hanley JA, McNeil BJ. The meaning and use of the area under a receiver "
+    "operating characteristic (ROC) curve. Radiology 1982;143:29-36.",
     "Johnson et al. 2014": "Johnson P, Vandewater L, Wilson W, et al. Genetic algorithm with logistic "
     "regression for prediction of progression to Alzheimer's disease. BMC Bioinformatics 2014;15(S16):S11.",
     "Koikkalainen et al. 2012": "Koikkalainen J, Pölönen H, Mattila J, et al. Improved classification of "

@@ -11,6 +11,7 @@ from evopanel._output.html import Parts, Section
 from evopanel._results import tripod
 from evopanel._results.citations import cited_in
 from evopanel._results.wording import joined
+from evopanel._validation.auc import FEWEST_FOR_DELONG_ALONE
 
 
 def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | None = None) -> Parts:
@@ -28,8 +29,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * bool(count != 1)}"
 
 
-def cohort(intake: Intake, used: list[str] | None = None) -> str:
-    """Who was compared, on all the features or on those `used`, and what became of missing values."""
+def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = "") -> str:
+    """Who was compared, on all the features or on those `used`, and how gaps were filled."""
     labels, features, rows = intake.labels, intake.cohort.features, intake.rows
     if used is not None:
         features = features.select(np.flatnonzero(np.isin(features.names, used)))
@@ -46,7 +47,8 @@ def cohort(intake: Intake, used: list[str] | None = None) -> str:
         text += "Measures of performance count rows, so people with more visits weigh more."
     if gaps := int(np.isnan(features.values).sum(axis=1)[intake.cohort.people.classified].sum()):
         level = ", or its commonest level" * bool(features.schema.levels)
-        return f"{text} We filled {counted(gaps, 'missing value')} with the feature's training median{level}."
+        filled_by = filled_by or f"with the feature's training median{level}"
+        return f"{text} We filled {counted(gaps, 'missing value')} {filled_by}."
     return f"{text} No value of a feature was missing in these groups."
 
 
@@ -67,7 +69,7 @@ def validation(intake: Intake, settings: Mapping[str, Any]) -> str:
         f"a fold. Its 95% interval is Wilson's, from the variance of DeLong et al. (1988) enlarged to allow "
         f"for the refitting of the models."
     )
-    return f"{text} {matching(intake.cohort.nuisances.names)}".strip()
+    return f"{text} {SMALL_GROUPS} {matching(intake.cohort.nuisances.names)}".strip()
 
 
 def matching(adjust: tuple[str, ...]) -> str:
@@ -86,10 +88,14 @@ def permutations(intake: Intake, count: int) -> str:
     ) * bool(count)
 
 
+SMALL_GROUPS = (
+    f"With under {FEWEST_FOR_DELONG_ALONE} people in a group, an AUC's variance was at least that which its "
+    "value and the group sizes imply (Hanley and McNeil 1982, in Newcombe's symmetric form)."
+)
 RATES = (
     "Sensitivity, specificity and the predictive values have Wilson intervals that count each person once."
 )
 RISKS = (
-    "Probabilities were judged by the Brier score, the calibration slope and net benefit (Vickers and Elkin "
-    "2006)."
+    "Probabilities were judged by the Brier score, the calibration slope and intercept, whose intervals "
+    "count each person once, and net benefit (Vickers and Elkin 2006)."
 )

@@ -20,6 +20,8 @@ class Curves:
     """Sensitivity, specificity and the predictive values, with their 95% intervals."""
     roc: pd.DataFrame
     calibration: pd.DataFrame
+    calibration_measures: pd.DataFrame
+    """The calibration slope and intercept and the Brier score, with their 95% intervals."""
     decision_curve: pd.DataFrame
 
     def plot_roc(self) -> "Chart":

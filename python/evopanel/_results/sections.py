@@ -24,7 +24,7 @@ def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demograph
             Section(
                 "The groups",
                 "Uncorrected values, from one row for each person: the mean ± SD with Student's t-test, or "
-                "counts with the chi-square test. The p-value of a feature that a search chose is too small.",
+                "counts with the chi-square test. A feature that a search chose has no p-value.",
                 [demographics.drop(columns=tests.columns), tests[1:]]
                 if tests.shape[1] > 1
                 else [demographics],
@@ -56,10 +56,9 @@ def performance(result: Curves, text: str) -> Section:
                 "This holds only at this study's share of cases.",
             ),
         ]
-    others = result.performance.drop(result.rates.index).to_frame()
-    return Section(
-        "Performance", text, [table.rename(index=readable) for table in (result.rates, others)], pictures
-    )
+    tables = [result.rates, result.calibration_measures]
+    tables.append(result.performance.drop([name for table in tables for name in table.index]).to_frame())
+    return Section("Performance", text, [table.rename(index=readable) for table in tables], pictures)
 
 
 def correction(result: FeatureViews, *beside: Picture) -> list[Section]:

@@ -79,8 +79,8 @@ DEVELOPMENT = {
 
 SAVED_MODEL = {
     "22": "Equation, and model.json. Add any terms of use.",
-    "27a": "The saved model fills a missing feature from training, and gives no output for a missing "
-    "nuisance or a grossly implausible value.",
+    "27a": "The saved model fills a missing feature as in training, and gives no output for a missing "
+    "nuisance or a grossly implausible value. A value beyond the training range gets a caution.",
 }
 
 

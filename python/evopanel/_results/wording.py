@@ -20,7 +20,7 @@ MISCLASSIFIED = (
 MEASURES = (
     "The predictive values (PPV, NPV) and the probabilities hold only at this prevalence. A Brier score is "
     "better the further it is below that of the prevalence. A calibration slope under 1 means too "
-    "confident."
+    "confident, and an intercept above 0 means risks that are too low."
 )
 
 
@@ -61,8 +61,19 @@ def rates_fact(measures: pd.Series) -> dict[str, str]:
     }
 
 
+def calibration_slope(measures: pd.DataFrame) -> str:
+    slope = Estimate(*measures.loc["calibration_slope"])
+    if np.isnan(slope.value):
+        return str(slope)
+    return f"{slope.value:.2f} (too few people for an interval)" if np.isnan(slope.low) else _brief(slope)
+
+
 def _brief(estimate: Estimate) -> str:
     return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
+
+
+def beats_chance(auc: Estimate, p: float | None) -> bool:
+    return auc.low > 0.5 and (p is None or p <= 0.05)
 
 
 def verdict(
@@ -87,7 +98,7 @@ def verdict(
         )
     evidence = f"For new people, expect an AUC of {_brief(auc)}"
     evidence += f", and {_brief(matched)} between people alike in {names}." if matched else "."
-    if decisive.low <= 0.5 or (p is not None and p > 0.05):
+    if not beats_chance(decisive, p):
         rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > 0.5 else "chance"
         return False, (
             f"As far as these data can show, the {what} is no better than {rival} at telling {groups}. "

@@ -13,14 +13,24 @@ from evopanel import _core
 from evopanel._data.outcome import Labels
 from evopanel._data.variables import Schema
 from evopanel._io.missing import MissingCodes
-from evopanel._models.panel import PanelModel
+from evopanel._models.logistic import LogisticModel
+from evopanel._models.panel import OplsModel, PanelModel
+from evopanel._models.wald import WaldModel
 from evopanel._output.files import json_text, plain
 from evopanel._preprocessing.correction import Correction
-from evopanel._preprocessing.encoding import Expansion
+from evopanel._preprocessing.encoding import Encoding, FilledEncoding
+from evopanel._preprocessing.imputation import ConstantFill, RegressionFill
 from evopanel._preprocessing.pipeline import Preparation
+from evopanel._preprocessing.step import Step
+from evopanel._preprocessing.tails import Clipping, Logs
+from evopanel._saved_model.migration import from_format_1
 from evopanel._saved_model.ranges import Range
 
-FORMAT, FORMAT_VERSION = "evopanel-model", 1
+FORMAT, FORMAT_VERSION = "evopanel-model", 2
+_STEPS: dict[str, type[Step]] = {
+    step.name: step for step in (Clipping, Logs, Correction, ConstantFill, RegressionFill)
+}
+_KINDS: dict[str, type[PanelModel]] = {model.kind: model for model in (LogisticModel, WaldModel, OplsModel)}
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,8 @@ class Contents:
     missing: MissingCodes
     covariates: tuple[str, ...]
     """The features that are really nuisances, as in an OPLS covariate model. They are never imputed."""
+    has_signal: bool | None
+    """Whether the model beat chance in its study. Format 1 did not keep it."""
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -40,42 +52,28 @@ def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
-def _describe(expansion: Expansion, ranges: dict[str, Range]) -> list[dict[str, Any]]:
+def _describe(encoding: Encoding, ranges: dict[str, Range]) -> list[dict[str, Any]]:
     described: list[dict[str, Any]] = []
-    for name, fill in zip(expansion.schema.names, expansion.fill, strict=True):
-        if levels := expansion.schema.levels.get(name):
-            indicated = [levels[level] for level in expansion.indicated[name]]
-            described.append(
-                {"name": name, "fill": levels[int(fill)], "levels": levels, "indicators": indicated}
-            )
+    for name in encoding.schema.names:
+        if levels := encoding.schema.levels.get(name):
+            indicated = [levels[level] for level in encoding.indicated[name]]
+            described.append({"name": name, "levels": levels, "indicators": indicated})
         else:
-            described.append({"name": name, "fill": fill, "range": asdict(ranges[name])})
+            described.append({"name": name, "range": asdict(ranges[name])})
     return described
 
 
-def _expansion(variables: list[dict[str, Any]]) -> Expansion:
+def _encoding(variables: list[dict[str, Any]]) -> Encoding:
     categorical = [variable for variable in variables if "levels" in variable]
     schema = Schema(
         tuple(one["name"] for one in variables), {one["name"]: tuple(one["levels"]) for one in categorical}
     )
-    fill = [one["levels"].index(one["fill"]) if "levels" in one else one["fill"] for one in variables]
     indicated = {one["name"]: tuple(map(one["levels"].index, one["indicators"])) for one in categorical}
-    return Expansion(schema, np.array(fill, float), indicated)
+    return Encoding(schema, indicated)
 
 
 def to_text(contents: Contents) -> str:
     fitted, preparation = contents.fitted, contents.fitted.preparation
-    terms = [
-        {
-            "term": label,
-            "coefficient": fitted.coefficients[at + 1],
-            "standard_error": fitted.standard_errors[at + 1],
-            "reference_level": preparation.correction.levels[at],
-            "nuisance_slopes": preparation.correction.slopes[:, at],
-            "limits": preparation.limits[:, at],
-        }
-        for at, label in enumerate(preparation.features.labels())
-    ]
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -87,32 +85,22 @@ def to_text(contents: Contents) -> str:
         "features": _describe(preparation.features, contents.ranges),
         "nuisances": _describe(preparation.nuisances, contents.ranges),
         "covariates": contents.covariates,
-        "nuisance_centres": preparation.correction.centres,
-        "intercept": {"coefficient": fitted.coefficients[0], "standard_error": fitted.standard_errors[0]},
-        "terms": terms,
-        "firth": fitted.firth,
-        "cutoff": fitted.cutoff,
+        "terms": preparation.features.labels(),
+        "steps": [step.saved() for step in preparation.steps],
+        "model": fitted.saved(),
+        "has_signal": contents.has_signal,
     }
     return json_text({**content, "checksum": _checksum(plain(content))})
 
 
 def _parse(content: dict[str, Any]) -> Contents:
-    terms = content["terms"]
-    levels, slopes, limits = (
-        np.array([term[key] for term in terms], float)
-        for key in ("reference_level", "nuisance_slopes", "limits")
-    )
-    correction = Correction(np.array(content["nuisance_centres"], float), levels, slopes.T)
-    limits = np.where(np.isnan(limits), [-np.inf, np.inf], limits).T
+    nuisances = _encoding(content["nuisances"])
+    # A saved model never fills a nuisance.
+    unfilled = np.full(len(nuisances.schema.names), np.nan)
     preparation = Preparation(
-        _expansion(content["features"]), _expansion(content["nuisances"]), correction, limits
-    )
-    coefficients, errors = (
-        np.array([term[key] for term in [content["intercept"], *terms]], float)
-        for key in ("coefficient", "standard_error")
-    )
-    fitted = PanelModel(
-        preparation, coefficients, errors, content["firth"], content["cutoff"], content["kind"]
+        _encoding(content["features"]),
+        FilledEncoding(nuisances.schema, nuisances.indicated, unfilled),
+        tuple(_STEPS[step["step"]].from_saved(step) for step in content["steps"]),
     )
     ranges = {
         one["name"]: Range(**one["range"])
@@ -120,16 +108,16 @@ def _parse(content: dict[str, Any]) -> Contents:
         if "range" in one
     }
     named = content["labels"]
-    labels = Labels(
-        named["outcome"], tuple(named["case"]), tuple(named["control"]), tuple(named["reference"])
-    )
     return Contents(
-        fitted,
-        ranges,
-        labels,
-        content["subject"],
-        MissingCodes.of([*content["missing"]["everywhere"], content["missing"]["by_column"]]),
-        tuple(content["covariates"]),
+        fitted=_KINDS[content["kind"]].from_saved(content["model"], preparation),
+        ranges=ranges,
+        labels=Labels(
+            named["outcome"], tuple(named["case"]), tuple(named["control"]), tuple(named["reference"])
+        ),
+        subject=content["subject"],
+        missing=MissingCodes.of([*content["missing"]["everywhere"], content["missing"]["by_column"]]),
+        covariates=tuple(content["covariates"]),
+        has_signal=content["has_signal"],
     )
 
 
@@ -148,4 +136,4 @@ def read(path: str | os.PathLike[str]) -> Contents:
         )
     if content.pop("checksum", None) != _checksum(content):
         raise ValueError(f"{path} is damaged or has been edited: its contents do not match its checksum.")
-    return _parse(content)
+    return _parse(from_format_1(content) if version == 1 else content)

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.outcome import Labels, other_labels
@@ -22,13 +23,17 @@ from evopanel._io.freesurfer import paired_sides, with_means
 from evopanel._io.header import Expected
 from evopanel._io.missing import clean_cells
 from evopanel._io.reader import Reader
+from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import PanelModel
+from evopanel._models.wald import WaldModel
 from evopanel._output.files import write_files
 from evopanel._saved_model import format as model_file
 from evopanel._saved_model.ranges import Range
 from evopanel._saved_model.validation import ValidationResult
 from evopanel._utils.arguments import Floats, as_list, listing, suggestion
 from evopanel._utils.frames import find_columns, is_frame, key_text
+
+NO_SIGNAL = "the study that made this model found no signal"
 
 
 class Model:
@@ -39,7 +44,7 @@ class Model:
         self._schemas = self._fitted.preparation.features.schema, self._fitted.preparation.nuisances.schema
 
     @classmethod
-    def _of(cls, fitted: PanelModel, intake: Intake) -> Self:
+    def _of(cls, fitted: PanelModel, intake: Intake, *, has_signal: bool) -> Self:
         needed = {*fitted.panel, *fitted.preparation.nuisances.schema.names}
         ranges = {
             variables.names[at]: Range.of(variables.values[:, at])
@@ -49,7 +54,9 @@ class Model:
         }
         covariates = tuple(name for name in intake.cohort.nuisances.names if name in fitted.panel)
         return cls(
-            model_file.Contents(fitted, ranges, intake.labels, intake.subject, intake.missing, covariates)
+            model_file.Contents(
+                fitted, ranges, intake.labels, intake.subject, intake.missing, covariates, has_signal
+            )
         )
 
     @property
@@ -67,8 +74,8 @@ class Model:
 
     @property
     def firth(self) -> bool:
-        """Whether the panel separated the training groups, so that the coefficients are Firth's."""
-        return self._fitted.firth
+        """Whether the coefficients are Firth's, which only those of a model from version 0.1 can be."""
+        return isinstance(self._fitted, WaldModel) and self._fitted.firth
 
     @property
     def equation(self) -> str:
@@ -76,7 +83,7 @@ class Model:
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """Odds ratios for one unit. Fitted after selection, so intervals and p-values are optimistic."""
+        """Each term's coefficient and, in a logistic model, its odds ratio for one unit."""
         return self._fitted.table()
 
     def __repr__(self) -> str:
@@ -137,6 +144,22 @@ class Model:
             ]
         return matrices, ["; ".join(found) for found in reasons]
 
+    def _cautions(self, features: Floats, nuisances: Floats) -> NDArray[np.object_]:
+        """For each row, why its output deserves less trust than the study's figures suggest."""
+        for_everyone = [NO_SIGNAL] if self._contents.has_signal is False else []
+        cautions = [list(for_everyone) for _ in range(len(features))]
+        for name, column in zip(self.panel + self.adjust, np.c_[features, nuisances].T, strict=True):
+            if known := self._contents.ranges.get(name):
+                for row in np.flatnonzero(known.is_beyond(column)):
+                    cautions[row].append(f"{name!r} is {column[row]:g}, beyond the {known} of training")
+                if known.has_moved_severalfold(column):
+                    ratio = known.median_ratio(column)
+                    for found in cautions:
+                        found.append(
+                            f"the median of {name!r} is {ratio:.2g} times that of training: check its units"
+                        )
+        return np.array(["; ".join(found) for found in cautions], object)
+
     def predict(
         self,
         data: Any,
@@ -161,8 +184,9 @@ class Model:
         -------
         DataFrame
             A row for each input row: its subject or other id, if the table has one; `probability`;
-            `predicted`, the label at the cut-off; `imputed`, the panel's values that were missing; and
-            `reason`, which says why a row has no probability.
+            `predicted`, the label at the cut-off; `imputed`, the panel's values that were missing;
+            `reason`, which says why a row has no probability; `caution`, which says why to doubt one; and
+            `panel_score`, the panel's part of the log odds, corrected for the nuisances.
         """
         labels, expected = self._contents.labels, self._expected(self._contents.subject)
         table = Reader(sheet, encoding, decimal).read(data, expected)
@@ -189,7 +213,10 @@ class Model:
             "predicted": called,
             "imputed": imputed,
             "reason": np.array(reasons, object),
+            "caution": np.where(refused, "", self._cautions(features, nuisances)),
         }
+        if isinstance(self._fitted, LogisticModel):
+            columns["panel_score"] = np.where(refused, np.nan, self._fitted.panel_score(features, nuisances))
         return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
 
     def validate(
@@ -258,7 +285,8 @@ class Model:
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people
         )
         rows = account(people, left_out)
-        return ValidationResult._of(self._fitted, cohort, replace(labels, outcome=str(column.name)), rows)
+        labels = replace(labels, outcome=str(column.name))
+        return ValidationResult._of(self._fitted, self._contents.ranges, cohort, labels, rows)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -8,6 +8,12 @@ import numpy as np
 from evopanel._io.missing import codes_beyond
 from evopanel._utils.arguments import Flags, Floats
 
+_FEWEST_TO_JUDGE_UNITS = 10
+_MOSTLY_OUTSIDE = 0.75
+_OFTEN_OUTSIDE = 0.15
+_SEVERALFOLD = 4.0
+_CLEAR_RATIO = 1.5
+
 
 @dataclass(frozen=True)
 class Range:
@@ -47,6 +53,47 @@ class Range:
         """The usual codes for "missing" that cannot be real values here."""
         return codes_beyond(self.low, self.high)
 
+    @property
+    def usual(self) -> tuple[float, float]:
+        """The training range, with room for a file's rounding of its ends."""
+        slack = 1e-5 * max(abs(self.low), abs(self.high))
+        return self.low - slack, self.high + slack
+
+    def is_beyond(self, values: Floats) -> Flags:
+        low, high = self.usual
+        return (values < low) | (values > high)
+
+    def median_ratio(self, values: Floats) -> float:
+        """A new column's median over that of training; 1 where there are few values, or no ratio."""
+        known = values[np.isfinite(values)]
+        if len(known) < _FEWEST_TO_JUDGE_UNITS or min(np.median(known), self.median) <= 0:
+            return 1.0
+        return float(np.median(known) / self.median)
+
+    def has_moved_severalfold(self, values: Floats) -> bool:
+        return not 1 / _SEVERALFOLD < self.median_ratio(values) < _SEVERALFOLD
+
+    def _is_in_other_units(self, known: Floats) -> bool:
+        """Judged from a whole column, since in a long tail most wrong values look possible one by one.
+
+        An older or sicker cohort also leaves the range, but its median does not move so far.
+        """
+        if len(known) < _FEWEST_TO_JUDGE_UNITS:
+            return False
+        ratio = self.median_ratio(known)
+        above, below = (known > self.high).mean(), (known < self.low).mean()
+        if above + below >= _MOSTLY_OUTSIDE:
+            distance = np.median(np.maximum(known - self.high, self.low - known))
+            if distance > (self.high - self.low) / 2 or not 1 / _CLEAR_RATIO < ratio < _CLEAR_RATIO:
+                return True
+        if self.has_moved_severalfold(known) and (above if ratio > 1 else below) >= _OFTEN_OUTSIDE:
+            return True
+        if self.median == self.low == 0:
+            # With mostly zeros, the median shows nothing. A rare yes/no may also have become 1/2.
+            is_recoded = self.high == 1 and set(known.tolist()) == {1, 2}
+            return bool(is_recoded or (known > 2 * self.high).mean() >= _OFTEN_OUTSIDE)
+        return False
+
     def refuses(self, values: Floats) -> Flags:
         known = np.isfinite(values)
         if self.two_valued:
@@ -55,9 +102,7 @@ class Range:
             # With 1/2 in place of 0/1, the ones look right and mean the opposite.
             recoded = not (is_low.any() and is_high.any()) and unknown.sum() >= max(2, 0.2 * known.sum())
             return known if recoded else unknown
-        outside = (values < self.low) | (values > self.high)
-        # A column that lies mostly outside is in other units, even where a value looks possible.
-        if known.sum() >= 10 and outside.sum() >= 0.75 * known.sum():
+        if self._is_in_other_units(values[known]):
             return known
         inside = np.any([(low <= values) & (values <= high) for low, high in self.accepted], axis=0)
         return np.asarray((~inside & ~np.isnan(values)) | np.isin(values, self.codes))

@@ -17,6 +17,7 @@ def parts(result: "ValidationResult") -> Parts:
         f"{labels.case_name}) and {rows['controls']:,} of controls ({labels.control_name}). Its imputation, "
         f"any correction, its coefficients and its cut-off were those from training. The AUC's 95% interval "
         f"rests on the variance of DeLong et al. (1988).",
+        methods.SMALL_GROUPS,
         f"We filled {methods.counted(sum(result.imputed.values()), 'missing value')}." * bool(result.imputed),
         methods.matching(result._adjust),
         methods.RATES,

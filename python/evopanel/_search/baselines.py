@@ -4,34 +4,30 @@ import numpy as np
 
 from evopanel import _core
 from evopanel._data.splits import Dealing
-from evopanel._models.panel import PanelModel, Predictor
+from evopanel._models.logistic import training_values
+from evopanel._models.panel import Predictor
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._search.consensus import single_strengths
+from evopanel._search.distillation import Distiller
 from evopanel._search.fitness import score_positions
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
-from evopanel._utils.arrays import spans
+from evopanel._utils.arrays import spans, standardise, weighted_sum
 
 _SINGLES = 40
-
-
-def panel_predictor(model: PanelModel, panel: list[int]) -> Predictor:
-    return lambda features, nuisances: model.linear(features[:, panel], nuisances)
-
-
-def refitted(design: Design, panel: list[int]) -> Predictor:
-    return panel_predictor(PanelModel.fit(design, panel), panel)
+# Of the refits tried, this gave the lasso its best held-out AUC.
+LASSO_RIDGE = 10.0
 
 
 def nuisances_alone(design: Design) -> Predictor:
     # A light ridge, since a small site may have only cases or only controls.
     slopes = Logistic.fit(design.nuisances[design.people.classified], design.is_case, 1.0).coefficients[1:]
-    expansion = design.preparation.nuisances
-    return lambda _, nuisances: np.einsum("ij,j->i", expansion.apply(nuisances), slopes)
+    encoding = design.nuisance_encoding
+    return lambda _, nuisances: weighted_sum(encoding.apply(nuisances), slopes)
 
 
-def best_single_feature(design: Design, seed: int, job: Job) -> Predictor:
+def best_single_feature(design: Design, seed: int, job: Job) -> list[int]:
     """Of the features most correlated with the label, that with the highest cross-validated AUC alone."""
     features = np.array(sorted([*design.always, *design.candidates]))
     strengths = single_strengths(design, design.people.classified[None])[0, features]
@@ -39,11 +35,11 @@ def best_single_feature(design: Design, seed: int, job: Job) -> Predictor:
         [at] for at in np.sort(features[np.argsort(-strengths.round(10), kind="stable")[:_SINGLES]]).tolist()
     ]
     dealing = Dealing(5, 3 if len(design.is_case) < 5000 else 1)
-    return refitted(design, panels[score_positions(design, panels, seed, job, dealing).argmax()])
+    return panels[int(score_positions(design, panels, seed, job, dealing).argmax())]
 
 
-def lasso(design: Design, size: int) -> Predictor:
-    """The first `size` features on the logistic lasso's path, refitted without the penalty."""
+def lasso_panel(design: Design, size: int) -> list[int]:
+    """The first `size` features on the logistic lasso's path."""
     owners = np.repeat(np.arange(len(design.bounds) - 1), np.diff(design.bounds))
     fixed, offered = (
         np.flatnonzero(np.isin(owners, own)).tolist() for own in (design.always, design.candidates)
@@ -55,42 +51,36 @@ def lasso(design: Design, size: int) -> Predictor:
         chosen = list(dict.fromkeys(owners[entered].tolist()))
         if len(chosen) >= size or len(entered) < count:
             break
-    return refitted(design, [*design.always, *chosen[:size]] or design.candidates[:1])
+    return [*design.always, *chosen[:size]] or design.candidates[:1]
 
 
-def ridge_slopes(columns: Floats, labels: Floats, ridges: Floats) -> Floats:
-    """For centred columns, under the ridge with the least leave-one-out error.
+def all_features(distiller: Distiller) -> tuple[Predictor, Predictor]:
+    """The reference model's ridge alone: its whole score, and the features' part of that."""
+    design, cohort = distiller.design, distiller.design.cohort
+    preparation = design.preparation
+    slopes = distiller.reference.ridge_slopes / np.where(design.spreads > 0, design.spreads, np.inf)
 
-    This is scikit-learn's RidgeCV without its copies of the table, and several times as fast.
-    """
-    (rows, width), labels = columns.shape, labels - labels.mean()
-    is_tall = rows > width
-    spectrum, axes = np.linalg.eigh(columns.T @ columns if is_tall else columns @ columns.T)
-    spectrum = np.maximum(spectrum, 0.0)[:, None]
-    pulls = axes.T @ (labels @ columns if is_tall else labels)
-    gains, errors = (1.0 if is_tall else spectrum) / (spectrum + ridges), np.zeros(len(ridges))
-    for span in spans(rows, len(axes)):
-        scores = columns[span] @ axes if is_tall else axes[span]
-        misses = labels[span, None] - scores @ (gains * pulls[:, None])
-        errors += ((misses / (1 - 1 / rows - scores**2 @ gains)) ** 2).sum(axis=0)
-    solved: Floats = axes @ (pulls / (spectrum[:, 0] + ridges[errors.argmin()]))
-    return solved if is_tall else solved @ columns
+    def of_features(features: Floats, nuisances: Floats) -> Floats:
+        blocks = (preparation.apply(features[span], nuisances[span]) for span in spans(*features.shape))
+        return np.concatenate([np.einsum("ij,j->i", columns, slopes) for columns in blocks])
 
+    # The ridge was fitted with the unpenalised terms partialled out. They are put back here.
+    always = preparation.select(design.always).apply(*training_values(design, design.always))
+    known = np.c_[always, design.nuisance_terms]
+    if not known.shape[1]:
+        return of_features, of_features
+    rows = np.flatnonzero(design.people.classified)
+    fitted = [
+        of_features(cohort.features.take(rows[span]).values, cohort.nuisances.values[rows[span]])
+        for span in spans(len(rows), len(slopes))
+    ]
+    known, _, spreads = standardise(known)
+    solved = np.linalg.lstsq(known, design.is_case - np.concatenate(fitted), rcond=1e-6)[0]
+    of_always, of_nuisances = np.split(solved / np.where(spreads > 0, spreads, np.inf), [always.shape[1]])
+    slopes[design.columns_of(design.always)] = of_always
 
-def ridge(design: Design) -> Predictor:
-    """Least squares on all features, with the ridge that leave-one-out prefers."""
-    columns, labels, people = design.standardised, design.is_case.astype(float), design.people
-    if people.has_repeats:
-        # Leaving out one visit of several would choose too weak a ridge, so visits are averaged.
-        _, first, visit_of = np.unique(2 * people.subjects[people.classified] + labels, True, True)
-        columns = np.array([np.bincount(visit_of, column) for column in columns.T], np.float64).T
-        columns /= np.bincount(visit_of)[:, None]
-        columns, labels = columns - columns.mean(axis=0), labels[first]
-    slopes = ridge_slopes(columns, labels, columns.shape[1] * np.logspace(-2, 2, 9))
-    slopes, preparation = slopes / np.where(design.spreads > 0, design.spreads, np.inf), design.preparation
-    return lambda features, nuisances: np.concatenate(
-        [
-            np.einsum("ij,j->i", preparation.apply(features[rows], nuisances[rows]), slopes)
-            for rows in spans(*features.shape)
-        ]
-    )
+    def whole(features: Floats, nuisances: Floats) -> Floats:
+        terms = preparation.nuisances.apply(nuisances)
+        return of_features(features, nuisances) + weighted_sum(terms, of_nuisances)
+
+    return whole if distiller.include_nuisances else of_features, of_features

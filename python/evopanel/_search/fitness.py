@@ -14,7 +14,7 @@ def score_positions(
 ) -> Floats:
     """The mean cross-validated AUC of panels that list the positions of their features."""
     splits = folds if isinstance(folds, list) else Plan(folds or Dealing()).splits(design.people, seed)
-    features = np.array([at for panel in panels for at in panel], np.uint32)
-    return _core.score_panels(
-        design, splits, features, np.array([len(panel) for panel in panels], np.uint32), job
-    )
+    whole = [[*panel, *design.scored.given] for panel in panels]
+    features = np.array([at for panel in whole for at in panel], np.uint32)
+    sizes = np.array([len(panel) for panel in whole], np.uint32)
+    return _core.score_panels(design.scored, splits, features, sizes, job)

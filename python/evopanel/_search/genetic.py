@@ -139,13 +139,13 @@ class GeneticSearch:
             "score": score,
             "budget": costs.beyond(design.always) if costs and np.isfinite(costs.budget) else None,
             "candidates": candidates,
-            "always": design.always,
+            "always": [*design.always, *design.scored.given],
             "max_features": self.max_features or len(candidates[0]),
             "feature_penalty": penalty,
             "start_density": self.start_density or min(0.5, _STARTING_FEATURES / len(candidates[0])),
         }
         chosen, lengths, history = _core.search_panels(
-            design, plan, SimpleNamespace(**asdict(self) | settled), seed, job
+            design.scored, plan, SimpleNamespace(**asdict(self) | settled), seed, job
         )
         history[:, 0] += len(design.always)
         return Runs([sorted([*design.always, *panel]) for panel in chosen], lengths, history)

@@ -28,9 +28,11 @@ class Screening:
         random = np.random.default_rng(derived_seed(seed, 6))
         classes = (np.flatnonzero(members) for members in (design.is_case, ~design.is_case))
         rows = np.sort(np.concatenate([random.permutation(own)[:_MOST_ROWS_OF_A_CLASS] for own in classes]))
-        blended = np.empty((len(rows), design.standardised.shape[1]), order="F")
-        for span in spans(blended.shape[1], len(rows)):
-            values = design.standardised[rows, span]
-            ranks = standardise(pd.DataFrame(values).rank().to_numpy())[0]
-            blended[:, span] = standardise(_RANK_SHARE * ranks + (1 - _RANK_SHARE) * values)[0]
-        return cls(blended, design.is_case[rows], design.bounds)
+        parts = design.standardised, design.given_columns
+        blended = np.empty((len(rows), sum(part.shape[1] for part in parts)), order="F")
+        for part, into in zip(parts, np.hsplit(blended, [design.bounds[-1]]), strict=True):
+            for span in spans(part.shape[1], len(rows)):
+                values = standardise(part[rows, span])[0]
+                ranks = standardise(pd.DataFrame(values).rank().to_numpy())[0]
+                into[:, span] = standardise(_RANK_SHARE * ranks + (1 - _RANK_SHARE) * values)[0]
+        return cls(blended, design.is_case[rows], design.scored.bounds)

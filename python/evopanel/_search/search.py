@@ -12,13 +12,16 @@ from evopanel._data.cohort import Cohort
 from evopanel._data.splits import Dealing, Plan, plan_for
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._search import consensus
 from evopanel._search.budgets import affordable_count
 from evopanel._search.costs import Costs
 from evopanel._search.exact import MOST_ESTIMATOR_PANELS, MOST_PANELS, panel_count, refusal
 from evopanel._search.fitness import score_positions
 from evopanel._search.genetic import GeneticSearch, Runs
-from evopanel._utils.arguments import Floats, listing, number, suggestion, whole_number
+from evopanel._search.imitation import Target, imitate
+from evopanel._search.reference import Reference, fit_run
+from evopanel._utils.arguments import listing, number, suggestion, whole_number
 from evopanel._utils.seeds import derived_seed
 
 if TYPE_CHECKING:
@@ -50,6 +53,7 @@ _SMALL_PANEL = 4
 _BEST_OF_LARGE_PANELS = {"population_size": 16, "patience": 6, "mutation_rate": 0.8}
 # The averaged model gains from runs of this size even when the panel is to be smaller.
 SMALLEST_RUN_CAP = 6
+CONSENSUS_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,17 @@ class Selection:
     """The features in `always`, and then the others, the most useful first."""
     runs: Runs
     plan: Plan
-    slopes: Floats | None = None
-    """Those of a consensus's averaged model."""
+    reference: Reference | None = None
+    """The model that a consensus imitated."""
 
 
 def in_order_of_use(design: Design, panel: list[int]) -> list[int]:
     """A panel's features in the order in which they build up its model."""
-    slopes = consensus.mean_slopes(design, [panel], np.ones((1, len(design.people.groups)), bool))
-    return consensus.imitate(design, slopes, [at for at in panel if at not in design.always], len(panel))
+    columns, own = fit_run(design, panel, np.ones(len(design.is_case), bool))
+    slopes = np.zeros(design.standardised.shape[1])
+    slopes[columns] = own
+    target = Target(slopes, design.standardised[:, columns] @ own, shrinkage=1.0)
+    return imitate(design, target, [at for at in panel if at not in design.always], len(panel))
 
 
 @dataclass(frozen=True)
@@ -99,10 +106,18 @@ class PanelSearch:
         cv, clip = given.pop("cv", None), number("clip", given.pop("clip", 0.0), 0, 0.25)
         return cls(method, GeneticSearch(**given), cv, clip, costs, fitness)
 
-    def design(self, cohort: Cohort) -> Design:
-        """A user's estimator gets its columns unclipped. Of two copies of a feature, the cheaper is kept."""
+    def design(self, cohort: Cohort, *, for_risks: bool = True) -> Design:
+        """Of two copies of a feature, the cheaper is kept.
+
+        The published search keeps the paper's fitness, and so does one that only selects by fitness. A
+        user's estimator gets its columns unclipped.
+        """
         prices = self.costs.extra(cohort.always).tolist() if self.costs else []
-        return Design(cohort, 0.0 if self.fitness else self.clip, prices)
+        if self.fitness:
+            return Design(cohort, 0.0, prices)
+        if self.method == "consensus" or (for_risks and self.method != "published"):
+            return RiskDesign(cohort, self.clip, prices)
+        return Design(cohort, self.clip, prices)
 
     def _candidates(self, design: Design) -> list[int]:
         found = design.candidates
@@ -170,7 +185,7 @@ class PanelSearch:
     def _consensus(self, design: Design, seed: int, job: Job) -> Selection:
         size, count, candidates = self._cap(design), self.genetic.n_runs, self._candidates(design)
         if self.cv is None or isinstance(self.cv, Integral):
-            fewest = whole_number("cv", 5 if self.cv is None else self.cv, 2)
+            fewest = whole_number("cv", CONSENSUS_FOLDS if self.cv is None else self.cv, 2)
             plan = Plan(Dealing(fewest, 1))
         else:
             fewest, plan = 10, plan_for(self.cv, design.people, seed, count)
@@ -184,10 +199,12 @@ class PanelSearch:
         runs = replace(self.genetic, max_features=cap, start_density=density).run(
             design, plan, seed, job, shortlists, costs=self.costs, score=self._scorer(design, plan, seed, job)
         )
-        if self.fitness:
+        if not isinstance(design, RiskDesign):
             return Selection(consensus.most_frequent(design, runs, size, self.costs), runs, plan)
-        slopes = consensus.mean_slopes(design, runs.panels, subsamples)
-        return Selection(consensus.imitate(design, slopes, candidates, size, self.costs), runs, plan, slopes)
+        reference = Reference.learn(design, runs.panels, subsamples)
+        return Selection(
+            imitate(design, reference.target, candidates, size, self.costs), runs, plan, reference
+        )
 
     def within(
         self, budgets: list[float], design: Design, top: Selection, seed: int, job: Job
@@ -201,10 +218,10 @@ class PanelSearch:
                 pass
             elif not (affordable := costs.affordable(design.candidates, design.always)):
                 panel = list(design.always)
-            elif top.slopes is None:
+            elif top.reference is None:
                 panel = replace(self, costs=costs).select(design, seed, job).panel
             else:
-                # The averaged model serves every budget.
-                panel = consensus.imitate(design, top.slopes, affordable, self._cap(design), costs)
+                # The reference model serves every budget.
+                panel = imitate(design, top.reference.target, affordable, self._cap(design), costs)
             panels.append(panel)
         return panels

@@ -11,7 +11,8 @@ from sklearn.base import TransformerMixin
 from evopanel._data.cohort import check_reference, check_terms
 from evopanel._data.people import reference_rows
 from evopanel._data.variables import Variables
-from evopanel._preprocessing.encoding import Expansion
+from evopanel._preprocessing.correction import Correction
+from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._preprocessing.polynomial_terms import Curves
 from evopanel._sklearn.base import Roles, TableEstimator, read_x, read_y
@@ -81,7 +82,9 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         reference = reference_rows(labels, self.reference) if roles.adjust else np.ones(len(frame), bool)
         features, nuisances = Variables.of(frame[roles.features]), Variables.of(frame[roles.adjust])
         check_reference(nuisances, reference)
-        curves = Curves.of(nuisances, reference, whole_number("degree", self.degree, 1, 5), self.interactions)
+        curves = Curves.up_to(
+            nuisances, reference, whole_number("degree", self.degree, 1, 5), self.interactions
+        )
         if self.degree > 1 or self.interactions:
             check_terms(
                 nuisances,
@@ -91,11 +94,11 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         self._preparation = preparation = Preparation.learn(features, nuisances, reference, curves=curves)
         self._reach = np.fmin.reduce(nuisances.values[reference]), np.fmax.reduce(nuisances.values[reference])
         correction, names = preparation.correction, self.get_feature_names_out()
-        raw = preparation.features.apply(features.values[reference])
+        raw = preparation.replacing(Correction).apply(features.values[reference], nuisances.values[reference])
         left = preparation.apply(features.values[reference], nuisances.values[reference])
         self.coef_ = pd.DataFrame(correction.slopes.T, index=names, columns=curves.labels())
         self.intercept_ = pd.Series(correction.levels - correction.centres @ correction.slopes, index=names)
-        self.centres_ = pd.Series(curves.centres, Expansion.labels(curves))
+        self.centres_ = pd.Series(curves.centres, FilledEncoding.labels(curves))
         self.reference_mean_ = pd.Series(raw.mean(axis=0), index=names)
         before, after = standardise(raw)[2], standardise(left)[2]
         self.r2_ = pd.Series(

@@ -97,4 +97,4 @@ def score_panels(
     splits = plan_for(cv, cohort.people, seed, 1).splits(cohort.people, seed)
     features = (np.cumsum(used) - 1)[positions].astype(np.uint32)
     with job(n_jobs, "Scoring panels", len(sizes), progress) as work:
-        return _core.score_panels(Design(cohort), splits, features, sizes.astype(np.uint32), work)
+        return _core.score_panels(Design(cohort).scored, splits, features, sizes.astype(np.uint32), work)

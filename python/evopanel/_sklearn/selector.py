@@ -12,15 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from evopanel._data.feature_groups import Groups
 from evopanel._data.splits import Split
-from evopanel._models.panel import PanelModel
-from evopanel._parallel.jobs import job
+from evopanel._models.logistic import training_values
+from evopanel._parallel.jobs import Job, job, thread_count
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._search.costs import Costs
+from evopanel._search.distillation import Distiller
 from evopanel._search.estimator_fitness import EstimatorFitness
-from evopanel._search.search import SETTINGS, PanelSearch
+from evopanel._search.search import SETTINGS, PanelSearch, Selection
 from evopanel._sklearn.base import PanelSelector, Roles, TableClassifier, TableEstimator
-from evopanel._utils.arguments import ColumnKeys, Floats, listing, whole_number
+from evopanel._stats.logistic import Logistic
+from evopanel._utils.arguments import ColumnKeys, Floats, listing, whole_number, yes_or_no
 from evopanel._utils.seeds import Seed, seed_from
 
 
@@ -54,9 +56,9 @@ class _PanelEstimator(TableEstimator):
     clip: float | None = None
 
     def _search(
-        self, X: Any, y: Any, estimator: Any = None, scoring: Any = None
-    ) -> tuple[Design, list[int], NDArray[Any]]:
-        """Sets the attributes that describe the search. Returns its rows, its panel and the classes."""
+        self, X: Any, y: Any, estimator: Any = None, scoring: Any = None, *, for_risks: bool
+    ) -> tuple[Design, Selection, NDArray[Any]]:
+        """Sets the attributes that describe the search. Returns its rows, its choice and the classes."""
         frame = self._read_training(X)
         cohort, classes = Roles.of(frame, self.adjust, self.subject, self.always).cohort(
             frame, y, self.reference
@@ -66,7 +68,7 @@ class _PanelEstimator(TableEstimator):
         is_custom = estimator is not None or scoring is not None
         fitness = EstimatorFitness.of(estimator, scoring, classes, self._seed) if is_custom else None
         search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS}, costs, fitness)
-        design = search.design(cohort)
+        design = search.design(cohort, for_risks=for_risks)
         with job(self.n_jobs, "Searching", search.steps(design), self.progress) as work:
             selection = search.select(design, self._seed, work)
         if separating := [names[at] for at in cohort.separating_features()]:
@@ -84,7 +86,7 @@ class _PanelEstimator(TableEstimator):
         self.history_ = runs.history_table()
         if costs:
             self.cost_, self.runs_["cost"] = costs.total(selection.panel), list(map(costs.total, runs.panels))
-        return design, sorted(selection.panel), classes
+        return design, selection, classes
 
     def get_splits(self, run: int = 0) -> list[Split]:
         """The (train, test) rows on which one run scored its panels."""
@@ -118,7 +120,8 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
         times except for "consensus". The runs of "best" share them. An int means what it does in
         scikit-learn.
     adjust : name, position or list of them, optional
-        Nuisance columns of X. They are regressed out in each fold, and are never candidates.
+        Nuisance columns of X. They are never candidates. "consensus" scores a panel given them, and the
+        other methods regress them out in each fold.
     reference : label or list of labels, optional
         The healthy group in y, on which the correction is fitted. It may be a third label, which is then
         never classified. It defaults to 0 only when y is 0/1 or boolean.
@@ -150,7 +153,7 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
     patience : int, optional
         For "best": the generations without a gain before local search, whose depth also grows with it.
     clip : float, optional
-        The share of each tail of a corrected feature that is pulled in for the search and for the model
+        The share of each tail of a feature that is pulled in for the search and for the model
         of `PanelClassifier`: 0.025 for "consensus" and 0 for the others. `transform` does not clip.
 
     Attributes
@@ -182,39 +185,53 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
     scoring: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        design, panel, _ = self._search(X, y, self.estimator, self.scoring)
+        design, selection, _ = self._search(X, y, self.estimator, self.scoring, for_risks=False)
         cohort = design.cohort
         self._preparation = Preparation.learn(
-            cohort.features.select(panel), cohort.nuisances, cohort.people.reference
+            cohort.features.select(sorted(selection.panel)), cohort.nuisances, cohort.people.reference
         )
         return self
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class PanelClassifier(TableClassifier, _PanelEstimator):
-    """The search of `GeneticSelector`, and a logistic model of its panel.
+    """The search of `GeneticSelector`, and a logistic model of its panel that gives calibrated risks.
 
-    It has the same parameters, except `estimator` and `scoring`.
+    It has the same parameters, except `estimator` and `scoring`. Here "best" and "exact" see the features
+    as the model will: with logs where they help, and given the nuisances.
 
-    The model is the maximum-likelihood one, or Firth's where the panel separates the classes.
+    Parameters
+    ----------
+    include_nuisances : bool, default True
+        Whether the `adjust` columns are terms of the model. False suits groups that differ in age only by
+        how they were recruited.
 
     Attributes
     ----------
     classes_ : array
         The two labels in sorted order. A third label that is only the `reference` is not among them.
     coefficients_ : DataFrame
-        Slopes, odds ratios and Wald tests for ``classes_[1]``. They are fitted after selection, so the
-        intervals and p-values are optimistic.
+        Slopes and odds ratios for ``classes_[1]``. They are shrunk, and have no intervals.
     equation_ : str
     separated_ : bool
-        Whether Firth's estimate was needed.
+        Whether the panel separates the training classes. The coefficients are finite all the same.
     panel_, support_, frequencies_, runs_, history_
         As in `GeneticSelector`.
     """
 
+    include_nuisances: bool = True
+
     def fit(self, X: Any, y: Any = None) -> Self:
-        design, panel, self.classes_ = self._search(X, y)
-        self._model = model = PanelModel.fit(design, panel)
-        self.coefficients_, self.equation_, self.separated_ = model.table(), model.equation(), model.firth
+        included = yes_or_no("include_nuisances", self.include_nuisances)
+        design, selection, self.classes_ = self._search(X, y, for_risks=True)
+        work = Job(thread_count(self.n_jobs))
+        distiller = Distiller.after(selection, design, self._seed, work, include_nuisances=included)
+        panel = sorted(selection.panel)
+        self._model = model = distiller.model(panel)
+        columns = model.preparation.apply(*training_values(design, panel))
+        self.separated_ = Logistic.fit(columns, design.is_case).separated
+        self.coefficients_ = model.table()
+        self.equation_ = model.equation()
         self._preparation = model.preparation
         return self
 

@@ -19,13 +19,32 @@ class Logistic:
     separated: bool
 
     @classmethod
-    def fit(cls, columns: Floats, is_case: Flags, ridge: float = 0.0) -> Self:
-        """Under separation the deviance is right, and the coefficients mean nothing."""
-        return cls(*_core.fit_logistic(np.asfortranarray(columns), is_case, ridge))
+    def fit(
+        cls,
+        columns: Floats,
+        chances: Flags | Floats,
+        ridge: float | Floats = 0.0,
+        offsets: Floats | None = None,
+    ) -> Self:
+        """`chances` are labels, or another model's probabilities. A ridge is on a standardised slope.
+
+        Under separation the deviance is right, and the coefficients mean nothing.
+        """
+        ridges = np.full(columns.shape[1], ridge, float).tolist()
+        offsets = np.zeros(len(columns)) if offsets is None else offsets
+        # The fit starts from an intercept of 0, where offsets far from 0 would leave it no gradient.
+        centre = offsets.mean()
+        fit = cls(
+            *_core.fit_logistic(np.asfortranarray(columns), chances.astype(float), offsets - centre, ridges)
+        )
+        fit.coefficients[0] -= centre
+        return fit
 
     @classmethod
     def firth(cls, columns: Floats, is_case: Flags) -> Self:
-        return cls(*_core.fit_logistic(np.asfortranarray(columns), is_case, None)[:3], separated=True)
+        offsets = np.zeros(len(columns))
+        fitted = _core.fit_logistic(np.asfortranarray(columns), is_case.astype(float), offsets, None)
+        return cls(*fitted[:3], separated=True)
 
     @classmethod
     def finite(cls, columns: Floats, is_case: Flags) -> Self:

@@ -54,3 +54,10 @@ def reusable(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: reusable(item) for key, item in value.items()}
     return [reusable(item) for item in value] if isinstance(value, Iterator | list) else value
+
+
+def yes_or_no(name: str, value: Any) -> bool:
+    """The text "False" would otherwise count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)

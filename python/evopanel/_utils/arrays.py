@@ -24,3 +24,46 @@ def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
     spreads = np.sqrt(np.einsum("ij,ij->j", shifted, shifted) / len(shifted))
     shifted /= np.where(reach > 0, spreads, 1.0)
     return shifted, columns[0] + means, spreads * reach
+
+
+def known_means(columns: Floats) -> Floats:
+    """Each column's mean without its gaps, and 0 where it has no value."""
+    gaps = np.isnan(columns)
+    if not gaps.any():
+        return np.asarray(columns.mean(axis=0))
+    return np.asarray(np.where(gaps, 0.0, columns).sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1))
+
+
+def known_quantiles(columns: Floats, shares: list[float]) -> Floats:
+    """A row for each share. This is `np.nanquantile`, which goes column by column and is far slower."""
+    ordered = np.sort(columns, axis=0)
+    last = np.maximum(np.isfinite(columns).sum(axis=0) - 1, 0)
+    places = np.outer(shares, last)
+    below = np.take_along_axis(ordered, np.floor(places).astype(int), axis=0)
+    above = np.take_along_axis(ordered, np.ceil(places).astype(int), axis=0)
+    return np.asarray(below + (places % 1) * (above - below))
+
+
+def known_ranges(columns: Floats) -> Floats:
+    """Each column's highest value less its lowest, and 0 where it has no value."""
+    return np.asarray(np.nan_to_num(np.fmax.reduce(columns) - np.fmin.reduce(columns)))
+
+
+def basis_of(columns: Floats) -> Floats:
+    """Orthonormal columns that span these and a constant."""
+    terms = np.c_[np.ones(len(columns)), standardise(columns)[0]]
+    axes, lengths, _ = np.linalg.svd(terms, full_matrices=False)
+    return np.asarray(axes[:, lengths > 1e-6 * lengths[0]])
+
+
+def partial_out(values: Floats, basis: Floats) -> Floats:
+    """What least squares on an orthonormal basis leaves of a vector, or of each column."""
+    return np.asarray(values - ((values.T @ basis) @ basis.T).T)
+
+
+def weighted_sum(columns: Floats, weights: Floats) -> Floats:
+    # Not a matrix product, whose rounding depends on a row's place and would break ties.
+    total = np.zeros(len(columns))
+    for column, weight in zip(columns.T, weights, strict=True):
+        total += weight * column
+    return total

@@ -1,6 +1,6 @@
 """AUCs with their uncertainty: of fixed scores by DeLong's method, and of a cross-validated procedure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,15 +10,31 @@ from evopanel._data.people import CASE, CONTROL, People
 from evopanel._stats.intervals import UNKNOWN, Z_95, Estimate, difference, wilson
 from evopanel._utils.arguments import Floats
 from evopanel._validation.evaluator import HeldOut
+from evopanel._validation.influence import by_person, variance_of
+
+# With fewer people in a group, DeLong's variance is often far too small by chance.
+FEWEST_FOR_DELONG_ALONE = 50
+
+
+def _effective_sizes(people: People, weights: Floats | None) -> tuple[float, float]:
+    """Kish's, with each person counted once."""
+    sizes = []
+    for group in (CONTROL, CASE):
+        rows = people.groups == group
+        by_person = np.zeros(people.subjects.max() + 1)
+        np.maximum.at(by_person, people.subjects[rows], 1.0 if weights is None else weights[rows])
+        sizes.append(float(by_person.sum() ** 2 / (by_person @ by_person)) if by_person.any() else 0.0)
+    return sizes[0], sizes[1]
 
 
 @dataclass(frozen=True)
 class Area:
-    """An AUC, and how far each person pulls it in each repeat."""
+    """An AUC, and how far each person moves it in each repeat."""
 
     value: float
-    pulls: Floats
-    smaller_group: int
+    influences: Floats
+    group_sizes: tuple[float, float]
+    """The numbers of controls and of cases, or with weights their effective numbers."""
     refitted: bool
     """Whether the scores come from models that were trained on each other's test rows."""
 
@@ -33,13 +49,14 @@ class Area:
         rivals, won = _core.placements(held_out.scores[name], is_case, own, held_out.folds).T * own
         present = people if weights is None else people.take(weights > 0)
         counts = np.array([present.count(CONTROL), present.count(CASE)])
-        pulls = np.zeros((held_out.repeats.max() + 1, people.subjects.max() + 1))
-        value = float(won.sum() / rivals.sum()) if rivals.any() else np.nan
+        value, shares = np.nan, np.zeros(len(rows))
         if rivals.any():
+            value = float(won.sum() / rivals.sum())
             unbiased = np.sqrt(counts / np.maximum(counts - 1, 1))[is_case.astype(int)]
-            shares = (won - value * rivals) * unbiased * (2 * len(pulls) / rivals.sum())
-            np.add.at(pulls, (held_out.repeats, people.subjects[rows]), shares)
-        return cls(value, pulls, int(counts.min()), bool(held_out.folds.any()))
+            shares = (won - value * rivals) * unbiased * (2 / rivals.sum())
+        return cls(
+            value, by_person(shares, held_out), _effective_sizes(people, weights), bool(held_out.folds.any())
+        )
 
     @classmethod
     def of_fixed(cls, scores: Floats, people: People, weights: Floats | None = None) -> Self:
@@ -48,33 +65,29 @@ class Area:
 
     @property
     def variance(self) -> float:
-        """DeLong's variance, plus what it misses when the same people both train and test the models.
+        """DeLong's, and more if the models were refitted."""
+        return variance_of(self.influences, refitted=self.refitted)
 
-        The addition is the variance of each person's pull between repeats, which only the models and the
-        folds can cause. It is capped by Cauchy and Schwarz: a person's effect as a training row can at
-        most double the variance from their effect as a test row. docs/measurements.md has the coverage.
-        """
-        given_models = float((self.pulls**2).sum(axis=1).mean())
-        if not self.refitted:
-            return given_models
-        doubled = 2 * float((self.pulls.mean(axis=0) ** 2).sum())
-        if len(self.pulls) == 1:
-            return doubled
-        return min(given_models + float(self.pulls.var(axis=0, ddof=1).sum()), doubled)
+    def _typical_variance(self) -> float:
+        """Newcombe's (2006), which follows from the AUC and the group sizes alone."""
+        auc, (controls, cases) = self.value, self.group_sizes
+        shared = (1 - auc) / (2 - auc) + auc / (1 + auc)
+        return auc * (1 - auc) * (1 + ((controls + cases) / 2 - 1) * shared) / (controls * cases)
 
     def estimate(self) -> Estimate:
         if np.isnan(self.value):
             return UNKNOWN
-        reach = Z_95 * self.variance**0.5
+        variance, smaller_group = self.variance, min(self.group_sizes)
+        reach = Z_95 * variance**0.5
+        if smaller_group < FEWEST_FOR_DELONG_ALONE:
+            variance = max(variance, self._typical_variance())
         # Near 0 or 1 the estimate is skewed, and a symmetric interval would flatter it.
-        if not self.refitted and 0 < 3 * reach < min(self.value, 1 - self.value):
+        elif not self.refitted and 0 < 3 * reach < min(self.value, 1 - self.value):
             return Estimate(self.value, self.value - reach, self.value + reach)
         spread = self.value * (1 - self.value)
-        return wilson(self.value, spread / self.variance if spread and self.variance else self.smaller_group)
+        return wilson(self.value, spread / variance if spread and variance else smaller_group)
 
     def minus(self, other: Self) -> tuple[Estimate, float]:
         """The paired difference, and its two-sided p-value."""
-        gap = type(self)(
-            self.value - other.value, self.pulls - other.pulls, self.smaller_group, self.refitted
-        )
+        gap = replace(self, value=self.value - other.value, influences=self.influences - other.influences)
         return difference(gap.value, gap.variance**0.5)

@@ -61,10 +61,16 @@ class HeldOut:
         visits = [np.bincount(subjects[repeats == repeat]) for repeat in np.unique(repeats)]
         return float(sum(own.sum() ** 2 / (own @ own) for own in visits) / (self.repeats.max() + 1))
 
+    def take(self, entries: Flags) -> Self:
+        scores = {name: values[entries] for name, values in self.scores.items()}
+        return type(self)(self.people, self.rows[entries], self.folds[entries], self.repeats[entries], scores)
+
     def first_repeat(self) -> Self:
-        kept = self.repeats == 0
-        scores = {name: values[kept] for name, values in self.scores.items()}
-        return type(self)(self.people, self.rows[kept], self.folds[kept], self.repeats[kept], scores)
+        return self.take(self.repeats == 0)
+
+    def without_nuisances(self, name: str) -> str:
+        """The name of a model's score, less any terms for the nuisances."""
+        return panel_score_of(name) if panel_score_of(name) in self.scores else name
 
 
 @dataclass(frozen=True)
@@ -132,3 +138,7 @@ class Evaluation:
 
 PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
 """The names of a panel's log odds, and of their distance from the fold's own cut-off."""
+
+
+def panel_score_of(name: str) -> str:
+    return f"{name}, panel score"

@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from evopanel._data.people import People
 from evopanel._data.variables import Variables
-from evopanel._preprocessing.encoding import Expansion
+from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._stats.intervals import UNKNOWN, Estimate
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
@@ -32,7 +32,7 @@ def _terms(nuisances: Variables, people: People) -> Floats:
     """The nuisances and then, as far as the rows can support them, their curves and their products."""
     rows = people.classified
     nuisances = nuisances.take(rows)
-    expansion = Expansion.learn(nuisances)
+    expansion = FilledEncoding.learn(nuisances)
     columns = standardise(expansion.apply(nuisances.values))[0]
     blocks = np.split(columns, expansion.bounds[1:-1], axis=1)
     graded = [block for block in blocks if block.shape[1] == 1 and len(np.unique(block)) > 2]

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import expit
 
 from evopanel._stats.intervals import wilson
-from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Flags, Floats
+from evopanel._validation.calibration import calibration_measures
 from evopanel._validation.evaluator import HeldOut
 
 
@@ -94,26 +94,28 @@ def allowing_for_cutoffs(
     return table
 
 
-def performance(log_odds: Floats, called: Flags, is_case: Flags) -> pd.Series:
+def performance(log_odds: Floats, called: Flags, is_case: Flags, calibration: pd.DataFrame) -> pd.Series:
     """The rates, the Brier score beside that of the prevalence alone, and the calibration."""
-    probabilities, prevalence = expit(log_odds), is_case.mean()
-    line = Logistic.finite(log_odds[:, None], is_case)
+    prevalence = is_case.mean()
     measures = {
         "prevalence": prevalence,
-        "mean_probability": probabilities.mean(),
-        "brier": ((probabilities - is_case) ** 2).mean(),
+        "mean_probability": expit(log_odds).mean(),
+        "brier": calibration["value"]["brier"],
         "brier_of_prevalence": prevalence * (1 - prevalence),
-        "calibration_slope": line.coefficients[1],
+        "calibration_slope": calibration["value"]["calibration_slope"],
+        "calibration_intercept": calibration["value"]["calibration_intercept"],
     }
     return pd.Series(rates(called, is_case) | measures, name="value").rename_axis("measure")
 
 
 def risk_tables(log_odds: Floats, called: Flags, held_out: HeldOut) -> dict[str, Any]:
     """Everything that is measured of predicted probabilities, under the names that results give it."""
+    measures = calibration_measures(log_odds, held_out)
     return {
-        "performance": performance(log_odds, called, held_out.is_case),
+        "performance": performance(log_odds, called, held_out.is_case, measures),
         "rates": rate_table(called, held_out),
         "calibration": calibration_table(log_odds, held_out),
+        "calibration_measures": measures,
         "roc": roc_table(expit(log_odds), held_out.is_case),
         "decision_curve": decision_table(log_odds, held_out.is_case),
     }

@@ -9,6 +9,7 @@ from evopanel._data.people import CASE, CONTROL
 from evopanel._data.variables import is_category, level_numbers, levels_of, plain_numbers, too_many_levels
 from evopanel._intake.intake import Intake
 from evopanel._validation.auc import Area
+from evopanel._validation.calibration import calibration_measures
 from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
 from evopanel._validation.risk import rates
 
@@ -49,4 +50,7 @@ def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame
                 "controls": people.take(members).count(CONTROL),
             }
             table[level] = counts | {"auc": auc.pop("value"), **auc} | calls
+            measures = calibration_measures(held_out.scores[PANEL], held_out, entries)
+            for measure, value, low, high in measures.itertuples():
+                table[level] |= {measure: value, f"{measure}_low": low, f"{measure}_high": high}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("level")

@@ -1,7 +1,7 @@
 //! Single fits and scores.
 
 use evopanel_core::correction::Correction;
-use evopanel_core::logistic::{self, Penalty};
+use evopanel_core::logistic::{self, Penalty, Response};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -45,17 +45,19 @@ pub fn placements<'py>(
     Ok(Array2::from(placed.map_err(raise)?).into_pyarray(py))
 }
 
-/// Coefficients, standard errors, deviance and separation. Without a ridge, the estimate is Firth's.
+/// Coefficients, standard errors, deviance and separation. Without ridges, the estimate is Firth's.
 #[pyfunction]
 pub fn fit_logistic<'py>(
     py: Python<'py>,
     columns: Matrix,
-    is_case: PyReadonlyArray1<bool>,
-    ridge: Option<f64>,
+    chances: PyReadonlyArray1<f64>,
+    offsets: PyReadonlyArray1<f64>,
+    ridges: Option<Vec<f64>>,
 ) -> PyResult<(Vector<'py>, Vector<'py>, f64, bool)> {
-    let (columns, is_case, penalty) =
-        (table(&columns)?, is_case.as_slice()?, ridge.map_or(Penalty::Firth, Penalty::Ridge));
-    let fit = py.detach(|| logistic::fit(columns, is_case, penalty)).map_err(raise)?;
+    let columns = table(&columns)?;
+    let response = Response { chances: chances.as_slice()?, offsets: offsets.as_slice()? };
+    let penalty = ridges.as_deref().map_or(Penalty::Firth, Penalty::Ridges);
+    let fit = py.detach(|| logistic::fit(columns, response, penalty)).map_err(raise)?;
     Ok((fit.coefficients.into_pyarray(py), fit.standard_errors.into_pyarray(py), fit.deviance, fit.separated))
 }
 

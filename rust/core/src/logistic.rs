@@ -11,11 +11,20 @@ const MOST_STEPS: usize = 500;
 const ALIASED: f64 = 1e-11;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Penalty {
-    /// On standardised slopes. Zero gives maximum likelihood.
-    Ridge(f64),
+pub enum Penalty<'a> {
+    /// One for each standardised slope. Zeros give maximum likelihood.
+    Ridges(&'a [f64]),
     /// Jeffreys' prior, as in Firth (1993), which keeps the estimate finite under separation.
     Firth,
+}
+
+/// What is fitted, for each row.
+#[derive(Clone, Copy)]
+pub struct Response<'a> {
+    /// 1 for a case and 0 for a control, or the probability that another model gives.
+    pub chances: &'a [f64],
+    /// A part of the log odds that is already known.
+    pub offsets: &'a [f64],
 }
 
 /// The intercept comes first. An aliased column has slope 0 and an error of NaN.
@@ -45,36 +54,46 @@ struct Point {
     covariance: DMatrix<f64>,
 }
 
-/// An intercept and standardised columns, negated in the control rows.
-struct Model {
+struct Model<'a> {
+    /// An intercept and standardised columns.
     design: DMatrix<f64>,
-    penalty: Penalty,
+    response: Response<'a>,
+    ridges: DVector<f64>,
+    is_firth: bool,
 }
 
-impl Model {
+impl Model<'_> {
     /// `None` where the information matrix has become singular.
     fn at(&self, coefficients: DVector<f64>) -> Option<Point> {
-        let margins = &self.design * &coefficients;
-        let deviance = 2.0 * margins.iter().map(|m| (-m).max(0.0) + (-m.abs()).exp().ln_1p()).sum::<f64>();
-        let mut misses = margins.map(|margin| sigmoid(-margin));
-        let weights = misses.map(|miss| miss * (1.0 - miss));
+        let rows = self.design.nrows();
+        let log_odds = &self.design * &coefficients + DVector::from_column_slice(self.response.offsets);
+        let mut deviance = 0.0;
+        let mut risks = DVector::zeros(rows);
+        let mut residuals = DVector::zeros(rows);
+        let mut weights = DVector::zeros(rows);
+        for (row, (&t, &chance)) in log_odds.iter().zip(self.response.chances).enumerate() {
+            // Both tails are computed directly, since 1 - risk loses its digits under separation.
+            let odds = (-t.abs()).exp();
+            let (smaller, larger) = (odds / (1.0 + odds), (1.0 + odds).recip());
+            let (risk, rest) = if t > 0.0 { (larger, smaller) } else { (smaller, larger) };
+            deviance += 2.0 * (chance * (-t).max(0.0) + (1.0 - chance) * t.max(0.0) + odds.ln_1p());
+            risks[row] = risk;
+            residuals[row] = chance * rest - (1.0 - chance) * risk;
+            weights[row] = risk * rest;
+        }
         let mut weighted = self.design.clone();
         weighted.column_iter_mut().for_each(|mut column| column.component_mul_assign(&weights));
-        let mut ridges = DVector::repeat(
-            coefficients.len(),
-            if let Penalty::Ridge(ridge) = self.penalty { ridge } else { 0.0 },
-        );
-        ridges[0] = 0.0;
-        let factor =
-            (cross_products(&weighted, &self.design) + DMatrix::from_diagonal(&ridges)).cholesky()?;
-        let (covariance, pull) = (factor.inverse(), ridges.component_mul(&coefficients));
-        let mut objective = -(deviance + pull.dot(&coefficients)) / 2.0;
-        if self.penalty == Penalty::Firth {
+        let information = cross_products(&weighted, &self.design) + DMatrix::from_diagonal(&self.ridges);
+        let factor = information.cholesky()?;
+        let covariance = factor.inverse();
+        let shrinkage = self.ridges.component_mul(&coefficients);
+        let mut objective = -(deviance + shrinkage.dot(&coefficients)) / 2.0;
+        if self.is_firth {
             objective += factor.ln_determinant() / 2.0;
             let leverages = (weighted * &covariance).component_mul(&self.design).column_sum();
-            misses.zip_apply(&leverages, |miss, leverage| *miss += leverage * (*miss - 0.5));
+            residuals += leverages.component_mul(&risks.map(|risk| 0.5 - risk));
         }
-        let gradient = self.design.tr_mul(&misses) - pull;
+        let gradient = self.design.tr_mul(&residuals) - shrinkage;
         Some(Point { coefficients, deviance, objective, gradient, covariance })
     }
 
@@ -115,30 +134,38 @@ fn independent(design: &DMatrix<f64>) -> Vec<usize> {
     kept
 }
 
-pub fn fit(columns: Table, is_case: &[bool], penalty: Penalty) -> Result<Fit> {
-    require!(is_case.len() == columns.rows(), "the rows do not match");
-    require!(is_case.contains(&true) && is_case.contains(&false), "a model needs both cases and controls");
+pub fn fit(columns: Table, response: Response, penalty: Penalty) -> Result<Fit> {
+    let Response { chances, offsets } = response;
+    require!([chances.len(), offsets.len()] == [columns.rows(); 2], "the rows do not match");
+    require!(
+        chances.iter().any(|&chance| chance > 0.0) && chances.iter().any(|&chance| chance < 1.0),
+        "a model needs both cases and controls"
+    );
     let size = columns.width() + 1;
-    let mut design = DMatrix::from_fn(is_case.len(), size, |row, _| if is_case[row] { 1.0 } else { -1.0 });
+    let mut ridges = DVector::zeros(size);
+    if let Penalty::Ridges(given) = penalty {
+        require!(given.len() == columns.width(), "each column needs a ridge");
+        ridges.as_mut_slice()[1..].copy_from_slice(given);
+    }
+    let mut design = DMatrix::repeat(columns.rows(), size, 1.0);
     // Takes standardised coefficients back to the columns' own units.
     let mut units = DMatrix::identity(size, size);
     for (at, column) in (1..).zip(columns.columns()) {
         let (mean, spread) = mean_and_spread(column.iter().copied());
         let scale = if spread > 0.0 { spread.recip() } else { 0.0 };
-        design
-            .column_mut(at)
-            .iter_mut()
-            .zip(column)
-            .for_each(|(sign, value)| *sign *= (value - mean) * scale);
+        design.column_mut(at).iter_mut().zip(column).for_each(|(cell, value)| *cell = (value - mean) * scale);
         (units[(0, at)], units[(at, at)]) = (-mean * scale, scale);
     }
-    let kept = if matches!(penalty, Penalty::Ridge(ridge) if ridge > 0.0) {
-        (0..size).collect()
-    } else {
-        independent(&design)
+    // A ridge makes the fit unique, even where columns repeat each other.
+    let is_ridged = ridges.iter().skip(1).all(|&ridge| ridge > 0.0);
+    let kept = if is_ridged { (0..size).collect() } else { independent(&design) };
+    let model = Model {
+        design: design.select_columns(&kept),
+        response,
+        ridges: ridges.select_rows(&kept),
+        is_firth: penalty == Penalty::Firth,
     };
-    let (model, units) =
-        (Model { design: design.select_columns(&kept), penalty }, units.select_columns(&kept));
+    let units = units.select_columns(&kept);
     let (point, separated) =
         model.maximise().ok_or(Error::Input("the columns are too nearly collinear to fit".into()))?;
     let mut standard_errors = vec![f64::NAN; size];

@@ -16,8 +16,9 @@ from evopanel._models.panel import Predictor
 from evopanel._models.prefilter import Prefilter
 from evopanel._models.strata import Width, Windows
 from evopanel._parallel.jobs import Job
+from evopanel._preprocessing.correction import Correction
 from evopanel._preprocessing.design import Design
-from evopanel._preprocessing.encoding import Expansion
+from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._utils.arguments import Floats
 from evopanel._utils.arrays import standardise
 from evopanel._utils.seeds import derived_seed
@@ -66,8 +67,8 @@ class Grid:
     ) -> NDArray[np.uint8]:
         people, count = training.people, int(training.people.classified.sum())
         of_features, of_nuisances = (
-            Expansion.learn(training.features.select(chosen)),
-            Expansion.learn(training.nuisances, baseline=False),
+            FilledEncoding.learn(training.features.select(chosen)),
+            FilledEncoding.learn(training.nuisances, baseline=False),
         )
         columns = of_features.apply(np.vstack([training.features.values[:, chosen], features[:, chosen]]))
         _, means, spreads = standardise(columns[:count])
@@ -94,6 +95,7 @@ class Grid:
         learned, design = self.learn(training, seed, job), Design(training)
         preparation, rows = design.preparation, training.people.classified
         of_nuisances = preparation.nuisances
+        uncorrected = preparation.replacing(Correction)
         blocks = [of_nuisances.columns_of([at]) for at in range(len(training.nuisances.names))]
         blocks.append([column for block in blocks for column in block])
         lines = [
@@ -110,8 +112,8 @@ class Grid:
 
         singles: dict[str, Predictor] = {
             NUISANCES_ALONE: alone,
-            SINGLE_RAW: lambda features, _: _nearer_mean(
-                design.columns[rows], design.is_case, preparation.features.apply(features)
+            SINGLE_RAW: lambda features, nuisances: _nearer_mean(
+                design.scored.columns[rows], design.is_case, uncorrected.apply(features, nuisances)
             )[:, own],
             SINGLE_CORRECTED: lambda features, nuisances: _nearer_mean(
                 design.prepared[rows], design.is_case, preparation.apply(features, nuisances)

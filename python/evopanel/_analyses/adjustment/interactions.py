@@ -11,7 +11,7 @@ from scipy import stats
 from evopanel._data.cohort import Cohort
 from evopanel._data.people import CASE, CONTROL
 from evopanel._data.variables import Variables
-from evopanel._preprocessing.encoding import Expansion
+from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._stats.tests import group_p_values
 from evopanel._utils.arguments import Flags, Floats
 from evopanel._utils.arrays import standardise
@@ -71,9 +71,9 @@ def _p_values(nuisance: Variables, columns: Floats, groups: list[Flags]) -> Floa
     distinct = min(len(np.unique(values[rows])) for rows in groups)
     if distinct < 2 or min(rows.sum() for rows in groups) < _FEWEST_IN_A_LEVEL:
         return np.full((2, columns.shape[1]), np.nan)
-    terms = standardise(Expansion.learn(nuisance.take(np.logical_or.reduce(groups))).apply(nuisance.values))[
-        0
-    ]
+    terms = standardise(
+        FilledEncoding.learn(nuisance.take(np.logical_or.reduce(groups))).apply(nuisance.values)
+    )[0]
     if not discrete and distinct >= 10:
         # A straight line would miss a U-shape.
         terms = np.c_[terms, terms**2]
@@ -99,7 +99,7 @@ def _p_values(nuisance: Variables, columns: Floats, groups: list[Flags]) -> Floa
 def interaction_types(cohort: Cohort) -> pd.DataFrame:
     """A row for each feature and nuisance. Each person counts once, and gaps are skipped."""
     cohort = cohort.take(cohort.people.one_row_each())
-    people, expansion = cohort.people, Expansion.learn(cohort.features)
+    people, expansion = cohort.people, FilledEncoding.learn(cohort.features)
     groups = [people.groups == CASE, people.groups == CONTROL, people.reference]
     columns = expansion.apply(cohort.features.values)
     known = np.repeat(np.isfinite(cohort.features.values), np.diff(expansion.bounds), axis=1)

@@ -73,8 +73,15 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
 
 
 def with_panel(intake: Intake, panel: list[str]) -> pd.DataFrame:
-    """Table 1, with the panel's uncorrected values after the described columns."""
-    return demographics(replace(intake, describe=[*intake.describe, *panel]))
+    """Table 1, with the panel's uncorrected values after the described columns.
+
+    A chosen feature gets no p-value, since it was chosen for its difference between the groups.
+    """
+    table = demographics(replace(intake, describe=[*intake.describe, *panel]))
+    fixed = [*described(intake), *(intake.cohort.features.names[at] for at in intake.cohort.always)]
+    chosen = table.index.isin(panel) & ~table.index.isin(fixed)
+    table.loc[chosen, table.columns.str.startswith("p_")] = np.nan
+    return table
 
 
 def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: Flags) -> pd.DataFrame:

@@ -5,26 +5,17 @@ from numbers import Integral
 from typing import Any
 
 from evopanel._analyses.common.demographics import with_panel
+from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
 from evopanel._intake.intake import Intake
-from evopanel._models.panel import PanelModel, Predictor
-from evopanel._preprocessing.design import Design
-from evopanel._results.wording import verdict
+from evopanel._models.logistic import LogisticModel
+from evopanel._results.wording import beats_chance, verdict
 from evopanel._saved_model.model import Model
-from evopanel._search.baselines import nuisances_alone, refitted
 from evopanel._search.search import PanelSearch
 from evopanel._stats.intervals import UNKNOWN, Estimate
 from evopanel._utils.lazy import lazy
 from evopanel._validation.auc import Area
 from evopanel._validation.evaluator import PANEL, HeldOut, OuterFolds
 from evopanel._validation.overlap_weights import Matching
-
-NUISANCES, ALWAYS = "nuisances alone", "always alone"
-
-
-def starting_points(design: Design) -> dict[str, Predictor]:
-    """What is known without any search. The verdict compares the panel with these."""
-    known = {NUISANCES: nuisances_alone(design)} if design.cohort.nuisances.names else {}
-    return known | ({ALWAYS: refitted(design, list(design.always))} if design.always else {})
 
 
 @dataclass(frozen=True)
@@ -40,6 +31,11 @@ class Nested:
     def area(self, name: str = PANEL) -> Area:
         return Area.of(self.held_out, name)
 
+    def matched_area(self, name: str = PANEL) -> Area:
+        """Of the panel's score, between people who are alike in the nuisances, if there are any."""
+        weights = self.matching.weights if self.matching else None
+        return Area.of(self.held_out, self.held_out.without_nuisances(name), weights)
+
     def matched(self, name: str = PANEL) -> Estimate | None:
         if self.matching is None:
             return None
@@ -52,7 +48,7 @@ class Nested:
             return Area.of_fixed(
                 self.matching.chances[rows], people.take(rows), self.matching.weights[rows]
             ).estimate()
-        return Area.of(self.held_out, name, self.matching.weights).estimate()
+        return self.matched_area(name).estimate()
 
     def auc_row(self, name: str) -> dict[str, float]:
         """One model's AUCs, as columns of a table."""
@@ -60,13 +56,17 @@ class Nested:
         row = {"auc": auc.value, "low": auc.low, "high": auc.high}
         return row | ({"matched_auc": matched.value} if matched else {})
 
-    def _unimproved(self) -> list[str]:
+    def _unimproved(self, name: str) -> list[str]:
         """The features in `always`, unless the chosen ones clearly add to them."""
-        cohort, weights = self.intake.cohort, self.matching.weights if self.matching else None
+        cohort = self.intake.cohort
         if not cohort.always:
             return []
-        gain, _ = Area.of(self.held_out, PANEL, weights).minus(Area.of(self.held_out, ALWAYS, weights))
+        gain, _ = self.matched_area(name).minus(self.matched_area(ALWAYS))
         return [] if gain.low > 0 else [cohort.features.names[at] for at in cohort.always]
+
+    def beats_chance(self, p: float | None = None, name: str = PANEL) -> bool:
+        """Whether the whole model has signal, even if it owes that to the features in `always`."""
+        return beats_chance(self.matched(name) or self.area(name).estimate(), p)
 
     def verdict(self, p: float | None = None, name: str = PANEL, what: str = "panel") -> tuple[bool, str]:
         labels, adjust = self.intake.labels, self.intake.cohort.nuisances.names
@@ -79,10 +79,10 @@ class Nested:
             nuisances,
             adjust,
             p,
-            self._unimproved(),
+            self._unimproved(name),
         )
 
-    def search_fields(self, fitted: PanelModel) -> dict[str, Any]:
+    def search_fields(self, fitted: LogisticModel, p: float | None = None) -> dict[str, Any]:
         """What the results of both panel searches hold."""
         intake, cohort = self.intake, self.intake.cohort
         rows, panel = cohort.people.classified, [cohort.features.names.index(name) for name in fitted.panel]
@@ -90,7 +90,7 @@ class Nested:
             "panel": fitted.panel,
             "auc": self.area().estimate(),
             "matched_auc": self.matched(),
-            "model": Model._of(fitted, intake),
+            "model": Model._of(fitted, intake, has_signal=self.beats_chance(p)),
             "odds_ratios": fitted.odds_ratios(
                 cohort.features.values[:, panel][rows], cohort.nuisances.values[rows]
             ),

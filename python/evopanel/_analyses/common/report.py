@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evopanel._output.html import Picture, Section
-from evopanel._results import wording
+from evopanel._preprocessing.tails import LEAST_SKEWNESS_GAIN
 from evopanel._results.methods_text import correction, counted
 from evopanel._results.wording import joined
 from evopanel._search.genetic import DEFAULT_PENALTY
@@ -17,28 +17,27 @@ if TYPE_CHECKING:
 
 
 def odds_ratios(result: "SearchResult") -> Section:
-    coefficients, corrected = result.model.coefficients[1:], "corrected " * bool(result.model.adjust)
-    table = result.odds_ratios.assign(
-        **{name: coefficients[name].to_numpy() for name in ("p", "coefficient")}
-    )
+    model = result.model
+    table = result.odds_ratios.astype({"log": bool}).assign(coefficient=model._contents.fitted.slopes)
+    feature = "corrected feature" if model.adjust else "feature"
     text = (
-        f"An odds ratio is for one step: an SD of the {corrected}feature or, if it has two values, the "
-        f"change from one to the other. A coefficient is for one unit. {wording.AFTER_SELECTION}"
+        f"An odds ratio is for one step: an SD of the {feature} or of its log or, if it has two values, the "
+        "change from one to the other. A coefficient is for one unit. They are shrunk so that the risks "
+        "hold for new people. There are no intervals or p-values, since none would allow for the search: "
+        "the evidence for the panel is its nested AUC."
     )
-    if result.model._contents.fitted.preparation.features.indicated:
+    if model._contents.fitted.preparation.features.indicated:
         text += " A category's levels are compared with the one that has no row."
-    firth = " The panel separates the groups, so these are Firth's estimates." * result.model.firth
     caption = "Odds ratios for one step. Above 1, higher values go with being a case."
-    return Section(
-        "Odds ratios", text + firth, [table], [Picture("odds_ratios", result.plot_odds_ratios, caption)]
-    )
+    return Section("Odds ratios", text, [table], [Picture("odds_ratios", result.plot_odds_ratios, caption)])
 
 
 def equation(result: "SearchResult") -> Section:
     model = result.model
     text = (
         f"A probability above {model.cutoff:.4g} is called {result._intake.labels.case_name}. A name in "
-        "brackets is a column's value, and [column = level] is 1 at that level and otherwise 0."
+        "brackets is a column's value, and [column = level] is 1 at that level and otherwise 0. Logs are "
+        "natural. A missing x is estimated from the others, with the correlations in model.json."
     )
     return Section("Equation", text, code=model.equation)
 
@@ -52,19 +51,41 @@ def convergence(result: "SearchResult") -> Picture:
 
 
 def preparation(result: "SearchResult") -> str:
-    fitted, clip, sentences = result.model._contents.fitted, result.settings["clip"], []
+    fitted, cohort = result.model._contents.fitted, result._intake.cohort
+    terms = np.array(fitted.preparation.features.labels())
+    sentences = []
+    if clip := result.settings["clip"]:
+        sentences.append(
+            f"Features of more than two values were winsorised, by up to {100 * clip:g}% at each end."
+        )
+    sentences.append(
+        "A feature without negative values was replaced by its log where that lowered its absolute skewness "
+        f"by {LEAST_SKEWNESS_GAIN:g}."
+    )
+    if logged := terms[result.odds_ratios["log"] == 1].tolist():
+        sentences.append(f"The final model takes the log of {joined(logged)}.")
     if result.model.adjust:
         sentences.append(
             f"To remove nuisance variation, {correction(result._intake)} (Koikkalainen et al. 2012)."
         )
-        terms = np.array(fitted.preparation.features.labels())
         if spared := terms[~fitted.preparation.correction.slopes.any(axis=0)].tolist():
-            sentences.append(f"The final model leaves {joined(spared)} uncorrected.")
-    if clip:
-        sentences.append(f"Features of more than two values were winsorised, by {100 * clip:g}% at each end.")
-    if always := [result._intake.cohort.features.names[at] for at in result._intake.cohort.always]:
+            sentences.append(
+                f"The final model leaves {joined(spared)} uncorrected, since too few in that group "
+                "differ from the rest."
+            )
+    if always := [cohort.features.names[at] for at in cohort.always]:
         sentences.append(f"Every panel held {joined(always)}.")
     return " ".join(sentences)
+
+
+def gaps(result: "SearchResult") -> str:
+    if not np.isnan(result._intake.cohort.features.values).any():
+        return ""
+    return (
+        "After these steps, a gap took the feature's mean while features were compared. In a panel's model "
+        "it was filled by regression on the person's other panel values, estimated by expectation "
+        "maximisation."
+    )
 
 
 def search(settings: Mapping[str, Any]) -> str:
@@ -103,19 +124,34 @@ def search(settings: Mapping[str, Any]) -> str:
     if consensus:
         return (
             f"{text} Each run saw a random subsample of the people and, in a wide table, only the features "
-            f"that were strongest alone in it. A run chose up to {max(cap, SMALLEST_RUN_CAP)} features. "
-            "The runs' models were averaged, and forward least squares "
-            f"chose up to {counted(cap, 'feature')} to imitate that average."
+            f"that were strongest alone in it. A run chose up to {max(cap, SMALLEST_RUN_CAP)} features."
         )
     return text + capped
 
 
+def reference_model(settings: Mapping[str, Any]) -> str:
+    is_consensus = settings["method"] == "consensus"
+    runs = "the runs' models" if is_consensus else "the models of short genetic searches on subsamples"
+    text = (
+        f"A reference model combined the average of {runs} with a ridge regression on all features. The two "
+        "were weighted, and their combination was calibrated, on people whom each fit had left out."
+    )
+    if is_consensus:
+        most = counted(settings["max_features"], "feature")
+        text += f" Forward least squares chose up to {most} to imitate it."
+    return text
+
+
 def final_model(result: "SearchResult") -> str:
-    estimate = (
-        "Firth's method, since the panel separated the groups" if result.model.firth else "maximum likelihood"
+    model = result.model
+    text = (
+        "The final model is a logistic regression on the panel. Its slopes were fitted to the reference "
+        "model's probabilities, which shrinks them."
     )
-    errors = " Standard errors allow for repeated rows." * result._intake.cohort.people.has_repeats
-    return (
-        f"The final model is a logistic regression on the panel, fitted to all rows by {estimate}. Its "
-        f"cut-off maximises Youden's index in those rows.{errors}"
-    )
+    if model._contents.fitted.has_nuisance_terms:
+        text += f" Its intercept, and terms for {joined(model.adjust)}, were then fitted to the outcome."
+        if any(len(levels) > 1 for levels in model._contents.fitted.preparation.nuisances.indicated.values()):
+            text += " The terms for a category's levels were shrunk by empirical Bayes."
+    else:
+        text += " Its intercept was then fitted to the outcome."
+    return f"{text} Its cut-off maximises Youden's index in the training rows."

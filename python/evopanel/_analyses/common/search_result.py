@@ -27,7 +27,7 @@ class SearchResult(Result, FeatureViews):
     verdict: str
     model: Model
     odds_ratios: pd.DataFrame
-    """For one SD of each feature, or for a level. They are fitted after selection."""
+    """For one SD of each feature, or for a level. They are shrunk, and have no intervals."""
     history: pd.DataFrame
     demographics: pd.DataFrame
     rows: pd.DataFrame
@@ -35,7 +35,7 @@ class SearchResult(Result, FeatureViews):
     settings: dict[str, Any]
 
     def plot_odds_ratios(self) -> "Chart":
-        """Each feature's odds ratio for one SD, fitted after selection."""
+        """Each feature's odds ratio for one SD."""
         return plots.odds_ratios(self.odds_ratios)
 
     def plot_convergence(self) -> "Chart":

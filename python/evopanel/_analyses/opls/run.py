@@ -123,7 +123,11 @@ def run_opls(
     )
     evaluation = Evaluation(cohort, layout.learn, outer, runner.seed)
     nested = Nested(intake, evaluation.gather(runner.run("Validating", evaluation.tasks)))
-    held_out, models = nested.held_out, {kind: Model._of(one.linear, intake) for kind, one in fitted.items()}
+    held_out = nested.held_out
+    models = {
+        kind: Model._of(one.linear, intake, has_signal=nested.beats_chance(name=kind))
+        for kind, one in fitted.items()
+    }
     table = pd.DataFrame.from_dict(
         {kind: _model_row(nested, one) for kind, one in fitted.items()}, orient="index"
     ).rename_axis("model")

@@ -6,14 +6,14 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from evopanel._analyses.common.nested import starting_points
+from evopanel._analyses.common.predictors import starting_points
 from evopanel._data.cohort import Cohort
 from evopanel._data.people import People
 from evopanel._data.variables import Schema, Variables
 from evopanel._models.opls.diagnostics import Outliers, importance
 from evopanel._models.opls.fit import Recipe, q2_by_repeat
 from evopanel._models.opls.hierarchy import Hierarchy, HierarchyRecipe
-from evopanel._models.panel import PanelModel
+from evopanel._models.panel import OplsModel
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._utils.arguments import Floats
@@ -98,16 +98,14 @@ class Fitted:
         return self.recipe.fit(*self.rows, self.seed)
 
     @lazy
-    def linear(self) -> PanelModel:
+    def linear(self) -> OplsModel:
         width = self.rows[0].shape[1]
-        coefficients = np.r_[self.hierarchy.predict(np.zeros((1, width))), self.hierarchy.slopes(width)]
-        return PanelModel(
-            self.design.preparation,
-            coefficients,
-            np.full(width + 1, np.nan),
-            False,
-            self.layout.cutoff,
-            "opls",
+        return OplsModel(
+            preparation=self.design.preparation,
+            intercept=float(self.hierarchy.predict(np.zeros((1, width)))[0]),
+            slopes=self.hierarchy.slopes(width),
+            nuisance_slopes=np.zeros(0),
+            cutoff=self.layout.cutoff,
         )
 
     def predict(self, features: Floats, nuisances: Floats) -> Floats:
@@ -133,7 +131,7 @@ class Fitted:
             top = importance(model.top, model.inputs(x), [*model.blocks, *labels[model.covariates]])
             tables.append(top[len(model.blocks) :].assign(block="top"))
         order = [*chain(*model.blocks.values()), *model.covariates]
-        slopes = self.linear.coefficients[1:][order]
+        slopes = self.linear.slopes[order]
         table = pd.concat(tables).assign(coefficient=slopes, per_sd=slopes * x[:, order].std(axis=0, ddof=1))
         return table.sort_values("vip", ascending=False, kind="stable")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from evopanel._analyses.common import report as search_report
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
-from evopanel._results import sections, tripod
+from evopanel._results import sections, tripod, wording
 from evopanel._saved_model.calculator import calculator
 
 if TYPE_CHECKING:
@@ -20,10 +20,9 @@ def _calculator(result: "PanelResult") -> Section:
         f"where {result.performance['prevalence']:.0%} of people are cases, as here, and is not for "
         f"diagnosis."
     )
-    warning = " This panel has not shown signal, so its risks are not to be trusted." * (
-        not result.has_signal
-    )
-    return Section("Calculator", text + warning, calculator=calculator(result.model))
+    if not result.model._contents.has_signal:
+        text += " This panel has not shown signal, so its risks are not to be trusted."
+    return Section("Calculator", text, calculator=calculator(result.model))
 
 
 def _front(result: "PanelResult") -> list[Section]:
@@ -45,6 +44,12 @@ def _apart(table: pd.DataFrame) -> list[pd.DataFrame]:
         return [table]
     matched = table.filter(like="matched_")
     return [table.drop(columns=matched.columns), matched]
+
+
+def _discrimination_and_calibration(result: "PanelResult") -> list[pd.DataFrame]:
+    """The subgroups' table in two parts, since one would be too wide."""
+    calibration = result.subgroups.filter(regex="^(calibration|brier)")
+    return [result.subgroups.drop(columns=calibration.columns), calibration]
 
 
 def _evidence(result: "PanelResult") -> list[Section]:
@@ -92,18 +97,29 @@ def _evidence(result: "PanelResult") -> list[Section]:
         ),
         Section("Stand-ins", "Related features that could take a member's place.", [result.stand_ins]),
         *sections.correction(result),
-        Section("Subgroups", "Held-out results within each level.", [result.subgroups]),
+        Section("Subgroups", "Held-out results within each level.", _discrimination_and_calibration(result)),
         sections.misclassified("Who is misclassified", result.misclassified),
     ]
+
+
+def _what_the_search_saw(result: "PanelResult") -> str:
+    if result.settings["method"] == "published":
+        return "The search itself saw the features without logs, and with medians in their gaps."
+    if result.model.adjust:
+        return f"The search scored each panel given {wording.joined(result.model.adjust)}."
+    return ""
 
 
 def parts(result: "PanelResult") -> Parts:
     intake, settings = result._intake, result.settings
     sentences = [
-        methods.cohort(intake),
+        methods.cohort(intake, filled_by="without use of the outcome"),
         search_report.preparation(result),
+        search_report.gaps(result),
+        _what_the_search_saw(result),
         search_report.search(settings),
         "The panel is that of the fittest run." * (settings["method"] in ("best", "published")),
+        search_report.reference_model(settings),
         search_report.final_model(result),
         methods.validation(intake, settings),
         "Each outer fold also chose a panel within each of some budgets, set from the prices alone."

@@ -31,7 +31,7 @@ class PanelResult(SearchResult, Curves):
     has_signal: bool
     permutation_p: float | None
     coefficients: pd.DataFrame
-    """Odds ratios for one unit of each feature, fitted after selection."""
+    """The terms of the model, with odds ratios for one unit. They are shrunk, and have no intervals."""
     by_size: pd.DataFrame
     baselines: pd.DataFrame
     subgroups: pd.DataFrame
@@ -72,6 +72,7 @@ class PanelResult(SearchResult, Curves):
             | own
             | {"cutoff": self.model.cutoff, "performance": self.performance.to_dict()}
             | {"rates": self.rates.to_dict("index")}
+            | {"calibration_measures": self.calibration_measures.to_dict("index")}
         )
 
     def _overview(self) -> Overview:
@@ -83,6 +84,7 @@ class PanelResult(SearchResult, Curves):
         if self.cost is not None:
             facts["Cost"] = f"{self.cost:.12g}"
         facts |= wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)
+        facts["Calibration slope"] = wording.calibration_slope(self.calibration_measures)
         if self.permutation_p is not None:
             facts["Permutation p"] = f"{self.permutation_p:.3g} ({len(self.permutations)} permutations)"
         if len(self.front):

@@ -1,6 +1,6 @@
 """Finds a panel, and measures the whole procedure on people it has not seen."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,22 +9,34 @@ import pandas as pd
 from scipy.special import logit
 
 from evopanel._analyses.common.demographics import described, misclassified_out_of_fold
-from evopanel._analyses.common.nested import ALWAYS, NUISANCES, Nested, search_settings, starting_points
+from evopanel._analyses.common.nested import Nested, search_settings
+from evopanel._analyses.common.predictors import ALWAYS, NUISANCES, named, starting_points
 from evopanel._analyses.common.runner import Runner
 from evopanel._analyses.panel.cost_front import front_predictors, front_table
 from evopanel._analyses.panel.result import PanelResult
 from evopanel._analyses.panel.stability import stability_table, stand_ins
 from evopanel._data.cohort import Cohort
 from evopanel._intake.intake import Intake
-from evopanel._models.panel import PanelModel, Predictor
+from evopanel._models.logistic import LogisticModel
+from evopanel._models.panel import Predictor
 from evopanel._parallel.jobs import Job
+from evopanel._preprocessing.design import Design
 from evopanel._search import baselines
 from evopanel._search.budgets import budget_steps
+from evopanel._search.distillation import Distiller
 from evopanel._search.search import PanelSearch, Selection
 from evopanel._utils.arguments import Floats
 from evopanel._utils.seeds import derived_seed
 from evopanel._validation.auc import Area
-from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, Evaluation, HeldOut, Learned, OuterFolds
+from evopanel._validation.evaluator import (
+    ABOVE_CUTOFF,
+    PANEL,
+    Evaluation,
+    HeldOut,
+    Learned,
+    OuterFolds,
+    panel_score_of,
+)
 from evopanel._validation.overlap_weights import Matching
 from evopanel._validation.permutation import shuffled
 from evopanel._validation.risk import allowing_for_cutoffs, risk_tables
@@ -33,40 +45,61 @@ from evopanel._validation.subgroups import has_subgroups, subgroup_table
 _SINGLE, _LASSO, _RIDGE = "best single feature", "lasso of the same size", "all features with a ridge"
 
 
-def _panel_alone(search: PanelSearch, training: Cohort, seed: int, job: Job) -> Learned:
-    design = search.design(training)
-    return Learned({PANEL: baselines.refitted(design, search.select(design, seed, job).panel)})
+@dataclass(frozen=True)
+class _Procedure:
+    """From training rows to a panel and its risk model."""
+
+    search: PanelSearch
+    include_nuisances: bool
+    budgets: list[float]
+
+    def select(self, training: Cohort, seed: int, job: Job) -> tuple[Design, Selection, Distiller]:
+        design = self.search.design(training)
+        selection = self.search.select(design, seed, job)
+        distiller = Distiller.after(selection, design, seed, job, include_nuisances=self.include_nuisances)
+        return design, selection, distiller
+
+    def panel_alone(self, training: Cohort, seed: int, job: Job) -> Learned:
+        _, selection, distiller = self.select(training, seed, job)
+        return Learned(named(PANEL, distiller.model(selection.panel), selection.panel))
+
+    def panel_and_rivals(self, training: Cohort, seed: int, job: Job) -> Learned:
+        design, selection, distiller = self.select(training, seed, job)
+        panel, fixed = selection.panel, len(training.always)
+        model = distiller.model(panel)
+        predictors = named(PANEL, model, panel)
+        predictors[ABOVE_CUTOFF] = lambda features, nuisances: (
+            model.linear(features[:, panel], nuisances) - logit(model.cutoff)
+        )
+        for size in range(1, len(panel) - fixed):
+            smaller = panel[: fixed + size]
+            predictors |= named(f"size {size}", distiller.model(smaller), smaller)
+        front = self.search.within(self.budgets, design, selection, seed, job)
+        predictors |= front_predictors(distiller, self.budgets, front)
+        predictors |= _rivals(distiller, len(panel) - fixed, seed, job)
+        return Learned(predictors | starting_points(distiller.design, distiller), panel)
 
 
-def _panel_and_rivals(
-    search: PanelSearch, budgets: list[float], training: Cohort, seed: int, job: Job
-) -> Learned:
-    design, fixed = search.design(training), len(training.always)
-    selection = search.select(design, seed, job)
-    panel = selection.panel
-    model = PanelModel.fit(design, panel)
-    predict = baselines.panel_predictor(model, panel)
-    predictors: dict[str, Predictor] = {
-        PANEL: predict,
-        ABOVE_CUTOFF: lambda features, nuisances: predict(features, nuisances) - logit(model.cutoff),
-        _SINGLE: baselines.best_single_feature(design, seed, job),
-        _LASSO: baselines.lasso(design, len(panel) - fixed),
-        _RIDGE: baselines.ridge(design),
-    }
-    for size in range(1, len(panel) - fixed):
-        predictors[f"size {size}"] = baselines.refitted(design, panel[: fixed + size])
-    predictors |= front_predictors(design, budgets, search.within(budgets, design, selection, seed, job))
-    return Learned(predictors | starting_points(design), panel)
+def _rivals(distiller: Distiller, size: int, seed: int, job: Job) -> dict[str, Predictor]:
+    """Each has the panel's preparation, and the nuisances if the panel has them."""
+    single = baselines.best_single_feature(distiller.design, seed, job)
+    lasso = baselines.lasso_panel(distiller.design, size)
+    whole, of_features = baselines.all_features(distiller)
+    predictors = {_RIDGE: whole}
+    if whole is not of_features:
+        predictors[panel_score_of(_RIDGE)] = of_features
+    predictors |= named(_SINGLE, distiller.fitted_to_labels(single, ridge=1.0), single)
+    return predictors | named(_LASSO, distiller.fitted_to_labels(lasso, baselines.LASSO_RIDGE), lasso)
 
 
 def _difference(nested: Nested, title: str, first: str, second: str) -> dict[str, float]:
     """Between two models' AUCs, and their matched AUCs, which the nuisances alone cannot raise."""
-    weights: dict[str, Floats | None] = {"": None}
+    areas = {"": nested.area}
     if nested.matching and nested.matching.is_possible and second != NUISANCES:
-        weights["matched_"] = nested.matching.weights
+        areas["matched_"] = nested.matched_area
     row: dict[str, float] = {}
-    for kind, own in weights.items():
-        gap, p = Area.of(nested.held_out, first, own).minus(Area.of(nested.held_out, second, own))
+    for kind, area_of in areas.items():
+        gap, p = area_of(first).minus(area_of(second))
         found = {title: gap.value, f"{title}_low": gap.low, f"{title}_high": gap.high, "p": p}
         row |= {kind + name: value for name, value in found.items()}
     return row
@@ -83,8 +116,13 @@ def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
     scores, fixed = nested.held_out.scores, len(nested.intake.cohort.always)
     sizes = range(0 if fixed else 1, len(panel) - fixed + 1)
     names = {size: f"size {size}" if size else ALWAYS for size in sizes}
-    smaller = {name: scores.get(name, scores[PANEL]) for name in names.values()}
-    filled = {name: np.where(np.isnan(own), scores[PANEL], own) for name, own in smaller.items()}
+    wholes = dict.fromkeys(names.values(), PANEL)
+    if panel_score_of(PANEL) in scores:
+        wholes |= dict.fromkeys(map(panel_score_of, names.values()), panel_score_of(PANEL))
+    filled = {}
+    for name, whole in wholes.items():
+        own = scores.get(name, scores[whole])
+        filled[name] = np.where(np.isnan(own), scores[whole], own)
     by_size, rows = replace(nested, held_out=replace(nested.held_out, scores=filled)), {}
     for size, name in names.items():
         gain = _difference(by_size, "gain", name, names[size - 1]) if size - 1 in names else {}
@@ -101,17 +139,17 @@ def _risk_tables(held_out: HeldOut) -> dict[str, Any]:
 
 
 def _permuted_statistic(
-    cohort: Cohort, chances: Floats | None, search: PanelSearch, outer: OuterFolds, seed: int, job: Job
+    cohort: Cohort, chances: Floats | None, procedure: _Procedure, outer: OuterFolds, seed: int, job: Job
 ) -> float:
     cohort = shuffled(cohort, chances, np.random.default_rng(seed))
-    evaluation = Evaluation(cohort, partial(_panel_alone, search), outer, seed)
+    evaluation = Evaluation(cohort, procedure.panel_alone, outer, seed)
     held_out = evaluation.gather([task(job) for task in evaluation.tasks])
     weights = None if chances is None else Matching.of(cohort.nuisances, cohort.people).weights
-    return Area.of(held_out, PANEL, weights).value
+    return Area.of(held_out, held_out.without_nuisances(PANEL), weights).value
 
 
 def _permutation_test(
-    nested: Nested, search: PanelSearch, folds: int, count: int, runner: Runner
+    nested: Nested, procedure: _Procedure, folds: int, count: int, runner: Runner
 ) -> tuple[float | None, pd.DataFrame]:
     """Each permutation gets one repeat of the outer folds, and is compared with the first real repeat."""
     matching, p = nested.matching, None
@@ -121,7 +159,7 @@ def _permutation_test(
         _permuted_statistic,
         nested.intake.cohort,
         matching.chances if matching else None,
-        search,
+        procedure,
         OuterFolds(folds, 1),
     )
     null = np.array(
@@ -130,34 +168,34 @@ def _permutation_test(
         )
     )
     if count:
-        observed = Area.of(
-            nested.held_out.first_repeat(), PANEL, matching.weights if matching else None
-        ).value
+        observed = replace(nested, held_out=nested.held_out.first_repeat()).matched_area().value
         p = float((1 + (~(null < observed - 1e-12)).sum()) / (1 + count))
     return p, pd.DataFrame({"matched_auc" if matching else "auc": null}).rename_axis("permutation")
 
 
-def find_panel(intake: Intake, search: PanelSearch, permutations: int, runner: Runner) -> PanelResult:
+def find_panel(
+    intake: Intake, search: PanelSearch, permutations: int, runner: Runner, *, include_nuisances: bool
+) -> PanelResult:
     cohort = intake.cohort
     outer = OuterFolds.of(cohort.people, runner.outer_folds, runner.outer_repeats)
     costs, count = search.costs, len(cohort.features.names)
     budgets = budget_steps(costs, count, cohort.always, search.genetic.max_features or count) if costs else []
+    procedure = _Procedure(search, include_nuisances, budgets)
 
-    def fit_all(job: Job) -> tuple[Selection, list[list[int]], PanelModel, float, pd.DataFrame]:
-        design = search.design(cohort)
-        selection = search.select(design, runner.seed, job)
+    def fit_all(job: Job) -> tuple[Selection, list[list[int]], LogisticModel, float, pd.DataFrame]:
+        design, selection, distiller = procedure.select(cohort, runner.seed, job)
         return (
             selection,
             search.within(budgets, design, selection, runner.seed, job),
-            PanelModel.fit(design, selection.panel),
+            distiller.model(selection.panel),
             *stand_ins(design, selection, runner.seed, job),
         )
 
-    evaluation = Evaluation(cohort, partial(_panel_and_rivals, search, budgets), outer, runner.seed)
+    evaluation = Evaluation(cohort, procedure.panel_and_rivals, outer, runner.seed)
     final, held_out = runner.run_beside(evaluation, fit_all)
     selection, front, fitted, search_score, stand_in_table = final
     nested = Nested(intake, held_out)
-    p, null = _permutation_test(nested, search, outer.folds, permutations, runner)
+    p, null = _permutation_test(nested, procedure, outer.folds, permutations, runner)
     has_signal, verdict = nested.verdict(p)
     panels = held_out.notes
     in_folds = np.bincount(np.concatenate(panels), minlength=count) / len(panels)
@@ -167,7 +205,7 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, runner: R
         if has_subgroups(intake.table[name])
     }
     return PanelResult(
-        **nested.search_fields(fitted),
+        **nested.search_fields(fitted, p),
         **_risk_tables(held_out),
         search_score=search_score,
         verdict=verdict,
@@ -184,6 +222,6 @@ def find_panel(intake: Intake, search: PanelSearch, permutations: int, runner: R
         permutations=null,
         cost=costs.total(selection.panel) if costs else None,
         front=front_table(nested, costs, budgets, front) if costs else pd.DataFrame(),
-        settings=search_settings(search, outer, runner.seed),
+        settings=search_settings(search, outer, runner.seed) | {"include_nuisances": include_nuisances},
         _held_out=held_out,
     )

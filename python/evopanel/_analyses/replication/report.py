@@ -65,16 +65,31 @@ def _evidence(result: "ReplicationResult") -> list[Section]:
     ]
 
 
+def _preparation(result: "ReplicationResult") -> str:
+    sentences = []
+    if result.model.adjust:
+        sentences.append(f"For the search, {methods.correction(result._intake)}.")
+    if clip := result.settings["clip"]:
+        sentences.append(f"The search's features were winsorised, by {100 * clip:g}% at each end.")
+    return " ".join(sentences)
+
+
 def parts(result: "ReplicationResult") -> Parts:
     intake, settings = result._intake, result.settings
     sentences = [
         methods.cohort(intake),
-        search_report.preparation(result),
+        _preparation(result),
         search_report.search(settings),
         "Each run's panel was then scored by its mean AUC over "
         f"{-(-settings['n_splits'] // 5) * 5:,} stratified 80/20 splits of the same people, and the best was "
         f"kept. Panels were compared on those splits with random panels and with {result.stepwise_direction} "
         "selection by AIC. These Monte Carlo AUCs are optimistic.",
+        "The Wald tests are those of each panel's maximum-likelihood model, or of Firth's where the panel "
+        "separated the groups.",
+        "The saved model, which the nested AUC describes, was made for the best panel as follows.",
+        search_report.preparation(result),
+        search_report.gaps(result),
+        search_report.reference_model(settings),
         search_report.final_model(result),
         methods.validation(intake, settings),
     ]

@@ -7,21 +7,22 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evopanel._analyses.common.nested import Nested, search_settings, starting_points
+from evopanel._analyses.common.nested import Nested, search_settings
+from evopanel._analyses.common.predictors import named, starting_points
 from evopanel._analyses.common.runner import Runner
 from evopanel._analyses.replication.result import ReplicationResult
 from evopanel._analyses.replication.univariate import univariate_table
 from evopanel._data.cohort import Cohort
 from evopanel._data.splits import Dealing
 from evopanel._intake.intake import Intake
-from evopanel._models.panel import PanelModel
+from evopanel._models.logistic import LogisticModel
 from evopanel._models.stepwise import path_table, stepwise_path
+from evopanel._models.wald import WaldModel
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
-from evopanel._search import baselines
+from evopanel._search.distillation import Distiller
 from evopanel._search.fitness import score_positions
-from evopanel._search.genetic import Runs
-from evopanel._search.search import PanelSearch
+from evopanel._search.search import PanelSearch, Selection
 from evopanel._stats.tests import paired_t_test, summarise, t_test
 from evopanel._utils.arguments import Floats
 from evopanel._utils.seeds import derived_seed
@@ -50,18 +51,25 @@ class _Protocol:
             self.design, panels, derived_seed(self.seed, 3), self.job, Dealing(5, -(-self.splits // 5))
         )
 
-    def runs(self) -> tuple[Runs, Floats]:
-        runs = self.search.select(self.design, self.seed, self.job).runs
-        return runs, self.monte_carlo(runs.panels)
+    def runs(self) -> tuple[Selection, Floats]:
+        selection = self.search.select(self.design, self.seed, self.job)
+        return selection, self.monte_carlo(selection.runs.panels)
 
     def names(self, panel: list[int]) -> list[str]:
         return [self.design.cohort.features.names[at] for at in panel]
 
+    def risk_model(self, panel: list[int], selection: Selection) -> tuple[LogisticModel, Distiller]:
+        """The paper's own model is too extreme to read risks from, so this one is saved and validated."""
+        distiller = Distiller.after(selection, self.design, self.seed, self.job, include_nuisances=True)
+        return distiller.model(panel), distiller
+
 
 def _learn(search: PanelSearch, splits: int, training: Cohort, seed: int, job: Job) -> Learned:
-    design = search.design(training)
-    runs, aucs = _Protocol(design, search, splits, seed, job).runs()
-    return Learned({PANEL: baselines.refitted(design, runs.panels[aucs.argmax()]), **starting_points(design)})
+    protocol = _Protocol(search.design(training), search, splits, seed, job)
+    selection, aucs = protocol.runs()
+    panel = selection.runs.panels[aucs.argmax()]
+    model, distiller = protocol.risk_model(panel, selection)
+    return Learned(named(PANEL, model, panel) | starting_points(distiller.design, distiller))
 
 
 def _redundancy(protocol: _Protocol, frequencies: Floats) -> pd.DataFrame:
@@ -114,7 +122,8 @@ def _sweep_row(protocol: _Protocol, penalty: float, job: Job) -> dict[str, float
         rho=None,
         n_runs=min(search.genetic.n_runs, _RUNS_PER_PENALTY),
     )
-    runs, aucs = replace(protocol, search=replace(search, genetic=genetic), job=job).runs()
+    selection, aucs = replace(protocol, search=replace(search, genetic=genetic), job=job).runs()
+    runs = selection.runs
     return {
         "feature_penalty": penalty,
         "rho": penalty * len(protocol.design.candidates),
@@ -124,10 +133,11 @@ def _sweep_row(protocol: _Protocol, penalty: float, job: Job) -> dict[str, float
     }
 
 
-def _paper_tables(protocol: _Protocol) -> tuple[PanelModel, dict[str, object]]:
+def _paper_tables(protocol: _Protocol) -> tuple[LogisticModel, dict[str, object]]:
     """The best run's model, and the fields of the result that need no outer folds."""
     design, names = protocol.design, protocol.design.cohort.features.names
-    runs, aucs = protocol.runs()
+    selection, aucs = protocol.runs()
+    runs = selection.runs
     table, frequencies = runs.table(names).assign(monte_carlo_auc=aucs), runs.frequencies(len(names))
     genetic = {len(runs.panels[run]): runs.panels[run] for run in np.argsort(-aucs, kind="stable")[::-1]}
     path, chosen, direction = stepwise_path(design, "auto", max(genetic), lambda: protocol.job.report(0))
@@ -138,11 +148,11 @@ def _paper_tables(protocol: _Protocol) -> tuple[PanelModel, dict[str, object]]:
         panels |= {f"genetic, {extent}": genetic[size]} | (
             {f"stepwise, {extent}": stepwise[size]} if size in stepwise else {}
         )
-    models = {name: PanelModel.fit(design, panel) for name, panel in panels.items()}
+    models = {name: WaldModel.by_maximum_likelihood(design, panel) for name, panel in panels.items()}
     scored = [step.panel for step in path if len(step.panel) <= max(_LARGEST_STEPWISE, *genetic)]
     stepwise_aucs = pd.Series(protocol.monte_carlo(scored), [len(panel) for panel in scored])
     steps = path_table(path, chosen, names)
-    return models["genetic, best"], {
+    return protocol.risk_model(panels["genetic, best"], selection)[0], {
         "monte_carlo_auc": float(aucs.max()),
         "runs": table.sort_values("size", kind="stable"),
         "history": runs.history_table(),

@@ -14,15 +14,52 @@ function read(field, text) {
   return { value, refusal: !plausible && `${field.name} was ${field.range} in training: check its units or codes.` };
 }
 
-function probability(values) {
-  const term = ({ field, level }) => (level === null ? values[field] : Number(values[field] === level));
-  const nuisances = model.nuisances.map((one) => term(one) - one.centre);
-  let t = model.intercept;
-  for (const one of model.terms) {
-    const expected = one.slopes.reduce((sum, slope, at) => sum + slope * nuisances[at], one.normal);
-    t += one.coefficient * Math.min(Math.max(term(one) - expected, one.low ?? -Infinity), one.high ?? Infinity);
+function dot(weights, values) {
+  return weights.reduce((sum, weight, at) => sum + weight * values[at], 0);
+}
+
+// Gauss and Jordan's elimination. A correlation matrix needs no pivoting.
+function solve(matrix, right) {
+  let rows = matrix.map((row, at) => [...row, right[at]]);
+  for (let at = 0; at < rows.length; at++) {
+    const pivot = rows[at].map((value) => value / rows[at][at]);
+    rows = rows.map((row, other) => (other === at ? pivot : row.map((value, k) => value - row[at] * pivot[k])));
   }
+  return rows.map((row) => row[rows.length]);
+}
+
+// The twins of the steps in evopanel's _preprocessing package. A gap is NaN until it is filled.
+const steps = {
+  clipping: ({ low, high }, columns) =>
+    columns.map((value, at) => Math.min(Math.max(value, low[at] ?? -Infinity), high[at] ?? Infinity)),
+  logs: ({ shifts }, columns) =>
+    columns.map((value, at) => (shifts[at] === null ? value : Math.log(value + shifts[at]))),
+  correction: ({ centres, levels, slopes }, columns, nuisances) => {
+    const centred = nuisances.map((value, at) => value - centres[at]);
+    return columns.map((value, at) => value - levels[at] - dot(slopes.map((row) => row[at]), centred));
+  },
+  regression_fill: ({ means, spreads, correlations }, columns) => {
+    const known = [...columns.keys()].filter((at) => !Number.isNaN(columns[at]));
+    const withKnown = (at) => known.map((other) => correlations[at][other]);
+    const weights = solve(known.map(withKnown), known.map((at) => (columns[at] - means[at]) / spreads[at]));
+    return columns.map((value, at) =>
+      Number.isNaN(value) ? means[at] + spreads[at] * dot(weights, withKnown(at)) : value,
+    );
+  },
+};
+
+function probability(values) {
+  const encode = ({ field, level }) =>
+    level === null || Number.isNaN(values[field]) ? values[field] : Number(values[field] === level);
+  const nuisances = model.nuisances.map(encode);
+  let columns = model.columns.map(encode);
+  for (const step of model.steps) columns = steps[step.step](step, columns, nuisances);
+  const t = model.intercept + dot(model.slopes, columns) + dot(model.nuisance_slopes, nuisances);
   return 1 / (1 + Math.exp(-t));
+}
+
+function isBeyondTraining({ value, usual }) {
+  return usual !== undefined && (value < usual[0] || value > usual[1]);
 }
 
 function update() {
@@ -36,13 +73,17 @@ function update() {
   risk.textContent = "No risk yet";
   delete risk.dataset.probability;
   if (!refusals.length) {
-    const p = probability(entries.map((entry) => (Number.isNaN(entry.value) ? entry.fill : entry.value)));
+    const p = probability(entries.map((entry) => entry.value));
     const percent = p < 0.001 ? "under 0.1" : p > 0.999 ? "over 99.9" : (100 * p).toFixed(1);
     risk.textContent = `Risk of ${model.case}: ${percent}%`;
     risk.dataset.probability = p;
     notes = [
       `At the cut-off, this is called ${p > model.cutoff ? model.case : model.control}.`,
-      ...blank.map((entry) => `${entry.name} is missing, so ${entry.filled_with} stands in.`),
+      ...blank.map((entry) => `${entry.name} is missing, so it is estimated from the other values.`),
+      ...entries
+        .filter(isBeyondTraining)
+        .map((entry) => `Caution: ${entry.name} is beyond the ${entry.range} of training.`),
+      ...model.cautions,
     ];
   }
   document.getElementById("notes").textContent = notes.join(" ");

@@ -1,0 +1,39 @@
+"""The intercept of a risk model, and its terms for age, sex and site."""
+
+import numpy as np
+from scipy.special import expit
+
+from evopanel._preprocessing.risk_design import RiskDesign
+from evopanel._stats.logistic import Logistic
+from evopanel._utils.arguments import Floats
+
+_LEAST_VARIANCE = 0.01
+
+
+def _variance_between(indicators: Floats, errors: Floats, weights: Floats, visits: float) -> float:
+    """Of the levels' true log odds, by DerSimonian and Laird's moments. A person counts once."""
+    information = np.maximum(weights @ indicators / visits, 1e-12)
+    heterogeneity = ((errors @ indicators / visits) ** 2 / information).sum()
+    scale = information.sum() - information @ information / information.sum()
+    return max(_LEAST_VARIANCE, float((heterogeneity - (len(information) - 1)) / max(scale, 1e-12)))
+
+
+def fit_nuisance_terms(design: RiskDesign, panel_scores: Floats) -> Floats:
+    """The intercept, and then the slopes.
+
+    The levels of a category are shrunk together, by as much as chance could explain their differences.
+    Unshrunk, ten small sites would scatter the risks.
+    """
+    terms, is_case, encoding = design.nuisance_terms, design.is_case, design.nuisance_encoding
+    ridges = design.nuisance_ridges.copy()
+    columns = [encoding.columns_of([at]) for at in range(len(encoding.schema.names))]
+    categories = [own for own in columns if len(own) > 1]
+    if categories:
+        plain = [own[0] for own in columns if len(own) == 1]
+        fitted = Logistic.fit(terms[:, plain], is_case, ridges[plain], panel_scores).coefficients
+        risks = expit(fitted[0] + terms[:, plain] @ fitted[1:] + panel_scores)
+        for own in categories:
+            variance = _variance_between(terms[:, own], is_case - risks, risks * (1 - risks), design.visits)
+            # The ridge is on the slope for one SD of an indicator.
+            ridges[own] = design.visits / variance / np.maximum(terms[:, own].var(axis=0), 1e-12)
+    return Logistic.fit(terms, is_case, ridges, panel_scores).coefficients

@@ -1,0 +1,135 @@
+"""Training rows for a search whose model will give risks: each feature counts for what it adds."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from evopanel import _core
+from evopanel._data.variables import at_most_two_values
+from evopanel._preprocessing.design import Design, Scored
+from evopanel._preprocessing.pipeline import Block, Recipe, for_risks
+from evopanel._stats.logistic import Logistic
+from evopanel._utils.arguments import Floats
+from evopanel._utils.arrays import basis_of, known_means, known_ranges, partial_out, standardise, weighted_sum
+from evopanel._utils.lazy import lazy
+
+# A prior SD of 2 for the log odds of one SD, or of a level. It matters only where a level has one class.
+_NUISANCE_RIDGE = 0.25
+# A yes/no column has this SD, as a share of its range, when a fifth of people have one value.
+_LEAST_SCALE_OF_A_LEVEL = 0.4
+# A column that the nuisances nearly explain should not have its crumbs blown up to a full SD.
+_LEAST_SCALE_LEFT = 0.3
+_COMMON_OUTCOME = 0.2
+
+
+@dataclass(frozen=True)
+class RiskDesign(Design):
+    """In `standardised`, the nuisances are partialled out over cases and controls together.
+
+    So no column can gain by standing in for them, whatever the correction made of it.
+    """
+
+    recipe: ClassVar[Recipe] = staticmethod(for_risks)
+
+    @property
+    def _clipped_share(self) -> float:
+        """Less for a rare outcome, whose cases might all lie in the tail."""
+        smaller_class = min(self.is_case.mean(), 1 - self.is_case.mean())
+        return self.clip * min(1.0, float(smaller_class) / _COMMON_OUTCOME)
+
+    @lazy
+    def nuisance_terms(self) -> Floats:
+        """Of the classified rows."""
+        return self._classified(self.nuisances)
+
+    @lazy
+    def nuisance_ridges(self) -> Floats:
+        terms = self.nuisance_terms
+        spreads = standardise(terms)[2]
+        scales = np.where(at_most_two_values(terms), known_ranges(terms), spreads)
+        return _NUISANCE_RIDGE * ridge_factors(scales, spreads)
+
+    @lazy
+    def visits(self) -> float:
+        """The mean number of classified rows of a person."""
+        subjects = self.people.subjects[self.people.classified]
+        return len(subjects) / len(np.unique(subjects))
+
+    @lazy
+    def _basis(self) -> Floats:
+        return basis_of(self.nuisance_terms)
+
+    @lazy
+    def _residuals(self) -> tuple[Floats, Floats, Floats]:
+        """The standardised columns of all rows with one to spare, their SDs before that, and their scales."""
+        spreads, scales = [], []
+        classified = self.people.classified
+
+        def finish(block: Block) -> Floats:
+            columns, own_spreads, own_scales = self._partial_out(block)
+            spreads.append(own_spreads)
+            scales.append(own_scales)
+            everyone = np.zeros(block.columns.shape, order="F")
+            everyone[classified] = columns
+            return everyone
+
+        return self._learn(finish, spare=1), np.concatenate(spreads), np.concatenate(scales)
+
+    def _partial_out(self, block: Block) -> tuple[Floats, Floats, Floats]:
+        raw = self._classified(block.raw)
+        gaps = np.isnan(raw)
+        columns, _, spreads = standardise(self._classified(block.columns))
+        spreads[known_ranges(raw) == 0] = 0.0
+        least = np.where(at_most_two_values(raw), _LEAST_SCALE_OF_A_LEVEL * known_ranges(raw), 0.0)
+        if self.nuisance_terms.shape[1]:
+            columns, _, shares = standardise(partial_out(columns, self._basis))
+            # Judged on the raw values, since the log of age is no straight line in age.
+            left = partial_out(standardise(np.where(gaps, known_means(raw), raw))[0], self._basis)
+            is_explained = np.minimum(shares, known_ranges(left)) <= _core.EXPLAINED
+            spreads = np.where(is_explained, 0.0, spreads * shares)
+            before = self._classified(block.uncorrected)
+            spreads_before = standardise(np.where(gaps, known_means(before), before))[2]
+            least = np.maximum(least, _LEAST_SCALE_LEFT * spreads_before)
+        columns[:, spreads == 0] = 0.0
+        known = np.maximum(1 - gaps.mean(axis=0), 1 / len(gaps))
+        return columns, spreads, np.maximum(spreads / np.sqrt(known), least)
+
+    @lazy
+    def _scaled(self) -> tuple[Floats, Floats]:
+        columns, spreads, _ = self._residuals
+        return columns[:, :-1], spreads
+
+    @property
+    def scales(self) -> Floats:
+        """The step of each prepared column over which a slope is expected to be moderate.
+
+        It is the SD of the known values, and more for a rare level. By its plain SD, a rare level or a
+        nearly empty column would be allowed a huge slope on the evidence of a few people.
+        """
+        return self._residuals[2]
+
+    @lazy
+    def penalties(self) -> Floats:
+        return ridge_factors(self.scales, self.spreads)
+
+    @lazy
+    def response(self) -> Floats:
+        return partial_out(self.is_case.astype(float), self._basis)
+
+    @lazy
+    def scored(self) -> Scored:
+        """The nuisances are in every panel as one column, their log odds, however many sites they hold."""
+        columns = self._residuals[0]
+        no_nuisances = np.zeros((len(columns), 0), order="F")
+        if not self.nuisance_terms.shape[1]:
+            return Scored(columns[:, :-1], self.bounds, no_nuisances, self.people)
+        slopes = Logistic.fit(self.nuisance_terms, self.is_case, self.nuisance_ridges).coefficients[1:]
+        columns[:, -1] = weighted_sum(self.nuisances, slopes)
+        bounds = np.append(self.bounds, self.bounds[-1:] + 1)
+        return Scored(columns, bounds, no_nuisances, self.people, given=(len(self.bounds) - 1,))
+
+
+def ridge_factors(scales: Floats, spreads: Floats) -> Floats:
+    """Turns a ridge on the slope for one scale into one on the slope for one SD."""
+    return np.divide(scales, spreads, out=np.ones(len(spreads)), where=(spreads > 0) & (scales > 0)) ** 2

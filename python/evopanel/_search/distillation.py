@@ -1,0 +1,51 @@
+"""Gives any panel the coefficients of a calibrated risk model."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from evopanel._data.people import CASE, CONTROL
+from evopanel._models.logistic import LogisticModel
+from evopanel._parallel.jobs import Job
+from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.risk_design import RiskDesign
+from evopanel._search.reference import Reference
+from evopanel._search.search import CONSENSUS_FOLDS, PanelSearch, Selection
+from evopanel._utils.arguments import Floats
+from evopanel._utils.seeds import derived_seed
+
+# The reference's probabilities do most of the shrinking.
+_RIDGE = 0.5
+
+
+@dataclass(frozen=True)
+class Distiller:
+    design: RiskDesign
+    reference: Reference
+    include_nuisances: bool
+
+    @classmethod
+    def after(
+        cls, selection: Selection, design: Design, seed: int, job: Job, *, include_nuisances: bool
+    ) -> Self:
+        """A search for the fittest panel leaves no reference model, so a consensus is run to make one."""
+        if not isinstance(design, RiskDesign):
+            design = RiskDesign(design.cohort, design.clip, design.prices)
+        reference = selection.reference
+        if reference is None:
+            folds = min(CONSENSUS_FOLDS, design.people.count(CASE), design.people.count(CONTROL))
+            # The search has filled its progress bar. Reports go on, since they let the work be stopped.
+            quiet = Job(job.threads, lambda _: job.report(len(selection.runs.history)))
+            search = PanelSearch.of("consensus", {"cv": folds})
+            reference = search.select(design, derived_seed(seed, 7), quiet).reference
+        assert reference, "a consensus on a RiskDesign has one"
+        return cls(design, reference, include_nuisances)
+
+    def model(self, panel: list[int]) -> LogisticModel:
+        return self._fit(panel, self.reference.probabilities, _RIDGE)
+
+    def fitted_to_labels(self, panel: list[int], ridge: float) -> LogisticModel:
+        """For a rival, which should owe nothing to the reference model."""
+        return self._fit(panel, self.design.is_case.astype(float), ridge)
+
+    def _fit(self, panel: list[int], chances: Floats, ridge: float) -> LogisticModel:
+        return LogisticModel.fit(self.design, panel, chances, ridge, include_nuisances=self.include_nuisances)

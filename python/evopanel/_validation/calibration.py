@@ -1,0 +1,84 @@
+"""Whether predicted risks are right: the calibration slope and intercept, and the Brier score."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, stdtrit
+
+from evopanel._stats.intervals import Estimate, wilson
+from evopanel._stats.logistic import Logistic
+from evopanel._utils.arguments import Flags, Floats
+from evopanel._validation.evaluator import HeldOut
+from evopanel._validation.influence import by_person, variance_of
+
+# With fewer cases, or fewer controls, no interval was found to hold.
+FEWEST_FOR_INTERVALS = 10
+_UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+
+
+class _Risks:
+    """The held-out log odds of some entries."""
+
+    def __init__(self, log_odds: Floats, held_out: HeldOut, among: Flags) -> None:
+        self.held_out = held_out.take(among)
+        self.refitted = bool(held_out.folds.any())
+        self.log_odds = log_odds[among]
+        self.is_case = held_out.is_case[among]
+        self.people = held_out.headcount(among)
+        subjects = held_out.people.subjects[self.held_out.rows]
+        self.smaller_group = min(len(np.unique(subjects[own])) for own in (self.is_case, ~self.is_case))
+
+    def _variance(self, shares: Floats) -> float:
+        return variance_of(by_person(shares, self.held_out), refitted=self.refitted)
+
+    def _coefficient(self, fit: Logistic, columns: Floats, offsets: Floats) -> Estimate:
+        """The last coefficient of a fit. The sandwich is too small in small groups, so it may only widen."""
+        value = float(fit.coefficients[-1])
+        if not fit.estimated.all():
+            return _UNKNOWN
+        if fit.separated or self.smaller_group < FEWEST_FOR_INTERVALS:
+            return Estimate(value, np.nan, np.nan)
+        terms = np.c_[np.ones(len(columns)), columns]
+        risks = expit(terms @ fit.coefficients + offsets)
+        covariance = np.linalg.pinv((terms.T * (risks * (1 - risks))) @ terms)
+        sandwich = self._variance((terms @ covariance[-1]) * (self.is_case - risks))
+        by_model = covariance[-1, -1] * len(risks) / self.people
+        reach = float(stdtrit(self.smaller_group - 1, 0.975) * np.sqrt(max(sandwich, by_model)))
+        return Estimate(value, value - reach, value + reach)
+
+    def slope(self) -> Estimate:
+        if not self.smaller_group:
+            return _UNKNOWN
+        columns = self.log_odds[:, None]
+        return self._coefficient(Logistic.finite(columns, self.is_case), columns, np.zeros(len(columns)))
+
+    def intercept(self) -> Estimate:
+        """Calibration in the large: what all log odds would have to gain, with the slope held at 1."""
+        if not self.smaller_group:
+            return _UNKNOWN
+        columns = np.zeros((len(self.log_odds), 0))
+        return self._coefficient(
+            Logistic.fit(columns, self.is_case, offsets=self.log_odds), columns, self.log_odds
+        )
+
+    def brier(self) -> Estimate:
+        errors = (expit(self.log_odds) - self.is_case) ** 2
+        value = float(errors.mean())
+        if self.smaller_group < FEWEST_FOR_INTERVALS:
+            return Estimate(value, np.nan, np.nan)
+        # A few confident misses make most of a small score, so one more of them is allowed for.
+        variance = self._variance((errors - value) / len(errors)) + 0.25 / self.people**2
+        return wilson(value, max(value * (1 - value) / variance, 1.0))
+
+
+def calibration_measures(log_odds: Floats, held_out: HeldOut, among: Flags | None = None) -> pd.DataFrame:
+    """Each measure with its 95% interval, in all entries or `among` some."""
+    risks = _Risks(log_odds, held_out, np.ones(len(log_odds), bool) if among is None else among)
+    measures = {
+        "calibration_slope": risks.slope(),
+        "calibration_intercept": risks.intercept(),
+        "brier": risks.brier(),
+    }
+    rows = {name: asdict(estimate) for name, estimate in measures.items()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("measure")
