@@ -1,8 +1,10 @@
-"""Held-out AUC of panels of 3 and 6: the default search beside the lasso and abess, on the same folds.
+"""Held-out AUC of panels of 3 and 6: the default search beside the lasso and abess.
 
-Usage: python benches/prediction.py [SEED]. It needs abess, and the cohorts in ../shared/data.
+Usage: python benches/prediction.py real | simulated [SEED]
+It needs abess, and `real` needs the cohorts and rivals in ../shared/benchmark.
 """
 
+import importlib
 import sys
 from collections.abc import Iterator
 
@@ -14,7 +16,6 @@ from joblib import Parallel, delayed
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -58,29 +59,25 @@ def one_split(x: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray,
 
 
 def splits(name: str, seed: int) -> Iterator[tuple]:
-    if name in SIMULATED:
-        rng, (people, effects) = np.random.default_rng(seed), SIMULATED[name]
-        for _ in range(30):
-            x, y = cohorts.simulated(rng, people + 2000, rng.permutation(effects))
-            yield x, y, np.arange(people), np.arange(people, len(y))
-    else:
-        x, y = cohorts.real(name)
-        for train, test in RepeatedStratifiedKFold(n_splits=5, n_repeats=10, random_state=seed).split(x, y):
-            yield x, y, train, test
+    rng, (people, effects) = np.random.default_rng(seed), SIMULATED[name]
+    for _ in range(30):
+        x, y = cohorts.simulated(rng, people + 2000, rng.permutation(effects))
+        yield x, y, np.arange(people), np.arange(people, len(y))
 
 
-def main(seed: int = 0) -> None:
-    for names in (cohorts.MAIN, cohorts.OTHERS, SIMULATED):
-        means = {}
-        for name in names:
-            folds = Parallel(-1)(delayed(one_split)(*split, seed) for split in splits(name, seed))
-            means[name] = pd.DataFrame(map(pd.Series, folds)).mean()
-        by_size = pd.DataFrame(means)
-        table = by_size.groupby(level=0).mean().T
-        table.loc["mean"] = table.mean()
-        table["lead"] = table["evopanel"] - table[["lasso", "abess"]].max(axis=1)
-        print(table.round(4), by_size.mean(axis=1).unstack().round(4), sep="\n", end="\n\n", flush=True)
+def simulated(seed: int = 0) -> None:
+    means = {}
+    for name in SIMULATED:
+        folds = Parallel(-1)(delayed(one_split)(*split, seed) for split in splits(name, seed))
+        means[name] = pd.DataFrame(map(pd.Series, folds)).mean()
+    print(pd.DataFrame(means).groupby(level=0).mean().T.round(4))
+
+
+def real(seed: int = 0) -> None:
+    folder = cohorts.DATA.parent / "benchmark"
+    sys.path.insert(0, str(folder))
+    importlib.import_module("rivals").compare(folder / "binary", seed)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    {"real": real, "simulated": simulated}[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -9,7 +9,7 @@ import numpy as np
 from evopanel import _core
 from evopanel._preprocessing.step import Step, sum_text
 from evopanel._utils.arguments import Flags, Floats
-from evopanel._utils.arrays import known_means
+from evopanel._utils.arrays import known_means, take_rows
 
 # A column is left uncorrected if this share of the reference group has its lowest value, or its highest.
 _NEARLY_ALL = 0.9
@@ -47,12 +47,13 @@ class Correction(Step):
         """
         if not nuisances.shape[1]:
             return cls.learn(columns, nuisances, reference)
-        values, terms = columns[reference], nuisances[reference]
+        values, terms = take_rows(columns, reference), take_rows(nuisances, reference)
         gaps = np.isnan(values)
         everyone = np.ones(len(values), bool)
-        means = np.where(gaps.all(axis=0), known_means(columns), known_means(values))
-        correction = cls.learn(np.where(gaps, means, values), terms, everyone)
         missing = gaps.mean(axis=0)
+        means = known_means(values)
+        means[missing == 1] = known_means(columns[:, missing == 1])
+        correction = cls.learn(np.where(gaps, means, values), terms, everyone)
         for rounds in range(1, _MOST_ROUNDS):
             unsettled = np.flatnonzero(missing**rounds > _TOLERANCE).tolist()
             if not unsettled:

@@ -13,7 +13,7 @@ from evopanel._data.people import People
 from evopanel._preprocessing.encoding import Encoding, FilledEncoding
 from evopanel._preprocessing.pipeline import Block, Preparation, Recipe, as_published
 from evopanel._utils.arguments import Flags, Floats, Integers
-from evopanel._utils.arrays import known_ranges, standardise
+from evopanel._utils.arrays import known_ranges, standardise, take_rows
 from evopanel._utils.lazy import lazy
 
 
@@ -166,8 +166,7 @@ class Design:
         return np.ones(self.bounds[-1])
 
     def _classified(self, values: Floats) -> Floats:
-        rows = self.people.classified
-        return values if rows.all() else np.asfortranarray(values[rows])
+        return take_rows(values, self.people.classified)
 
     def columns_of(self, features: Sequence[int] | Integers) -> list[int]:
         return self._encoding.columns_of(features)

@@ -58,10 +58,10 @@ class Encoding:
     @lazy
     def bounds(self) -> NDArray[np.uint32]:
         """Variable i becomes the columns from bounds[i] to bounds[i + 1]."""
-        if not self.indicated:
-            return np.arange(len(self.schema.names) + 1, dtype=np.uint32)
-        widths = (len(self.indicated.get(name, (0,))) for name in self.schema.names)
-        return np.cumsum([0, *widths], dtype=np.uint32)
+        widths = np.ones(len(self.schema.names), np.uint32)
+        for name, levels in self.indicated.items():
+            widths[self.schema.names.index(name)] = len(levels)
+        return np.cumsum(np.r_[0, widths], dtype=np.uint32)
 
     def columns_of(self, positions: Sequence[int] | Integers) -> list[int]:
         return [column for at in positions for column in range(self.bounds[at], self.bounds[at + 1])]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evopanel._utils.arguments import Floats
+from evopanel._utils.arguments import Flags, Floats
 
 _BLOCK_CELLS = 250_000
 
@@ -67,3 +67,8 @@ def weighted_sum(columns: Floats, weights: Floats) -> Floats:
     for column, weight in zip(columns.T, weights, strict=True):
         total += weight * column
     return total
+
+
+def take_rows(columns: Floats, rows: Flags) -> Floats:
+    """Still stored column by column, without which sums down the columns are many times slower."""
+    return columns if rows.all() else columns.T.compress(rows, axis=1).T
