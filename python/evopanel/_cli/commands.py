@@ -139,7 +139,7 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     evopanel predict out/model.json new.csv -o risks.csv
     """
     from evopanel._io.formats import WORKBOOKS
-    from evopanel._output.files import csv_text, write_files
+    from evopanel._output.files import csv_text, write_file
 
     if output and output.suffix.lower() in WORKBOOKS:
         raise ValueError(f"predict writes CSV, which Excel opens. Name the file {output.stem}.csv.")
@@ -156,7 +156,7 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     for notice in notices:
         click.echo(notice.message, err=True)
     if output:
-        write_files(output.parent, {output.name: csv_text(table)})
+        write_file(output, csv_text(table))
     else:
         click.echo(csv_text(table), nl=False)
     if filled := int((table["imputed"] != "").sum()):

@@ -1,11 +1,9 @@
-"""Writes a result's files, so that a failure leaves earlier ones whole."""
+"""A result as the text of JSON and CSV files."""
 
 import json
 import math
-import os
 import tempfile
 from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -47,19 +45,9 @@ def csv_text(table: pd.DataFrame) -> str:
     )
 
 
-def write_files(folder: str | os.PathLike[str], files: Mapping[str, str]) -> None:
-    """No file is replaced until all have been written, and if one cannot be, the others are put back."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".evopanel-") as staging:
-        for number, (name, text) in enumerate(files.items()):
-            Path(folder, name).parent.mkdir(exist_ok=True)
-            Path(staging, str(number)).write_text(text, encoding="utf-8", newline="")
-        with ExitStack() as undo:
-            for number, name in enumerate(files):
-                target, earlier = Path(folder, name), Path(staging, f"{number}-earlier")
-                if target.is_file():
-                    target.replace(earlier)
-                    undo.callback(earlier.replace, target)
-                Path(staging, str(number)).replace(target)
-                undo.callback(target.unlink)
-            undo.pop_all()
+def write_file(path: Path, text: str) -> None:
+    """Whatever happens, the path holds the whole earlier text or the whole new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".evopanel-") as staging:
+        Path(staging, "new").write_text(text, encoding="utf-8", newline="")
+        Path(staging, "new").replace(path)

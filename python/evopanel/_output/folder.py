@@ -5,11 +5,13 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from evopanel import _core
-from evopanel._output.files import json_text, write_files
+from evopanel._output.files import json_text
+from evopanel._output.swap import is_inside, is_unfinished, locked, swap
 from evopanel._utils.arguments import listing
 
 _INDEX = "result.json"
@@ -29,13 +31,20 @@ def _earlier(folder: Path) -> tuple[str | None, dict[str, str]]:
         return None, {}
 
 
-def check_folder(folder: Path, command: str, names: Iterable[str] = _USUAL_FILES) -> None:
-    """Refuses a folder that cannot be written, or where something other than a rerun's files would go."""
+def _is_untouched(folder: Path, name: str, digest: str) -> bool:
+    path = folder / name
+    return path.is_file() and is_inside(folder, name) and _digest(path.read_bytes()) == digest
+
+
+def _check_writable(folder: Path) -> None:
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise ValueError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
+def _check_contents(folder: Path, command: str, names: Iterable[str]) -> None:
     earlier, written = _earlier(folder)
     if earlier not in (None, command):
         raise ValueError(
@@ -51,18 +60,26 @@ def check_folder(folder: Path, command: str, names: Iterable[str] = _USUAL_FILES
         )
 
 
+def check_folder(folder: Path, command: str, names: Iterable[str] = _USUAL_FILES) -> None:
+    """Refuses a folder that cannot be written, or where something other than a rerun's files would go."""
+    _check_writable(folder)
+    with locked(folder) if is_unfinished(folder) else nullcontext():
+        _check_contents(folder, command, names)
+
+
 def save_folder(
     place: str | os.PathLike[str], command: str, summary: Mapping[str, Any], files: Mapping[str, str]
 ) -> None:
     """An earlier run's file that has no successor would mislead, so it goes unless someone has edited it."""
     folder = Path(place)
-    check_folder(folder, command, files)
-    _, written = _earlier(folder)
     digests = {name: _digest(text.encode()) for name, text in files.items()}
     index = {**summary, "command": command, "evopanel": _core.__version__, "files": digests}
-    write_files(folder, {_INDEX: json_text(index), **files})
-    for name, digest in written.items():
-        path = folder / name
-        stale = name not in files and path.is_file() and path.resolve().is_relative_to(folder.resolve())
-        if stale and _digest(path.read_bytes()) == digest:
-            path.unlink()
+    _check_writable(folder)
+    with locked(folder):
+        _check_contents(folder, command, files)
+        stale = [
+            name
+            for name, digest in _earlier(folder)[1].items()
+            if name not in files and _is_untouched(folder, name, digest)
+        ]
+        swap(folder, {_INDEX: json_text(index), **files, **dict.fromkeys(stale)})

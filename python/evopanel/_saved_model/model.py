@@ -26,7 +26,7 @@ from evopanel._io.reader import Reader
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import PanelModel
 from evopanel._models.wald import WaldModel
-from evopanel._output.files import write_files
+from evopanel._output.files import write_file
 from evopanel._saved_model import format as model_file
 from evopanel._saved_model.ranges import Range
 from evopanel._saved_model.validation import ValidationResult
@@ -91,7 +91,7 @@ class Model:
         return f"Model of {labels.contrast()}\n{self.equation}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_files(Path(path).parent, {Path(path).name: model_file.to_text(self._contents)})
+        write_file(Path(path), model_file.to_text(self._contents))
 
     def _expected(self, subject: str | None, *others: str) -> Expected:
         is_category = {name: name in schema.levels for schema in self._schemas for name in schema.names}
