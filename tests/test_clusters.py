@@ -6,11 +6,13 @@ import sys
 import time
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
 from studies import quick, study
 
+from evopanel import _core
 from evopanel._analyses.panel import run as panel
 from evopanel._parallel import checkpoint, cluster, jobs
 
@@ -72,6 +74,45 @@ def test_the_table_reaches_each_worker_once_and_each_task_gets_one_thread(client
         results = jobs.run_tasks([partial(task, Table())] * 12, 10**6, jobs.Job(2))
     assert len(set(results)) == len({pid for pid, _, _ in results})
     assert {threads for _, _, threads in results} == {1}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_tables_of_any_shape_give_the_local_answer_on_workers(client, seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.integers(80, 400), rng.integers(3, 70)
+    ill = np.arange(rows) % 3 == 0
+    values = rng.normal(size=(rows, columns)) + 0.5 * ill[:, None]
+    if seed % 2:
+        values[rng.random(values.shape) < 0.02] = np.nan
+    table = pd.DataFrame(values).add_prefix("x")
+    table = table.assign(age=rng.normal(70, 7, rows), diagnosis=np.where(ill, "AD", "Control"))
+    if seed % 3:
+        table["kind"] = rng.choice(["p", "q", "r"], rows)
+    own = study(table, adjust="age" if seed % 5 else None)
+    folds = {"outer_folds": 2, "outer_repeats": 1}
+    search = {"n_runs": 2, "n_generations": 2, **folds}
+    analyses = [
+        partial(own.find_panel, **search),
+        partial(own.replicate_search, n_splits=5, max_features=3, **search),
+        partial(own.opls, n_permutations=0, n_orthogonal=0, **folds),
+    ]
+    if seed % 5:
+        analyses.append(partial(own.compare_adjustments, n_splits=10))
+    for analysis in analyses:
+        here = analysis(random_state=0, progress=False)
+        with parallel_config(backend="dask"):
+            assert_same(here, analysis(random_state=0, progress=False))
+
+
+def test_the_core_reads_an_array_that_starts_at_any_byte():
+    scores, is_case = np.arange(6.0), np.arange(6) % 3 == 2
+    shifted = np.frombuffer(b"x" + scores.tobytes(), offset=1)
+    assert _core.auc(shifted, is_case) == _core.auc(scores, is_case)
+
+
+def test_a_checkpoint_is_private(clinic, tmp_path):
+    quick(clinic, {"checkpoint": tmp_path / "tasks"})
+    assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
 
 
 def test_a_killed_worker_changes_nothing(clinic, client, tmp_path, monkeypatch):

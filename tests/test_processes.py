@@ -3,8 +3,12 @@
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import matplotlib
 import pytest
+from studies import quick
+from threadpoolctl import threadpool_info, threadpool_limits
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
 
@@ -57,3 +61,15 @@ for delay in range(5, 100, 5):
         run_tasks([endless] * 100, 1, interrupting)
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+def test_calls_from_several_threads_leave_the_users_settings_alone(clinic):
+    def work(_):
+        quick(clinic, {"outer_folds": 2, "outer_repeats": 1}).plot_roc()._repr_svg_()
+
+    with threadpool_limits(2, "blas"), matplotlib.rc_context({"font.size": 17}):
+        before = threadpool_info(), dict(matplotlib.rcParams)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(12)))
+        assert dict(matplotlib.rcParams) == before[1]
+        assert all(library in threadpool_info() for library in before[0])

@@ -32,7 +32,7 @@ class Checkpoint:
     @classmethod
     def of(cls, place: str | os.PathLike[str], description: str) -> Self:
         try:
-            Path(place).mkdir(parents=True, exist_ok=True)
+            Path(place).mkdir(mode=0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=place).close()
         except OSError as error:
             raise ValueError(f"Cannot keep a checkpoint in {place}: {error.strerror}.") from None
@@ -55,4 +55,6 @@ class Checkpoint:
 
     def store(self, task: int, result: Any) -> None:
         path, content = self._path(task), pickle.dumps(result)
+        # A task holds each person's scores, so only its owner may read it.
+        path.touch(mode=0o600)
         path.write_bytes(_seal(path.name, content) + content)

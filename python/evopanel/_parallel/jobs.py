@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import joblib
-from threadpoolctl import ThreadpoolController
 
+from evopanel._parallel.blas import one_blas_thread
 from evopanel._parallel.checkpoint import Checkpoint
 from evopanel._parallel.cluster import run_on_cluster, uses_processes
 from evopanel._utils.arguments import whole_number
@@ -66,14 +66,9 @@ def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[
         yield Job(thread_count(n_jobs), report)
 
 
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def _alone(task: Callable[[Job], _Result]) -> _Result:
     """A cluster gives each task one core."""
-    with _libraries().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         return task(Job(1))
 
 
@@ -92,7 +87,7 @@ def _run_on_threads(
         if stopped.is_set():
             raise CancelledError
 
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(at_once) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(at_once) as pool:
         try:
             waiting = {
                 pool.submit(task, Job(whole.threads // at_once, attend)): at for at, task in enumerate(tasks)

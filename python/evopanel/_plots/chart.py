@@ -18,7 +18,7 @@ class Chart(Figure):
 
     def _repr_svg_(self) -> str:
         text = io.StringIO()
-        with warnings.catch_warnings():
+        with styled(), warnings.catch_warnings():
             # The font only measures the text. The viewer draws it, with fonts of its own.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             self.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))

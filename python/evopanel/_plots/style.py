@@ -1,5 +1,6 @@
 """How every figure looks."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -22,6 +23,8 @@ SERIES: list[dict[str, Any]] = [
 GROUPS = dict(zip(("control", "case", "reference", "transfer"), SERIES, strict=False))
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 
+# matplotlib's settings are global, so overlapping threads would restore each other's.
+_ONE_AT_A_TIME = threading.RLock()
 _SETTINGS = {
     "font.size": POINTS,
     "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
@@ -54,5 +57,5 @@ def styled() -> Iterator[None]:
     """The user's own settings neither reach a figure nor change."""
     import matplotlib.style
 
-    with matplotlib.style.context(["default", _SETTINGS]):
+    with _ONE_AT_A_TIME, matplotlib.style.context(["default", _SETTINGS]):
         yield

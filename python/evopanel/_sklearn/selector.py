@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from evopanel._data.feature_groups import Groups
 from evopanel._data.splits import Split
 from evopanel._models.logistic import training_values
+from evopanel._parallel.blas import one_blas_thread
 from evopanel._parallel.jobs import Job, job, thread_count
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.pipeline import Preparation
@@ -184,6 +185,7 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
     estimator: Any = None
     scoring: Any = None
 
+    @one_blas_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
         design, selection, _ = self._search(X, y, self.estimator, self.scoring, for_risks=False)
         cohort = design.cohort
@@ -221,6 +223,7 @@ class PanelClassifier(TableClassifier, _PanelEstimator):
 
     include_nuisances: bool = True
 
+    @one_blas_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
         included = yes_or_no("include_nuisances", self.include_nuisances)
         design, selection, self.classes_ = self._search(X, y, for_risks=True)

@@ -1,15 +1,42 @@
 //! NumPy arrays as the core's types.
 
+use std::ops::Deref;
+
 use evopanel_core::cohort::{Cohort, Group, People, Table};
 use evopanel_core::folds::Split;
-use numpy::{PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::ndarray::Dimension;
+use numpy::{Element, Ix1, Ix2, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::jobs::raise;
 
-pub type Matrix<'py> = PyReadonlyArray2<'py, f64>;
-pub type Indices<'py> = PyReadonlyArray1<'py, u32>;
+/// An array that can be read as a slice. One that came over a network may start at any byte, and is copied.
+pub struct Aligned<'py, T: Element, D: Dimension>(PyReadonlyArray<'py, T, D>);
+
+impl<'py, T: Element + 'static, D: Dimension + 'static> FromPyObject<'_, 'py> for Aligned<'py, T, D> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArray<'py, T, D> = object.extract()?;
+        if array.data().is_aligned() {
+            return Ok(Self(array));
+        }
+        Ok(Self(object.call_method1("copy", ("K",))?.extract()?))
+    }
+}
+
+impl<'py, T: Element, D: Dimension> Deref for Aligned<'py, T, D> {
+    type Target = PyReadonlyArray<'py, T, D>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+pub type List<'py, T> = Aligned<'py, T, Ix1>;
+pub type Matrix<'py> = Aligned<'py, f64, Ix2>;
+pub type Indices<'py> = List<'py, u32>;
 pub type Splits<'py> = Vec<(Indices<'py>, Indices<'py>)>;
 
 pub fn table<'a>(matrix: &'a Matrix) -> PyResult<Table<'a>> {
@@ -26,9 +53,9 @@ pub fn splits(pairs: &Splits) -> PyResult<Vec<Split>> {
 #[derive(FromPyObject)]
 pub struct PeopleArrays<'py> {
     /// 0 for a control, 1 for a case, and -1 for a third group.
-    groups: PyReadonlyArray1<'py, i8>,
+    groups: List<'py, i8>,
     subjects: Indices<'py>,
-    reference: PyReadonlyArray1<'py, bool>,
+    reference: List<'py, bool>,
 }
 
 impl PeopleArrays<'_> {

@@ -6,18 +6,18 @@ use evopanel_core::linear::smote::Smote;
 use evopanel_core::linear::stepwise::{Stepwise, Thresholds};
 use evopanel_core::linear::strata::{Strata, members};
 use evopanel_core::random::{Purpose, stream};
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, table};
+use crate::arrays::{List, Matrix, table};
 use crate::jobs::{Job, raise, width};
 
-type Flags<'py> = PyReadonlyArray1<'py, bool>;
+type Flags<'py> = List<'py, bool>;
 type Stratum<'py> = (Bound<'py, PyArray1<u32>>, bool);
 
 #[derive(FromPyObject)]
-pub struct ThresholdArrays<'py>(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>);
+pub struct ThresholdArrays<'py>(List<'py, f64>, List<'py, f64>);
 
 impl ThresholdArrays<'_> {
     fn thresholds(&self) -> PyResult<Thresholds<'_>> {
@@ -45,7 +45,7 @@ impl WindowArrays<'_> {
 pub fn stepwise_f(
     py: Python,
     columns: Matrix,
-    response: PyReadonlyArray1<f64>,
+    response: List<f64>,
     thresholds: ThresholdArrays,
 ) -> PyResult<Vec<(usize, bool, f64, usize)>> {
     let (columns, response, thresholds) = (table(&columns)?, response.as_slice()?, thresholds.thresholds()?);
@@ -63,7 +63,7 @@ pub fn stepwise_f(
 #[pyfunction]
 pub fn smote<'py>(
     py: Python<'py>,
-    values: PyReadonlyArray1<f64>,
+    values: List<f64>,
     is_case: Flags,
     seed: u64,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {

@@ -5,11 +5,11 @@ use evopanel_core::folds::{Dealing, Plan, Source};
 use evopanel_core::search::{Budget, Fitness, Outcome, Screening, Settings};
 use evopanel_core::{Error, Watch};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{CohortArrays, Indices, Matrix, PeopleArrays, Splits, splits, table};
+use crate::arrays::{CohortArrays, Indices, List, Matrix, PeopleArrays, Splits, splits, table};
 use crate::jobs::{Job, raise, width};
 
 type Rows<'py> = Bound<'py, PyArray1<u32>>;
@@ -24,7 +24,7 @@ enum SourceArgument<'py> {
 #[derive(FromPyObject)]
 pub struct PlanArguments<'py> {
     source: SourceArgument<'py>,
-    subsamples: Vec<PyReadonlyArray1<'py, bool>>,
+    subsamples: Vec<List<'py, bool>>,
 }
 
 impl PlanArguments<'_> {
@@ -44,7 +44,7 @@ impl PlanArguments<'_> {
 #[derive(FromPyObject)]
 struct ScreeningArrays<'py> {
     standardised: Matrix<'py>,
-    is_case: PyReadonlyArray1<'py, bool>,
+    is_case: List<'py, bool>,
     bounds: Indices<'py>,
 }
 

@@ -3,16 +3,16 @@
 use evopanel_core::correction::Correction;
 use evopanel_core::logistic::{self, Penalty, Response};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{Indices, Matrix, table};
+use crate::arrays::{Indices, List, Matrix, table};
 use crate::jobs::raise;
 
 type Vector<'py> = Bound<'py, PyArray1<f64>>;
 
 #[pyfunction]
-pub fn auc(scores: PyReadonlyArray1<f64>, is_case: PyReadonlyArray1<bool>) -> PyResult<f64> {
+pub fn auc(scores: List<f64>, is_case: List<bool>) -> PyResult<f64> {
     evopanel_core::auc::auc(scores.as_slice()?, is_case.as_slice()?).map_err(raise)
 }
 
@@ -21,7 +21,7 @@ pub fn fit_correction<'py>(
     py: Python<'py>,
     columns: Matrix,
     nuisances: Matrix,
-    reference: PyReadonlyArray1<bool>,
+    reference: List<bool>,
 ) -> PyResult<(Vector<'py>, Vector<'py>, Vector<'py>)> {
     let (columns, nuisances, reference) = (table(&columns)?, table(&nuisances)?, reference.as_slice()?);
     let fitted = py.detach(|| Correction::fit(columns, nuisances, reference)).map_err(raise)?;
@@ -31,9 +31,9 @@ pub fn fit_correction<'py>(
 #[pyfunction]
 pub fn placements<'py>(
     py: Python<'py>,
-    scores: PyReadonlyArray1<f64>,
-    is_case: PyReadonlyArray1<bool>,
-    weights: PyReadonlyArray1<f64>,
+    scores: List<f64>,
+    is_case: List<bool>,
+    weights: List<f64>,
     sets: Indices,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let placed = evopanel_core::auc::placements(
@@ -50,8 +50,8 @@ pub fn placements<'py>(
 pub fn fit_logistic<'py>(
     py: Python<'py>,
     columns: Matrix,
-    chances: PyReadonlyArray1<f64>,
-    offsets: PyReadonlyArray1<f64>,
+    chances: List<f64>,
+    offsets: List<f64>,
     ridges: Option<Vec<f64>>,
 ) -> PyResult<(Vector<'py>, Vector<'py>, f64, bool)> {
     let columns = table(&columns)?;
@@ -65,7 +65,7 @@ pub fn fit_logistic<'py>(
 pub fn lasso_choice(
     py: Python,
     columns: Matrix,
-    is_case: PyReadonlyArray1<bool>,
+    is_case: List<bool>,
     fixed: Vec<usize>,
     offered: Vec<usize>,
     count: usize,
