@@ -137,6 +137,17 @@ def test_outliers_and_the_s_plot(csf):
     assert model.outliers(odd)["distance"].iloc[0] > 3 * table["distance_limit"].iloc[0]
 
 
+@pytest.mark.parametrize(("rows", "columns", "orthogonal"), [(40, 10, 1), (40, 100, None), (40, 30, 2)])
+def test_the_distance_limit_passes_95_in_100_ordinary_new_rows(rows, columns, orthogonal):
+    rng, flagged = np.random.default_rng(0), []
+    for _ in range(40):
+        y = np.arange(rows + 500) % 2
+        x = rng.normal(size=(len(y), columns)) + 0.6 * rng.normal(size=(len(y), 1)) + 0.4 * y[:, None]
+        table = ep.OPLSDA(orthogonal, cv=2, random_state=0).fit(x[:rows], y[:rows]).outliers(x[rows:])
+        flagged.append((table["distance"] > table["distance_limit"]).mean())
+    assert np.mean(flagged) == pytest.approx(0.05, abs=0.02)
+
+
 def test_a_constant_column_changes_nothing(d0):
     X, y = d0
     plain, padded = ep.OPLSDA(1).fit(X, y), ep.OPLSDA(1).fit(X.assign(flat=0.1), y)

@@ -148,6 +148,7 @@ def test_the_opls_permutation_test_tells_signal_from_noise(clinic, tmp_path):
     test = real.permutation_test
     assert [test.r2y, test.q2] == real.comparison.loc["detrended", ["r2y", "q2"]].tolist()
     assert test.q2_p == test.r2y_p == 1 / (1 + len(real.permutations))
+    assert "none of 20 shuffles did as well" in repr(real)
     assert real.permutations["q2"].median() < 0 < real.permutations["r2y"].min()
     noise = (clinic.assign(a=np.random.default_rng(seed).normal(size=120)) for seed in range(1, 6))
     p = [study(table, adjust="age", features="a").opls(**settings).permutation_test.q2_p for table in noise]

@@ -89,7 +89,9 @@ def permutations(shuffles: pd.DataFrame, real: Mapping[str, tuple[float, float]]
         value, p = real[column]
         dots(axes, shown["correlation"].abs(), shown[column], look, 0.7)
         [mark] = axes.plot(1, value, **varied(look, linestyle="", markersize=7))
-        key.append((mark, f"{name} {value:.2f}, p = {p:.2g}"))
+        is_floor = round(p * (len(shuffles) + 1)) == 1
+        outcome = "above every shuffle" if is_floor else f"p = {p:.2g}"
+        key.append((mark, f"{name} {value:.2f}, {outcome}"))
     axes.axhline(0, **GUIDE)
     axes.set(xlabel="Absolute correlation with the true labels", ylabel="R²Y and Q²", xlim=(-0.04, 1.05))
     axes.set_title(f"{len(shuffles):,} shuffles, and the true labels at 1")

@@ -61,6 +61,13 @@ def rates_fact(measures: pd.Series) -> dict[str, str]:
     }
 
 
+def permutation_p(p: float, count: int) -> str:
+    """If no shuffle did as well, p is only the least that so many can give."""
+    if round(p * (count + 1)) == 1:
+        return f"none of {count:,} shuffles did as well, so p is at most 1 in {count + 1:,}"
+    return f"p = {p:.3g}, from {count:,} shuffles"
+
+
 def calibration_slope(measures: pd.DataFrame) -> str:
     slope = Estimate(*measures.loc["calibration_slope"])
     if np.isnan(slope.value):

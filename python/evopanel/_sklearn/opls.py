@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evopanel._data.feature_groups import Groups, feature_blocks
+from evopanel._data.people import CASE, CONTROL
 from evopanel._data.splits import Split
-from evopanel._models.opls.diagnostics import Outliers, component_names, importance
+from evopanel._models.opls.diagnostics import Outliers, component_names, held_out_distances, importance
 from evopanel._models.opls.fit import Recipe, check_count
 from evopanel._models.opls.hierarchy import HierarchyRecipe
 from evopanel._models.opls.permutation import PermutationTest
@@ -118,14 +119,18 @@ class OPLSDA(OplsClassifier):
         self.orthogonal_vip_ = (
             (squares / squares.sum()) @ (explained[1:] / (explained[1:].sum() or 1)) * len(names)
         ) ** 0.5
-        self._outliers = Outliers(model, x)
+        held_out = None
+        if min(design.people.count(CASE), design.people.count(CONTROL)) > 1:
+            settled = replace(recipe, n_orthogonal=self.n_orthogonal_)
+            held_out = held_out_distances(settled, x, design.people, self._seed)
+        self._outliers = Outliers(model, x, held_out)
         return self
 
     def outliers(self, X: Any) -> pd.DataFrame:
         """Each row's scores, Hotelling's `t2`, and `distance` to the model, with their 95% limits.
 
-        The distance is relative to that of a typical training row. About a tenth of ordinary rows pass one
-        of the two limits.
+        The distance is relative to that of a typical new row, as cross-validation shows it. About a tenth of
+        ordinary new rows pass one of the two limits.
         """
         x = self._prepared(X)
         table = self._outliers.table(x)

@@ -139,7 +139,8 @@ class OplsResult(Result, FeatureViews):
         }
         main = self._main
         if test := self.permutation_test:
-            facts["Permutation p"] = f"{test.q2_p:.3g} for the {main} Q2 ({len(test.shuffles)} permutations)"
+            outcome = wording.permutation_p(test.q2_p, len(test.shuffles))
+            facts["Permutation test"] = f"for the {main} Q2, {outcome}"
         if len(self.transfer_scores):
             scores = self.transfer_scores["score"][main]
             facts["Transfer"] = (

@@ -86,7 +86,7 @@ class PanelResult(SearchResult, Curves):
         facts |= wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)
         facts["Calibration slope"] = wording.calibration_slope(self.calibration_measures)
         if self.permutation_p is not None:
-            facts["Permutation p"] = f"{self.permutation_p:.3g} ({len(self.permutations)} permutations)"
+            facts["Permutation test"] = wording.permutation_p(self.permutation_p, len(self.permutations))
         if len(self.front):
             shown = self.front["auc"].iloc[np.unique(np.linspace(0, len(self.front) - 1, 6, dtype=int))]
             facts["AUC by budget"] = ", ".join(f"{auc:.2f} for {budget:g}" for budget, auc in shown.items())

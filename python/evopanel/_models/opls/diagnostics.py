@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from evopanel._models.opls.fit import Opls
+from evopanel._data.people import People
+from evopanel._models.opls.fit import Opls, Recipe, inner_folds
 from evopanel._utils.arguments import Floats
 from evopanel._utils.arrays import standardise
 
@@ -34,17 +35,26 @@ def _projected(model: Opls, x: Floats) -> tuple[Floats, Floats]:
     return scores, ((scaled - scores @ model.stacked("loadings").T) ** 2).sum(axis=1)
 
 
-class Outliers:
-    """The 95% limits of a model's training rows, against which any rows can be judged."""
+def held_out_distances(recipe: Recipe, x: Floats, people: People, seed: int) -> Floats:
+    """Each row's squared distance to a model that has not seen it. Those of training rows are too small."""
+    distances = np.empty(len(x))
+    for train, test in inner_folds(people, seed):
+        distances[test] = _projected(recipe.fit(x[train], people.take(train), seed), x[test])[1]
+    return distances
 
-    def __init__(self, model: Opls, training: Floats) -> None:
+
+class Outliers:
+    """The 95% limits of a model: for its training rows or, given `held_out` distances, for new ones."""
+
+    def __init__(self, model: Opls, training: Floats, held_out: Floats | None = None) -> None:
         scores, left = _projected(model, training)
+        left = left if held_out is None else held_out
         rows, size = scores.shape
         self.model, self.variances = model, np.maximum(scores.var(axis=0, ddof=1), 1e-300)
         self.t2_limit = float(
             size * (rows**2 - 1) / (rows * (rows - size)) * stats.f.ppf(0.95, size, rows - size)
         )
-        # Box's scaled chi-square, fitted to the training rows. An F limit assumes independent residuals.
+        # Box's scaled chi-square, fitted to those distances. An F limit assumes independent residuals.
         self.typical, self.distance_limit = np.inf, 1.0
         if left.std() > 1e-12 * model.total_squares / rows:
             degrees = 2 * left.mean() ** 2 / left.var(ddof=1)
