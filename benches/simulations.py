@@ -62,7 +62,8 @@ def coverage_trial(people: int, seed: int, **settings: object) -> dict:
     held = new.rates["value"].between(rates["low"], rates["high"]).add_suffix("_covered").to_dict()
     measures = result.calibration_measures
     for name, true in new.calibration_measures["value"].items():
-        held[f"{name}_covered"] = measures["low"][name] <= true <= measures["high"][name]
+        _, low, high = measures.loc[name]
+        held[f"{name}_covered"] = np.nan if np.isnan(low) else float(low <= true <= high)
     found = {"true_auc": truth, "error": auc.value - truth, "width": auc.high - auc.low}
     return {"signal": signal, **found, "covered": auc.low <= truth <= auc.high, **held}
 

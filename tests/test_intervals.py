@@ -113,3 +113,10 @@ def test_a_study_gives_calibration_overall_and_by_subgroup(clinic):
     for name, value, low, high in result.calibration_measures.itertuples():
         assert low < value == result.performance[name] < high
         assert (result.subgroups[f"{name}_low"] < result.subgroups[name]).all()
+
+
+def test_a_nested_slope_has_no_interval_without_signal(clinic):
+    result = quick(clinic.drop(columns=["a", "b"]), describe="sex")
+    assert result.calibration_measures.loc["calibration_slope"].isna().tolist() == [False, True, True]
+    assert result.subgroups["calibration_slope_low"].isna().all()
+    assert "too little signal" in repr(result)

@@ -72,7 +72,9 @@ def calibration_slope(measures: pd.DataFrame) -> str:
     slope = Estimate(*measures.loc["calibration_slope"])
     if np.isnan(slope.value):
         return str(slope)
-    return f"{slope.value:.2f} (too few people for an interval)" if np.isnan(slope.low) else _brief(slope)
+    if np.isnan(slope.low):
+        return f"{slope.value:.2f} (too few people, or too little signal, for an interval)"
+    return _brief(slope)
 
 
 def _brief(estimate: Estimate) -> str:

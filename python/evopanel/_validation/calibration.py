@@ -72,11 +72,28 @@ class _Risks:
         return wilson(value, max(value * (1 - value) / variance, 1.0))
 
 
+def _for_the_final_model(slope: Estimate, overall: Estimate) -> Estimate:
+    """A model's true slope is its best scale over its fitted one, and so varies as a ratio does.
+
+    Without clear signal the fitted scale may be next to nothing, and then no upper bound holds.
+    """
+    if not overall.low > 0:
+        return Estimate(slope.value, np.nan, np.nan)
+    if not slope.low > 0:
+        return slope
+    factor = float(np.exp((slope.value - slope.low) / slope.value))
+    return Estimate(slope.value, slope.value / factor, slope.value * factor)
+
+
 def calibration_measures(log_odds: Floats, held_out: HeldOut, among: Flags | None = None) -> pd.DataFrame:
     """Each measure with its 95% interval, in all entries or `among` some."""
-    risks = _Risks(log_odds, held_out, np.ones(len(log_odds), bool) if among is None else among)
+    everyone = _Risks(log_odds, held_out, np.ones(len(log_odds), bool))
+    risks = everyone if among is None else _Risks(log_odds, held_out, among)
+    slope = risks.slope()
+    if risks.refitted:
+        slope = _for_the_final_model(slope, slope if among is None else everyone.slope())
     measures = {
-        "calibration_slope": risks.slope(),
+        "calibration_slope": slope,
         "calibration_intercept": risks.intercept(),
         "brier": risks.brier(),
     }
