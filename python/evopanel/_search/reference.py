@@ -1,7 +1,7 @@
 """The reference model: the best guess at each training row's risk, from all the features.
 
 It is far too large to take to a clinic. A panel is the few features that imitate it best, and the panel's
-coefficients are fitted to its probabilities and not to the labels. docs/search.md has the reasons.
+coefficients are fitted to its probabilities and not to the labels. docs/risks.md has the reasons.
 """
 
 from dataclasses import dataclass
