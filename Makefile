@@ -25,7 +25,7 @@ demo: build
 
 test: build .venv/dev
 	cargo test --release --locked --package evopanel-core
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 lint: build .venv/dev
 	cargo fmt --check

@@ -47,7 +47,7 @@ def test_a_full_disk_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         save_folder(tmp_path, "run", {}, {"a.csv": "2", "b.csv": "last"})
     assert contents(tmp_path) == {"a.csv": "1", "b.csv": "1"}
-    assert not (tmp_path / ".evopanel-swap").exists()
+    assert len(list(tmp_path.iterdir())) == 3
 
 
 def test_a_file_that_cannot_be_replaced_puts_the_others_back(tmp_path):

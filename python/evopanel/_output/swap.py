@@ -7,7 +7,7 @@ exists the swap is unfinished, and whoever next holds the lock undoes it. Deleti
 import json
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -54,8 +54,13 @@ def locked(folder: Path) -> Iterator[None]:
     """Waits for any other save to the folder, and mends one that was killed."""
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / _LOCK):
-        _undo(folder)
-        yield
+        try:
+            _undo(folder)
+            yield
+        finally:
+            # A waiting save sees that the file has gone, and locks a new one. On Windows filelock removes it.
+            with suppress(OSError):
+                (folder / _LOCK).unlink()
 
 
 def swap(folder: Path, files: Mapping[str, str | None]) -> None:
