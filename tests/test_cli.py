@@ -115,7 +115,7 @@ def test_check_shows_roles_groups_and_doubts(evopanel, clinic):
         "Left out (an id or row number): 'id'",
         "Is 'centre' an amount or a code?",
         "Should 'sex' be in adjust?",
-        "Is 'Contrl' a misspelling of 'Control'?",
+        "Is the label in row 3 a misspelling of 'Control'?",
         "One group lacks 'f'",
     ):
         assert part in printed
@@ -222,3 +222,18 @@ def test_predictions_of_version_0_1_are_overwritten_and_annotated_ones_are_not(e
     with pytest.raises(SystemExit):
         evopanel("predict out/model.json clinic.csv -o old.csv")
     assert "notes" in pd.read_csv("old.csv")
+
+
+def test_the_command_that_check_suggests_is_safe(evopanel, clinic):
+    rows = clinic.index
+    clinic.assign(odor_id=4 + rows * 7 % 13, agedem=clinic["age"] + 5, phone=5_550_000 + rows**2).to_csv(
+        "clinic.csv", index=False
+    )
+    assert f"evopanel run {STUDY} --exclude agedem,phone -o out" in evopanel("check clinic.csv")
+
+
+def test_check_names_a_table_on_its_side(evopanel, clinic):
+    clinic.rename(index="s{}".format).T.to_csv("clinic.csv")
+    printed = evopanel("check clinic.csv")
+    assert "lie on its side" in printed
+    assert f"evopanel run {STUDY}" in printed

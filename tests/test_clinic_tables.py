@@ -116,11 +116,6 @@ def test_a_code_for_the_diagnosis_is_a_giveaway_in_any_order(clinic):
         study(clinic)
 
 
-def test_a_note_in_the_outcome_column_is_not_quoted(clinic):
-    clinic.loc[:6, "diagnosis"] = ["4412345", "same as P07", "see Dr X", "Contrl", *["Lewy body"] * 3]
-    assert study(clinic).rows.index[-1] == "left out: diagnosis is '(a note)', 'Contrl', 'Lewy body'"
-
-
 def test_an_id_without_its_zeros_is_the_same_person(clinic):
     visits = pd.concat([clinic.assign(id=[form.format(row) for row in ROWS]) for form in ("{:03}", "{}")])
     assert study(visits, subject="id").rows["people"].sum() == 120
@@ -176,7 +171,7 @@ def test_a_member_that_most_searches_or_folds_pass_over_is_named(clinic):
     assert {"a", "b"}.isdisjoint(rare)
 
 
-@pytest.mark.parametrize("form", ["({:.2f})", "{:.2f}-", "~{:.2f}", "{:.2f}*", "{:.2f} g/dL"])
+@pytest.mark.parametrize("form", ["({:.2f})", "{:.2f}-", "~{:.2f}", "{:.2f}*"])
 def test_numbers_with_marks_are_not_taken_for_free_text(clinic, form):
     with pytest.raises(ValueError, match=r"'a' holds .* not plain numbers"):
         study(clinic.assign(a=clinic["a"].map(form.format)))

@@ -1,5 +1,6 @@
 """Files as people save them give the same table as a clean one, or a message that says why not."""
 
+import gzip
 import unicodedata
 
 import numpy as np
@@ -10,7 +11,7 @@ from studies import quick, study
 
 import evopanel as ep
 from evopanel._io import limits
-from evopanel._io.header import Expected
+from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader
 
 
@@ -126,7 +127,7 @@ def test_an_option_settles_what_the_file_leaves_open(tmp_path):
         ("t.csv", b"1,2.5,?\n3,4,5\n", "Add a row of column names"),
         ("t.csv", b"P1,AD,2.5\nP2,AD,3\n", "row 1 looks like a person's values"),
         ("t.csv", b"id,diagnosis,CSF,\n,,tau,abeta\n1,AD,2,3\n", "spread over rows 1 and 2"),
-        ("t.csv.gz", b"\x1f\x8b", "Unpack it first"),
+        ("t.csv.gz", gzip.compress(b"a,diagnosis\n1,AD\n", mtime=0)[:-9], "Cannot read t.csv.gz"),
         ("t.csv", b"a,a,diagnosis\n1,2,AD\n", "More than one column is named 'a'"),
         ("t.csv", b"a,b,diagnosis\n1,2,AD\n1,2,AD,3\n", "Cannot read t.csv"),
         ("t.csv", b"a,b,diagnosis\n", "no rows"),

@@ -1,5 +1,6 @@
 """Saving never costs a file that evopanel did not write, nor earlier results if it fails."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -139,3 +140,12 @@ for number in range(30):
     for number in range(30):
         found = contents(tmp_path / str(number))
         assert (len(found), len(set(found.values()))) == (21, 1)
+
+
+def test_a_full_disk_is_named_with_the_folder(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", full)
+    with pytest.raises(OSError, match=r"No space left on device: .*out'"):
+        save_folder(tmp_path / "out", "run", {}, {"report.html": "text"})

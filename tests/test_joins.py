@@ -85,7 +85,8 @@ def test_the_raw_abide_files_give_the_clean_table(shared):
     found, clean = shared / "as-found", pd.read_csv(shared / "abide_freesurfer.csv", index_col="subject")
     files = [found / "Phenotypic_V1_0b_preprocessed1.csv", *sorted(found.glob("*.tsv"))]
     features = clean.columns[5:].tolist()
-    raw = ep.Study(files, "DX_GROUP", 1, 2, subject="FILE_ID", features=features)
+    as_written = {name: [] for name in features}
+    raw = ep.Study(files, "DX_GROUP", 1, 2, subject="FILE_ID", features=features, missing=as_written)
     table = raw._intake.table.set_index("FILE_ID").loc[clean.index]
     pd.testing.assert_frame_equal(
         table[features], clean[features], check_dtype=False, check_index_type=False, check_names=False

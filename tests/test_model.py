@@ -246,7 +246,7 @@ def test_validation_owns_up_to_gaps_and_other_labels(clinic):
     result = model.validate(clinic)
     assert result.imputed == {"a": 10}
     assert "a in 10" in repr(result)
-    assert result.rows["rows"]["left out: diagnosis is 'AD?', '(a note)'"] == 3
+    assert result.rows["rows"]["left out: diagnosis has a label of under 5 people"] == 3
     with pytest.raises(ValueError, match="No row has a value for 'a'"):
         model.validate(clinic.assign(a=np.nan))
 

@@ -13,14 +13,14 @@ def roles(data, **arguments):
 
 
 def test_every_row_is_accounted_for(clinic):
-    clinic.loc[[1, 2], "diagnosis"] = "MCI"
+    clinic.loc[[1, 2, 10, 11, 13], "diagnosis"] = "MCI"
     clinic.loc[4, "diagnosis"] = None
     clinic.loc[[0, 5, 7], "age"] = np.nan
     assert study(clinic, adjust="age").rows["rows"].to_dict() == {
         "cases": 39,
-        "controls": 75,
+        "controls": 72,
         "left out: no value for diagnosis": 1,
-        "left out: diagnosis is 'MCI'": 2,
+        "left out: diagnosis is 'MCI'": 5,
         "left out: no value for age": 3,
     }
 

@@ -2,11 +2,12 @@
 
 import hashlib
 import inspect
+import os
 import platform
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
+from functools import partial, wraps
 from importlib.metadata import version
 from numbers import Integral
 from pathlib import Path
@@ -55,17 +56,34 @@ def fingerprint(cohort: Cohort) -> str:
     return digest.hexdigest()
 
 
-def settings_text(command: str, intake: Intake, arguments: Mapping[str, Any]) -> str:
+def _without_user_name(path: Path, folder: Path) -> str:
+    """A data file as seen from the result's folder, or from home if the way there would spell out home."""
+    path, folder, home = path.resolve(), folder.resolve(), Path.home().resolve()
+    if path.is_relative_to(home) and not folder.is_relative_to(home):
+        return Path("~", path.relative_to(home)).as_posix()
+    # No relative path leads to another drive.
+    return Path(os.path.relpath(path, folder)).as_posix() if path.anchor == folder.anchor else path.name
+
+
+def _found_from(folder: Path, place: str) -> Path:
+    return Path(place).expanduser() if place.startswith("~/") else folder / place
+
+
+def _settings_text(command: str, content: Mapping[str, Any], paths: list[Path], folder: Path) -> str:
+    data = {"data": [_without_user_name(path, folder) for path in paths]} if paths else {}
+    heading = f"# To repeat this run: evopanel {command} {'' if data else 'FILE '}--settings settings.toml\n"
+    return heading + tomli_w.dumps({"command": command, **data, **content})
+
+
+def _content(intake: Intake, arguments: Mapping[str, Any]) -> dict[str, Any]:
     record = {"cohort_sha256": fingerprint(intake.cohort), "versions": versions()}
-    data = {"data": [str(source.path) for source in intake.sources]} if intake.sources else {}
     if intake.sources:
         record["data_sha256"] = [source.sha256 for source in intake.sources]
     if isinstance(arguments.get("costs"), Mapping | pd.Series):
         # A key in TOML is text, so a tuple of features becomes a named group.
         tuples = {str(key): key for key, _ in arguments["costs"].items() if isinstance(key, tuple)}
         arguments = {**arguments, "groups": {**(arguments["groups"] or {}), **tuples} or None}
-    heading = f"# To repeat this run: evopanel {command} {'' if data else 'FILE '}--settings settings.toml\n"
-    return heading + tomli_w.dumps(_toml({"command": command, **data, **arguments, "record": record}))
+    return dict(_toml({**arguments, "record": record}))
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -77,7 +95,8 @@ def read_settings(path: Path) -> dict[str, Any]:
     names = {"seed": "random_state"}
     settings = {names.get(key, key.replace("-", "_")): value for key, value in content.items()}
     data = settings.get("data", [])
-    settings["data"] = [path.parent / str(one) for one in (data if isinstance(data, list) else [data])]
+    places = data if isinstance(data, list) else [data]
+    settings["data"] = [_found_from(path.parent, str(place)) for place in places]
     return settings
 
 
@@ -101,14 +120,15 @@ def recorded(command: str) -> Callable[[_Analysis], _Analysis]:
             given["random_state"] = seed_from(given["random_state"])
             arguments = study._arguments | given | given.get("settings", {})
             arguments = {name: value for name, value in arguments.items() if name not in _NOT_SETTINGS}
-            text = settings_text(command, study._intake, arguments)
+            content = _content(study._intake, arguments)
             if given["checkpoint"] is not None:
                 # The text has only the description of a splitter, which need not show its settings.
-                given["checkpoint"] = Checkpoint.of(
-                    given["checkpoint"], text + joblib.hash(arguments.get("cv"))
-                )
+                key = command + tomli_w.dumps(content) + joblib.hash(arguments.get("cv"))
+                given["checkpoint"] = Checkpoint.of(given["checkpoint"], key)
             result = analysis(*call.args, **call.kwargs)
-            result._settings_file, result.doubts = text, study.doubts
+            paths = [source.path for source in study._intake.sources]
+            result._settings_file = partial(_settings_text, command, content, paths)
+            result.doubts = study.doubts
             return result
 
         return cast(_Analysis, record)

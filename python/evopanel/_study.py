@@ -9,7 +9,6 @@ from evopanel._analyses.adjustment.grid import Grid
 from evopanel._analyses.adjustment.interactions import interaction_types
 from evopanel._analyses.adjustment.result import AdjustmentResult
 from evopanel._analyses.adjustment.run import compare_adjustments, nuisance_sets
-from evopanel._analyses.common.demographics import descriptors
 from evopanel._analyses.common.runner import Runner
 from evopanel._analyses.opls.result import OplsResult
 from evopanel._analyses.opls.run import Layout, run_opls
@@ -21,7 +20,8 @@ from evopanel._analyses.replication.run import replicate_search
 from evopanel._data.cohort import Cohort
 from evopanel._data.feature_groups import Groups, feature_blocks, feature_groups
 from evopanel._intake.doubts import doubts
-from evopanel._intake.intake import Intake, Request
+from evopanel._intake.intake import Intake
+from evopanel._intake.request import Request
 from evopanel._io.reader import Reader
 from evopanel._models.opls.fit import Recipe
 from evopanel._models.prefilter import Prefilter
@@ -32,7 +32,10 @@ from evopanel._search.search import PanelSearch
 from evopanel._settings import recorded
 from evopanel._utils.arguments import ColumnKeys, number, reusable, whole_number, yes_or_no
 from evopanel._utils.memory import release_memory
+from evopanel._utils.privacy import SMALLEST_GROUP
 from evopanel._utils.seeds import Seed, seed_from
+
+_MOST_DRAWS = 100_000
 
 
 def _search(method: str, settings: dict[str, Any], costs: Costs | None = None) -> PanelSearch:
@@ -66,7 +69,7 @@ class Study:
     reference : label or list of labels, optional
         The healthy group that defines normal ageing; `control` by default. A third label is never classified.
     subject : str, optional
-        The id column. A person's rows stay together in every split.
+        The id column. A person's rows stay together in every split. "" says that no one has two rows.
     features, exclude : names or globs, optional
         The candidates. By default, every column with no other role.
     always : names, optional
@@ -76,9 +79,12 @@ class Study:
     categorical : names, optional
         Numeric columns that are codes, such as a site from 1 to 20.
     missing : code, mapping of columns to codes, or a list of them, optional
-        Extra codes for "missing", such as ``[-9, {"mmse": 99}]``. An empty list says there are none.
+        Extra codes for "missing", such as ``[-9, {"mmse": 99}]``. An empty list says that there are
+        none, and ``{"crp": []}`` that every value of that column is real, however far out.
     average_sides : bool, default False
         Whether FreeSurfer's pairs, such as lh_x and rh_x or Left-x and Right-x, give way to lr_mean_x.
+    smallest_group : int, default 5
+        Outputs neither name nor describe a group of fewer people. Such levels of a category are pooled.
     sheet, encoding, decimal : str, optional
         A workbook's sheet, a text file's encoding, and its decimal mark, where the file leaves them open.
 
@@ -87,7 +93,7 @@ class Study:
     rows : DataFrame
         How many rows are used, and how many are left out for each reason.
     columns : DataFrame
-        Each column's role, its gaps, and why it is left out if it is.
+        Each column's role, kind and gaps, and why it is left out or how it was changed.
     doubts : list of str
         What deserves a look, though it does not stop the study.
 
@@ -116,25 +122,37 @@ class Study:
         categorical: ColumnKeys = None,
         missing: Any = None,
         average_sides: bool = False,
+        smallest_group: int = SMALLEST_GROUP,
         sheet: str | None = None,
         encoding: str | None = None,
         decimal: str | None = None,
     ) -> None:
-        roles = (adjust, reference, subject, features, exclude, always, describe, follow_up, categorical)
-        request, reader = (
-            Request(outcome, case, control, *roles, missing, average_sides),
-            Reader(sheet, encoding, decimal),
+        request = Request(
+            outcome=outcome,
+            case=case,
+            control=control,
+            adjust=adjust,
+            reference=reference,
+            subject=subject,
+            features=features,
+            exclude=exclude,
+            always=always,
+            describe=describe,
+            follow_up=follow_up,
+            categorical=categorical,
+            missing=missing,
+            average_sides=average_sides,
+            smallest_group=smallest_group,
         )
+        reader = Reader(sheet, encoding, decimal)
         request = Request(**reusable(vars(request)))
         self._intake = Intake.of(reader.read(data, request.expected), request)
         release_memory(self._intake.cohort.features.values.nbytes)
         self._arguments = vars(request) | vars(reader)
-        # Stray text in a descriptive column should stop the study now, and not after an analysis.
-        descriptors(self._intake, self._intake.table)
 
     @property
     def rows(self) -> pd.DataFrame:
-        return self._intake.rows.copy()
+        return self._intake.rows
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -197,7 +215,7 @@ class Study:
         """
         priced = Costs.of(costs, groups, budget, self._intake.table.columns, self._intake.cohort)
         search = _search(method, {"max_features": max_features, **settings}, priced)
-        if whole_number("n_permutations", n_permutations, 0) in range(1, 19):
+        if whole_number("n_permutations", n_permutations, 0, _MOST_DRAWS) in range(1, 19):
             raise ValueError(
                 f"n_permutations must be 0 or at least 19: {n_permutations} cannot reach p = 0.05."
             )
@@ -230,7 +248,7 @@ class Study:
             As in `find_panel` with ``method="published"``.
         """
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
-        splits = whole_number("n_splits", n_splits, 1, 100_000)
+        splits = whole_number("n_splits", n_splits, 1, _MOST_DRAWS)
         return replicate_search(self._intake, _search("published", settings), splits, runner)
 
     def _with_nuisances(self) -> Cohort:
@@ -350,5 +368,9 @@ class Study:
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         layout = Layout(found, *recipes, number("cutoff", cutoff, 0, 1))
         return run_opls(
-            self._intake, layout, follow_up, runner, whole_number("n_permutations", n_permutations, 0)
+            self._intake,
+            layout,
+            follow_up,
+            runner,
+            whole_number("n_permutations", n_permutations, 0, _MOST_DRAWS),
         )

@@ -4,25 +4,28 @@ import re
 import shlex
 import textwrap
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evopanel._cli.run import left_out_lines, taken
+from evopanel._cli.run import left_out_lines
 from evopanel._data.variables import level_key, levels_of
-from evopanel._intake.doubts import NUISANCE_NAME, doubts
-from evopanel._intake.heuristics import countable, named_like_person, words
-from evopanel._intake.intake import Intake, Request
-from evopanel._io.header import Expected
+from evopanel._intake import names
+from evopanel._intake.doubts import doubts
+from evopanel._intake.intake import Intake
+from evopanel._intake.kinds import Kind, countable, read_columns
+from evopanel._intake.request import Request
+from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader, Table
+from evopanel._io.transposed import ON_ITS_SIDE, looks_turned, turned
 from evopanel._utils.arguments import as_list, listing
 from evopanel._utils.frames import find_columns
 
 _OUTCOME_NAMES = [
-    re.compile(rf"(^| )({names})( |$)")
-    for names in (
+    re.compile(rf"(^| )({words})( |$)")
+    for words in (
         "diagnosis|diagnose|dx|outcome|disease",
         "group|grouping|class|status|label|target|case|dem",
     )
@@ -30,6 +33,7 @@ _OUTCOME_NAMES = [
 _CONTROL = re.compile(
     r"(.*[ _-])?(controls?|ctrl|ctl|cn|hc|nc|nl|h|healthy|normal|no|false|negative|stable|0)"
 )
+_NEEDED = ("outcome", "case", "control")
 _MOST_LABELS = 8
 _COLUMNS_SHOWN = 250
 
@@ -60,10 +64,10 @@ def _likely_outcome(frame: pd.DataFrame, whole: list[str]) -> str | None:
     grouping = [
         name
         for name in whole
-        if not NUISANCE_NAME.fullmatch(words(name)) and 2 <= frame[name].nunique() <= _MOST_LABELS
+        if not names.named_like_nuisance(name) and 2 <= frame[name].nunique() <= _MOST_LABELS
     ]
     named, hinted = (
-        [name for pattern in _OUTCOME_NAMES for name in grouping if find(pattern, words(name))]
+        [name for pattern in _OUTCOME_NAMES for name in grouping if find(pattern, names.words(name))]
         for find in (re.fullmatch, re.search)
     )
     labelled = [
@@ -98,15 +102,21 @@ def _guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]
     guessed["adjust"] = [
         name
         for name in frame
-        if name != outcome and NUISANCE_NAME.fullmatch(words(str(name))) and frame[name].isna().mean() < 0.2
+        if name != outcome and names.named_like_nuisance(str(name)) and frame[name].isna().mean() < 0.2
     ]
-    ids = [
-        name
-        for name in whole
-        if named_like_person(name) and frame[name].notna().all() and frame[name].nunique() >= 10
-    ]
+    filled = [name for name in whole if names.named_like_person(name) and frame[name].notna().all()]
+    readings = read_columns(frame[filled], np.zeros(len(frame), bool), (), ())
+    ids = [name for name in filled if readings[name].kind == Kind.ID]
     guessed["subject"] = min(ids, key=lambda name: frame[name].nunique(), default=None)
-    return {name: value for name, value in guessed.items() if value and not given[name]}
+    guessed = {name: value for name, value in guessed.items() if value and not given[name]}
+    in_use = {
+        name for value in (given | guessed).values() for name in as_list(value) if isinstance(name, str)
+    }
+    if later := [
+        name for name in frame.columns if names.named_like_no_predictor(name) and name not in in_use
+    ]:
+        guessed["exclude"] = [*as_list(given["exclude"]), *later]
+    return guessed
 
 
 def _command(data: list[Any], arguments: dict[str, Any]) -> str:
@@ -119,7 +129,7 @@ def _command(data: list[Any], arguments: dict[str, Any]) -> str:
                 f"{column}={code}" if column else str(code)
                 for item in ([value] if isinstance(value, dict) else as_list(value))
                 for column, codes in (item.items() if isinstance(item, dict) else [("", item)])
-                for code in as_list(codes)
+                for code in as_list(codes) or [""]
             ]
             listed = name not in ("outcome", "subject", "sheet", "encoding", "decimal")
             parts += [
@@ -152,27 +162,40 @@ def _study_lines(intake: Intake) -> Iterator[str]:
 def _suggestion_lines(
     table: Table, data: list[Any], roles: dict[str, Any], reading: dict[str, Any]
 ) -> Iterator[str]:
+    if looks_turned(table.frame):
+        yield f"The table {ON_ITS_SIDE}. It is turned once the outcome is named."
+        table = replace(table, frame=turned(table.frame))
     yield "\nColumns"
     yield from _column_lines(table.frame)
-    roles = roles | _guessed_roles(table.frame, roles)
+    guessed = _guessed_roles(table.frame, roles)
+    roles = roles | guessed
+    if "exclude" in guessed:
+        yield "\nSome columns are excluded, since their names suggest later events or bookkeeping."
     yield "\nThis is a guess from the names. Check which label is the cases, then run:"
     yield f"  {_command(data, roles | reading)}"
     try:
         if roles["outcome"] in table.frame:
-            Intake.of(table, Request(**roles))
+            found = doubts(Intake.of(table, _request(roles)))
+            yield from (f"\nA doubt: {doubt}" for doubt in found)
     except ValueError as error:
         yield f"\nAs it stands, that would stop: {error}"
+
+
+def _request(roles: dict[str, Any]) -> Request:
+    return Request(**{name: value for name, value in roles.items() if value is not None or name in _NEEDED})
 
 
 def check_lines(arguments: dict[str, Any]) -> Iterator[str]:
     """What was read comes first, so that it shows even if the study then stops."""
     data = arguments["data"]
-    reading, roles = (taken(arguments, [field.name for field in fields(kind)]) for kind in (Reader, Request))
-    complete = all(roles[name] is not None for name in ("outcome", "case", "control"))
-    expected = Request(**roles).expected if roles["outcome"] else Expected(subject=roles["subject"])
+    reading, roles = (
+        {field.name: arguments[field.name] for field in fields(kind)} for kind in (Reader, Request)
+    )
+    complete = all(roles[name] is not None for name in _NEEDED)
+    expected = _request(roles).expected if roles["outcome"] else Expected(subject=roles["subject"] or None)
     table = Reader(**reading).read(data, expected)
     yield from (f"Read {source.path.name}: {source.form}" for source in table.sources)
     if complete:
-        yield from _study_lines(Intake.of(table, Request(**roles)))
+        yield from _study_lines(Intake.of(table, _request(roles)))
     else:
         yield from _suggestion_lines(table, data, roles, reading)

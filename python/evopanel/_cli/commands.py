@@ -138,10 +138,9 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     \b
     evopanel predict out/model.json new.csv -o risks.csv
     """
-    from evopanel._io.formats import WORKBOOKS
     from evopanel._output.files import csv_text, write_file
 
-    if output and output.suffix.lower() in WORKBOOKS:
+    if output and output.suffix.lower().startswith((".xls", ".ods")):
         raise ValueError(f"predict writes CSV, which Excel opens. Name the file {output.stem}.csv.")
     if output and output.is_file() and output.stat().st_size:
         with output.open("rb") as earlier:

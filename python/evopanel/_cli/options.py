@@ -16,9 +16,14 @@ def _split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> li
     return [item.strip() for row in csv.reader(values) for item in row if item.strip()] if values else None
 
 
+def _code_of_column(item: str) -> dict[str, Any]:
+    name, code = item.rsplit("=", 1)
+    return {name: code or []}
+
+
 def _codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
     items = _split(context, option, values)
-    return items and [dict([item.rsplit("=", 1)]) if "=" in item else item for item in items]
+    return items and [_code_of_column(item) if "=" in item else item for item in items]
 
 
 def _lists(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
@@ -70,7 +75,7 @@ _missing = click.option(
     multiple=True,
     callback=_codes,
     metavar="A,B",
-    help='Codes that mean "missing": -9 for all columns, or mmse=99 for one. Give "" if there are none.',
+    help='Codes that mean "missing": -9 for all columns, mmse=99 for one, or crp= for none in that one.',
 )
 groups, blocks = (
     click.option(
@@ -113,7 +118,9 @@ costs = _together(
 reading = _together(
     _missing,
     click.option("--sheet", help="The sheet of a workbook that has several."),
-    click.option("--encoding", help="Needed only beyond UTF-8, UTF-16 and Western European Windows text."),
+    click.option(
+        "--encoding", help="That of a text file that is not Unicode, such as cp1250. Default: cp1252."
+    ),
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it open."
     ),
@@ -144,6 +151,11 @@ study = _together(
     listed("--categorical", "Numeric columns that are codes."),
     click.option(
         "--average-sides", is_flag=True, help="Use the mean of FreeSurfer's left and right columns."
+    ),
+    click.option(
+        "--smallest-group",
+        type=int,
+        help="Outputs neither name nor describe a group of fewer people. Default: 5.",
     ),
     reading,
 )

@@ -56,7 +56,9 @@ def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, 
 
 
 def taken(arguments: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {name: arguments.pop(name) for name in names if name in arguments}
+    """An option that was not given is left to the default of the Python call."""
+    found = {name: arguments.pop(name) for name in names if name in arguments}
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def _check_record(study: "ep.Study", command: str, record: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """Reads the outcome column into cases, controls and the reference group."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,20 +8,6 @@ import pandas as pd
 
 from evopanel._data.variables import level_key, level_numbers, level_text, levels_of
 from evopanel._utils.arguments import Flags, as_list, listing, suggestion
-
-_SHORT_LABEL = re.compile(r"[^\s\d]+\d?|-?\d\d?(\.\d+)?")
-_SHARED_LABEL = re.compile(r"-?[\d.]{1,4}|(?!.*\d{3}).*")
-
-
-def other_labels(column: pd.Series) -> str:
-    """For the account of rows, where a misspelling should show. A note that may name a person should not."""
-    levels = levels_of(column)
-    counts = pd.Series(level_numbers(column, levels)[0]).value_counts()
-    shown = [
-        label if (_SHARED_LABEL if counts[at] > 2 else _SHORT_LABEL).fullmatch(label) else "(a note)"
-        for at, label in enumerate(levels)
-    ]
-    return f"{column.name} is {listing(dict.fromkeys(shown), 5)}"
 
 
 @dataclass(frozen=True)

@@ -38,13 +38,21 @@ def level_key(value: Any) -> str:
     return text if _GENOTYPE.fullmatch(text) else text.casefold()
 
 
+def _in_natural_order(key: str) -> tuple[float, str]:
+    return (int(key), "") if key.isdecimal() and len(key) < 100 else (np.inf, key)
+
+
 def levels_of(column: pd.Series) -> tuple[str, ...]:
-    """The distinct levels in sorted order, each in its commonest spelling."""
+    """The distinct levels in their declared order, or else sorted, each in its commonest spelling."""
     spellings: dict[str, str] = {}
     for value, count in column.value_counts().items():
         if count and level_key(value):
             spellings.setdefault(level_key(value), level_text(value))
-    return tuple(spellings[key] for key in sorted(spellings))
+    if getattr(column.dtype, "ordered", False):
+        keys = list(dict.fromkeys(map(level_key, column.cat.categories)))
+    else:
+        keys = sorted(spellings, key=_in_natural_order)
+    return tuple(spellings[key] for key in keys if key in spellings)
 
 
 def level_numbers(column: pd.Series, levels: Sequence[str]) -> tuple[Floats, Flags]:

@@ -1,13 +1,47 @@
 """The table of who was used, and who was left out."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from evopanel._data.people import CASE, CONTROL, OTHER, People
+from evopanel._data.variables import level_numbers, levels_of
+from evopanel._utils.arguments import Integers, listing
+
+
+class Rows:
+    """The rows that are still in use, and a count of the others by reason."""
+
+    def __init__(self, count: int, unmatched: dict[str, int]) -> None:
+        self.kept = np.ones(count, bool)
+        self.left_out = {reason: count for reason, count in unmatched.items() if count}
+
+    def drop(self, rows: Any, reason: str) -> None:
+        if count := int((self.kept & np.asarray(rows)).sum()):
+            self.left_out[reason] = self.left_out.get(reason, 0) + count
+        self.kept &= ~np.asarray(rows)
+
+    def drop_other_labels(self, outcome: pd.Series, rows: Any, people: Integers, smallest_group: int) -> None:
+        """A label that few people have may be a name or a note, so it is counted and not quoted."""
+        self.drop(outcome.isna(), f"no value for {outcome.name}")
+        rows = np.asarray(rows) & self.kept
+        levels = levels_of(outcome[rows])
+        codes = level_numbers(outcome[rows], levels)[0]
+        sizes = pd.Series(people[rows]).groupby(codes).nunique()
+        common = [level for level, size in zip(levels, sizes, strict=True) if size >= smallest_group]
+        is_common = np.isfinite(level_numbers(outcome, common)[0]) if common else False
+        self.drop(rows & is_common, f"{outcome.name} is {listing(common, 5)}")
+        self.drop(rows, f"{outcome.name} has a label of under {smallest_group} people")
+
+    def of(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame if self.kept.all() else frame[self.kept]
 
 
 def account(people: People, left_out: dict[str, int]) -> pd.DataFrame:
     used = {"cases": CASE, "controls": CONTROL, "reference only": OTHER}
-    rows = {name: int((people.groups == group).sum()) for name, group in used.items()} | left_out
+    rows = {name: int((people.groups == group).sum()) for name, group in used.items()}
+    rows |= {f"left out: {reason}": count for reason, count in left_out.items()}
     counts = pd.DataFrame({"rows": {use: count for use, count in rows.items() if count}})
     counts["people"] = pd.Series({name: people.count(group) for name, group in used.items()}, dtype="Int64")
     return counts.rename_axis("use")

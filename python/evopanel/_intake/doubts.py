@@ -1,35 +1,31 @@
 """What does not stop a study, but deserves a look before its results are trusted."""
 
 import difflib
-import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from evopanel import _core
 from evopanel._data.people import CASE, CONTROL
-from evopanel._data.variables import at_most_two_values, level_key, levels_of
-from evopanel._intake.heuristics import words
+from evopanel._data.variables import level_key, level_numbers, levels_of
+from evopanel._intake import names as naming
+from evopanel._intake.giveaways import near_giveaways
 from evopanel._intake.intake import Intake
-from evopanel._intake.roles import CANDIDATE
-from evopanel._utils.arguments import Flags, Floats, listing
+from evopanel._intake.kinds import Kind
+from evopanel._intake.roles import Role
+from evopanel._utils.arguments import Flags, listing
+from evopanel._utils.privacy import row_names
 
-NUISANCE_NAME = re.compile(
-    r"(age|sex|gender|male|female)( (at|in|years?|yrs?|baseline|bl|\d+)( .*)?)?|pt(gender|educat)"
-)
-_AMOUNT_NAME = re.compile(r"age\b|pteducat")
-_SITE_NAME = re.compile(r"(site|cent(er|re)|hospital|scanner)( id| code| name)?")
-_NUMBER_NAME = re.compile(r"(no|nr|number|nummer|#)\.?$", re.IGNORECASE)
 _MOST_CODES = 30
 _FEW_PEOPLE = 25
+_MOSTLY_GAPS = 2 / 3
 
 
 def _codes_or_amounts(intake: Intake) -> Iterator[str]:
     nuisances = intake.cohort.nuisances
     for at in nuisances.schema.numeric:
         name, values = nuisances.names[at], np.unique(nuisances.values[:, at])
-        if 2 < len(values) <= _MOST_CODES and not (values % 1).any() and not _AMOUNT_NAME.match(words(name)):
+        if 2 < len(values) <= _MOST_CODES and not (values % 1).any() and not naming.named_like_amount(name):
             yield (
                 f"Is {name!r} an amount or a code? It holds {len(values)} whole numbers, and is corrected "
                 "for as a straight line. If they are codes, such as sites, name it in categorical."
@@ -37,27 +33,21 @@ def _codes_or_amounts(intake: Intake) -> Iterator[str]:
 
 
 def _unadjusted(intake: Intake) -> Iterator[str]:
-    cohort = intake.cohort
-    fixed = {cohort.features.names[at] for at in cohort.always}
-    if names := [
-        name for name in cohort.features.names if NUISANCE_NAME.fullmatch(words(name)) and name not in fixed
-    ]:
+    if names := list(filter(naming.named_like_nuisance, intake.named(Role.CANDIDATE))):
         yield f"Should {listing(names)} be in adjust? A candidate can be chosen for the panel."
 
 
-def _numbers_or_counts(intake: Intake) -> Iterator[str]:
-    features = intake.cohort.features
-    for at, name in enumerate(features.names):
-        if _NUMBER_NAME.search(name):
-            known = features.values[np.isfinite(features.values[:, at]), at]
-            if known.min() >= 10_000 and not (known % 1).any() and len(np.unique(known)) > 0.95 * len(known):
-                yield f"Is {name!r} an id? It is a candidate. Unless it is a measurement, name it in exclude."
+def _no_predictors(intake: Intake) -> Iterator[str]:
+    if names := list(filter(naming.named_like_no_predictor, intake.named(Role.CANDIDATE))):
+        yield (
+            f"By its name, {listing(names, 5)} may be known only after baseline, or may describe the record "
+            "and not the person. If so, the AUC is too high: name it in exclude or follow_up."
+        )
 
 
 def _sites(intake: Intake) -> Iterator[str]:
-    columns = intake.columns
-    unused = columns.index[(columns["role"] == CANDIDATE) | columns["note"].str.startswith("an id")]
-    for name in (name for name in unused.tolist() if _SITE_NAME.fullmatch(words(name))):
+    ids = [name for name in intake.named(Role.LEFT_OUT) if intake.readings[name].kind == Kind.ID]
+    for name in filter(naming.named_like_site, [*intake.named(Role.CANDIDATE), *ids]):
         sites = pd.Series(intake.cohort.people.is_case).groupby(intake.table[name].to_numpy())
         shares = sites.mean()[sites.size() >= 20]
         if shares.max() - shares.min() > 0.25:
@@ -65,29 +55,8 @@ def _sites(intake: Intake) -> Iterator[str]:
             yield f"The share of cases runs from {span} by {name!r}. Should it be in adjust?"
 
 
-def _is_telling(values: Floats, is_case: Flags, *, discrete: bool) -> bool:
-    """A very high AUC or, if discrete, a level that a fifth of one group has and almost none of the other."""
-    known = np.isfinite(values)
-    if not discrete:
-        return len(set(is_case[known])) == 2 and abs(_core.auc(values[known], is_case[known]) - 0.5) > 0.43
-    levels = np.unique(values[known], return_inverse=True)[1]
-    counts = np.array([np.bincount(levels, group[known]) for group in (is_case, ~is_case)])
-    low, high = np.sort(counts / [[is_case.sum()], [(~is_case).sum()]], axis=0)
-    return bool(((high >= 0.2) & (low <= high / 20) & (counts.sum(axis=0) >= 15)).any())
-
-
 def _too_good(intake: Intake) -> Iterator[str]:
-    """Only a perfect giveaway stops a study. A later outcome, or a part of the diagnosis, is often less."""
-    cohort, features, rows = intake.cohort, intake.cohort.features, intake.cohort.people.classified
-    discrete = at_most_two_values(features.values) | [
-        name in features.schema.levels for name in features.names
-    ]
-    names = [
-        features.names[at]
-        for at in sorted({*np.flatnonzero(discrete).tolist(), *cohort.far_apart()})
-        if _is_telling(features.values[rows, at], cohort.people.is_case[rows], discrete=discrete[at])
-    ]
-    if names:
+    if names := near_giveaways(intake.cohort):
         yield (
             f"Alone, {listing(names, 5)} all but settles the diagnosis of many people. If it was recorded "
             "later, or was used to make the diagnosis, the AUC is too high: name it in follow_up or exclude."
@@ -95,14 +64,24 @@ def _too_good(intake: Intake) -> Iterator[str]:
 
 
 def _near_labels(intake: Intake) -> Iterator[str]:
+    """The label itself is not quoted, since it may hold a name."""
     labels = intake.labels
     used = {level_key(label): label for label in (*labels.case, *labels.control)}
     others = intake.others[labels.outcome]
     for label in levels_of(others)[:_MOST_CODES]:
-        if label not in labels.reference and (
-            near := difflib.get_close_matches(level_key(label), used, 1, 0.8)
-        ):
-            yield f"Is {label!r} a misspelling of {used[near[0]]!r}? Its rows are left out."
+        near = difflib.get_close_matches(level_key(label), used, 1, 0.8)
+        if near and label not in labels.reference:
+            rows = row_names(others.index, np.isfinite(level_numbers(others, [label])[0]))
+            yield f"Is the label in {rows} a misspelling of {used[near[0]]!r}? As it stands, it is left out."
+
+
+def _unlabelled(intake: Intake) -> Iterator[str]:
+    outcome = intake.labels.outcome
+    if (count := int(intake.others[outcome].isna().sum())) > len(intake.table):
+        yield (
+            f"{count} rows have no {outcome!r}, which is more than the study uses. If it stands only in the "
+            "first of several rows that share it, fill it down."
+        )
 
 
 def _gaps_follow_outcome(cases: Flags, controls: Flags) -> bool:
@@ -129,6 +108,11 @@ def _gaps(intake: Intake) -> Iterator[str]:
         )
     if (sparse := share > 0.5).any():
         yield f"Over half the rows lack {listing(names[sparse], 5)}. Consider exclude."
+    if hollow := int((gaps.mean(axis=1) > _MOSTLY_GAPS).sum()):
+        yield (
+            f"{hollow} rows lack over two thirds of the features, so they are scored mostly on values that "
+            "were filled in. Consider leaving them out."
+        )
 
 
 def _copied_rows(intake: Intake) -> Iterator[str]:
@@ -141,15 +125,16 @@ def _copied_rows(intake: Intake) -> Iterator[str]:
 
 
 def doubts(intake: Intake) -> list[str]:
-    found = [
+    found = intake.noticed + [
         text
         for look in (
             _too_good,
+            _no_predictors,
             _codes_or_amounts,
             _unadjusted,
-            _numbers_or_counts,
             _sites,
             _near_labels,
+            _unlabelled,
             _gaps,
             _copied_rows,
         )

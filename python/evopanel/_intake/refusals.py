@@ -1,59 +1,83 @@
 """The reasons for which a study refuses to run, each with its remedy."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import pandas as pd
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.outcome import Labels
 from evopanel._data.people import CASE, CONTROL, People
-from evopanel._data.variables import Variables
-from evopanel._intake.heuristics import countable, giveaways, repeats_people, with_numbers
-from evopanel._io.missing import undeclared_code
+from evopanel._intake import repeats
+from evopanel._intake.giveaways import giveaways
+from evopanel._intake.kinds import Reading
+from evopanel._intake.repeats import Evidence
+from evopanel._intake.request import subject_names
 from evopanel._utils.arguments import Flags, listing
 
 FEWEST_PEOPLE = 10
 
 
-def stop_for_repeats(frame: pd.DataFrame, is_case: Flags, settled: Collection[str], otherwise: str) -> None:
-    """For a table without a subject column. `otherwise` says what to do with a column that is no id."""
-    frame = with_numbers(frame)
-    in_index = [
-        frame.index.get_level_values(at).to_series() for at, name in enumerate(frame.index.names) if name
-    ]
-    for column in [*in_index, *(frame[name] for name in countable(frame) if name not in settled)]:
-        if repeats_people(column, is_case):
-            name = column.name
-            remedy = (
-                f"If it is not a person's id, {otherwise}."
-                if name in frame
-                else "First make the index a column."
-            )
-            raise ValueError(
-                f"{name!r} looks like a person's id, and {column.nunique()} people fill {len(frame)} rows. "
-                f"Give {name!r} as subject, or visits would count as independent people. {remedy}"
-            )
-
-
-def stop_for_codes(variables: Variables) -> None:
-    # The numbers of a category's levels have no gaps, so none of them can look like a code.
-    if found := undeclared_code(variables.values):
-        name, code = variables.names[found[0]], f"{found[1]:g}"
-        # A positive code is likely to be a real value in some other column.
-        python, shell = (code, code) if found[1] < -4 else (f"{{{name!r}: {code}}}", f"{name}={code}")
+def stop_for_long_layout(frame: pd.DataFrame, ids: pd.Series, candidates: Mapping[str, Reading]) -> None:
+    if name := repeats.names_the_tests(frame, ids, candidates):
         raise ValueError(
-            f"Column {name!r} holds {code}, far from its other values. If it is a code, give "
-            f"missing={python} "
-            f'(--missing "{shell}"). If it is a real value, give missing=[] (--missing "").'
+            f"The table seems to have one row for each test of a person, with the test's name in {name!r}. "
+            f"Pivot it, so that each test has a column. If {name!r} names visits, put it in describe."
         )
 
 
-def stop_for_size(people: People, labels: Labels) -> None:
+def stop_for_repeating_id(
+    frame: pd.DataFrame,
+    is_case: Flags,
+    readings: Mapping[str, Reading],
+    candidates: Mapping[str, Reading],
+    otherwise: str,
+) -> None:
+    """For a table without a subject column. `otherwise` says what to do with a column that is no id."""
+    ids = repeats.repeating_id(frame, is_case, readings)
+    if ids is None:
+        return
+    stop_for_long_layout(frame, ids, {name: one for name, one in candidates.items() if name != ids.name})
+    remedy = f"If it is not a person's id, {otherwise}." if ids.name in frame else "First make it a column."
+    raise ValueError(
+        f"{ids.name!r} looks like a person's id, and {ids.nunique()} people fill {len(frame)} rows. "
+        f"Give {ids.name!r} as subject, or visits would count as independent people. {remedy}"
+    )
+
+
+def check_people(cohort: Cohort, ids: Mapping[str, pd.Series], subject: Any) -> list[str]:
+    """Stops for visits that no id accounts for. Once `subject` says who is who, they are only a doubt."""
+    people = cohort.people
+    stems = {name: repeats.people_in_stems(column, people.is_case) for name, column in ids.items()}
+    evidence = [
+        f"The ids in {name!r} seem to be those of {count} people, each with a suffix for the visit."
+        for name, count in stems.items()
+        if count
+    ]
+    first = people.one_row_each() if people.has_repeats else slice(None)
+    in_rows = repeats.visits_in_rows(cohort.features.values[first], people.is_case[first])
+    if in_rows != Evidence.NONE:
+        evidence.append("Rows that are alike share a diagnosis far more often than by chance, as visits do.")
+    if not evidence:
+        return []
+    text = (
+        f"{' '.join(evidence)} Visits that count as different people make the AUC too high. Give as subject "
+        "a column with one id for each person."
+    )
+    is_unsettled = subject is None or (subject_names(subject) and any(stems.values()))
+    if is_unsettled and (in_rows == Evidence.CLEAR or (in_rows == Evidence.SOME and any(stems.values()))):
+        raise ValueError(f'{text} If each row really is another person, give subject="" (--subject=).')
+    return [text]
+
+
+def stop_for_size(people: People, labels: Labels, left_out: Mapping[str, int]) -> None:
     cases, controls = people.count(CASE), people.count(CONTROL)
     if min(cases, controls) < FEWEST_PEOPLE:
+        causes = "; ".join(f"{count} for {reason!r}" for reason, count in left_out.items())
         raise ValueError(
             f"A study needs at least {FEWEST_PEOPLE} people in each group, but has {cases} cases "
             f"({labels.case_name}) and {controls} controls ({labels.control_name})."
+            + (f" Rows were left out: {causes}." if causes else "")
         )
 
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 _SUBJECT_HEADER = re.compile(r"[lr]h\.\S+\.\w+|Measure:\w+")
-_LEFT = re.compile(r"(?:(Left)[-_.]|(lh)(?:[-_.]|(?=[A-Z])))(.+)")
+_LEFT = re.compile(r"(?P<before>.*[-_.])??(?P<side>Left(?=[-_.])|lh(?=[-_.A-Z]))[-_.]?(?P<after>.+)")
+_PARCEL = re.compile(r"[lr]h[-_.].+[-_.](thickness|area|volume)")
+_RIGHT = {"Left": "Right", "lh": "rh"}
 _MEAN = "lr_mean_"
 
 
@@ -15,15 +17,22 @@ def is_subject_header(name: str) -> bool:
     return bool(_SUBJECT_HEADER.fullmatch(name))
 
 
+def is_parcel_measure(name: str) -> bool:
+    """aparcstats2table writes 0 for a parcel that a scan lacks."""
+    return bool(_PARCEL.fullmatch(name))
+
+
 def paired_sides(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     """The name of each mean, and its left and right column."""
     known = set(names)
     pairs: dict[str, tuple[str, str]] = {}
     for left in names:
         if found := _LEFT.fullmatch(left):
-            right = left.replace("Left", "Right", 1) if found[1] else left.replace("lh", "rh", 1)
-            if right in known and _MEAN + found[3] not in known and _MEAN + found[3] not in pairs:
-                pairs[_MEAN + found[3]] = left, right
+            start, end = found.span("side")
+            right = left[:start] + _RIGHT[found["side"]] + left[end:]
+            mean = _MEAN + (found["before"] or "") + found["after"]
+            if right in known and mean not in known and mean not in pairs:
+                pairs[mean] = left, right
     return pairs
 
 

@@ -1,49 +1,16 @@
 """Finds the row of column names under any title, in a text file or a sheet."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import zip_longest
 
 import pandas as pd
 
-from evopanel._io.freesurfer import is_subject_header
-from evopanel._utils.frames import name_key
+from evopanel._io.contents import Expected
+from evopanel._io.missing import GAP_SPELLINGS
 
-_SHEET_ERRORS = (
-    *("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
-    *("#NV", "#WERT!", "#VALEUR!", "#N/B", "#WAARDE!", "#N/D", "#¡VALOR!", "#¡DIV/0!", "#VALORE!"),
-)
-# Unlike pandas' own list this lacks "None", which is an answer on many clinical forms.
-GAP_SPELLINGS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", ".", "?", *_SHEET_ERRORS)
-TOP_ROWS = 30
+TOP_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
-
-
-@dataclass(frozen=True)
-class Expected:
-    """The columns that the caller has named. They show which sheet and which row are the table's."""
-
-    names: tuple[str, ...] = ()
-    subject: str | None = None
-    is_category: Mapping[str, bool] = field(default_factory=dict)
-    """What a model has settled, since a few new rows may not show it."""
-    looks_like_id: Callable[[str], bool] = lambda name: False
-    is_joined: bool = False
-
-    @property
-    def columns(self) -> list[str]:
-        return [*self.names, *([self.subject] if self.subject else [])]
-
-    def count_in(self, row: Sequence[str]) -> int:
-        return len(set(map(name_key, self.columns)).intersection(map(name_key, row)))
-
-    def id_positions(self, header: Sequence[str]) -> set[int]:
-        """Ids are read as text, which keeps their leading zeros."""
-        subject = self.subject and name_key(self.subject)
-        named = {at for at, name in enumerate(header) if name_key(name) == subject} if subject else set()
-        named = named or {at for at, name in enumerate(header) if self.looks_like_id(name)}
-        return named or ({0} if is_subject_header(header[0]) else set())
 
 
 def _only_numbers(cells: Sequence[str]) -> bool:
@@ -76,19 +43,45 @@ def _has_names_below(rows: Sequence[Sequence[str]]) -> bool:
     )
 
 
+def _holds_values(row: Sequence[str]) -> bool:
+    """A few labels over and over, or numbers, as in a person's row or a table that lies on its side."""
+    cells = [cell for cell in row[1:200] if cell not in GAP_SPELLINGS]
+    return 3 * len(set(cells)) < len(cells) or 10 * sum(map(bool, map(_NUMBER.fullmatch, cells))) > 9 * len(
+        cells
+    )
+
+
+def _named_row(top: Sequence[Sequence[str]], full: list[int], expected: Expected) -> int | None:
+    """The first row with the most expected names, or the row under it if a heading was merged over both."""
+    counts: dict[int, int] = {}
+    for at in full:
+        count = expected.count_in(top[at])
+        counts[at] = 0 if count == 1 and at != full[0] and _holds_values(top[at]) else count
+        if counts.get(at - 1) == len(set(expected.columns)):
+            break
+    at = max(counts, key=counts.__getitem__)
+    if not counts[at]:
+        return None
+    below = top[at + 1] if counts.get(at + 1) == counts[at] else []
+    is_fuller = len(set(below) - {""}) > len(set(top[at]) - {""})
+    return at + 1 if is_fuller and not any(map(_NUMBER.fullmatch, below)) else at
+
+
 def header_row(top: Sequence[Sequence[str]], expected: Expected) -> int:
-    """The first row that fills over half as many cells as the fullest does, unless the next has the names."""
+    """Of the rows that fill over half as many cells as the fullest, that with the names, or the first."""
     widest = max(map(_filled, top), default=0)
     if not widest:
         raise ValueError("it is empty")
-    at = next(at for at, row in enumerate(top) if _filled(row) > widest / 2)
-    if _only_numbers(top[at]):
+    full = [at for at, row in enumerate(top) if _filled(row) > widest / 2]
+    named = _named_row(top, full, expected) if expected.columns else None
+    if named is None and expected.count_in([row[0] for row in top if row]):
+        # The table may lie on its side, and then its first row holds the ids.
+        return full[0]
+    at = full[0] if named is None else named
+    if named is None and _only_numbers(top[at]):
         raise ValueError("its first row holds only numbers. Add a row of column names")
-    if expected.columns and not expected.count_in(top[at]):
-        full = (later for later in range(at + 1, min(at + 6, len(top))) if _filled(top[later]) > widest / 2)
-        at = next((later for later in full if expected.count_in(top[later]) > 1), at)
     has_number = any(map(_NUMBER.fullmatch, top[at]))
-    if has_number and not expected.count_in(top[at]) and _has_recurring_word(top[at], top[at + 1 :]):
+    if named is None and has_number and _has_recurring_word(top[at], top[at + 1 :]):
         raise ValueError(f"row {at + 1} looks like a person's values. Add a row of column names")
     if _has_names_below(top[at:]):
         if _filled(top[at + 1]) < widest:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from evopanel._io.transposed import ON_ITS_SIDE
 from evopanel._utils.arguments import listing, suggestion
 from evopanel._utils.frames import key_text
 
@@ -23,6 +24,13 @@ def _check_spelling(keys: Mapping[str, pd.Series], shared: set[str]) -> None:
     if not shared:
         examples = "; ".join(f"{table} has {listing(key.dropna()[:2])}" for table, key in keys.items())
         raise ValueError(f"No id is in every table: {examples}.")
+
+
+def _check_upright(tables: Mapping[str, pd.DataFrame], subject: str) -> None:
+    ids = {key for frame in tables.values() if subject in frame for key in key_text(frame[subject][:1000])}
+    for table, frame in tables.items():
+        if 2 * frame.columns.isin(ids).sum() > max(frame.shape[1], 10):
+            raise ValueError(f"{table} {ON_ITS_SIDE}: its columns are named by the ids. Transpose it.")
 
 
 def _single_copies(joined: pd.DataFrame) -> pd.DataFrame:
@@ -49,6 +57,7 @@ def join_tables(
         raise ValueError(
             "Give one table, or several and as subject (--subject) the id column to join them on."
         )
+    _check_upright(tables, subject)
     for table, frame in tables.items():
         if subject not in frame:
             raise ValueError(f"{table} has no column {subject!r}.{suggestion(subject, frame.columns)}")

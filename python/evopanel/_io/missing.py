@@ -1,25 +1,23 @@
-"""Cells that are not what they seem: codes for missing values, and limits of detection."""
+"""Spellings and codes for "missing"."""
 
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from evopanel._io.header import GAP_SPELLINGS
 from evopanel._utils.arguments import Floats, as_list
-from evopanel._utils.frames import columns_of_kind
+from evopanel._utils.frames import name_key
 
-_LIMIT = re.compile(r"^\s*(?:[<>]=?|[≤≥])\s*(?=[-+]?\.?\d)")
-_GAPS_IN_ANY_CASE = ("n/a", "n.a.")
-# Among other words these could be answers, as "-" is beside "+", and "Null" among genotypes.
-_GAPS_AMONG_NUMBERS = ("na", "nan", "null", "missing", "-", "--", "\u2013", "\u2014")
+# Unlike pandas' own list this lacks "None", which is an answer on many clinical forms.
+GAP_SPELLINGS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", ".", "?")
 _NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)
 # These are real values more often, so in a study it takes several of them to raise suspicion.
 _RARER_CODES = (-1, -4, 77, 88, 97, 98, 997, 998, 9998)
 _CODES = (*_NEGATIVE_CODES, *_RARER_CODES, 99, 888, 999, 8888, 9999, 99999)
+_FEWEST_FOR_A_SCALE = 5
 
 
 @dataclass(frozen=True)
@@ -44,80 +42,19 @@ class MissingCodes:
         more = self.of(missing)
         return self.of([*self.everywhere, self.by_column, *more.everywhere, more.by_column])
 
+    def codes_for(self, name: str) -> list[str]:
+        own = (codes for column, codes in self.by_column.items() if name_key(column) == name_key(name))
+        return [code.strip() for codes in (self.everywhere, *own) for code in codes]
 
-def _numbers(codes: tuple[str, ...]) -> list[float]:
-    return pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
+    def numbers_for(self, name: str) -> list[float]:
+        codes = self.codes_for(name)
+        return (
+            pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist() if codes else []
+        )
 
-
-def _are_bands(text: pd.Series) -> bool:
-    """Such as <12, 12 and >12. No assay has one number as both its limits."""
-    limits = text[text.str.contains(_LIMIT).to_numpy(bool)]
-    bare, is_low = limits.str.replace(_LIMIT, "", regex=True), limits.str.match("[<≤]").to_numpy(bool)
-    return bool(bare[is_low].isin(bare[~is_low]).any())
-
-
-def _clean_text(
-    column: pd.Series, codes: tuple[str, ...], numeric: bool | None
-) -> tuple[pd.Series, int, int]:
-    """The column, its count of codes, and its count of limits. `numeric` is None where that is unknown."""
-    places, distinct = pd.factorize(column.astype("string"), use_na_sentinel=False)
-    text = pd.Series(distinct).str.strip()
-    signed = text.str.replace("\u2212", "-")
-    plain = pd.to_numeric(signed, errors="coerce")
-    coded = (text.isin([code.strip() for code in codes]) | plain.isin(_numbers(codes))).to_numpy(bool)
-    spelled = text.isna() | text.isin(GAP_SPELLINGS) | text.str.casefold().isin(_GAPS_IN_ANY_CASE)
-    gap = coded | spelled.to_numpy(bool)
-    if numeric is None and plain[~gap].nunique() == 1 and _are_bands(text[~gap]):
-        column, numeric = column.astype("category"), False
-    # With no plain number at all, "<50" and ">=50" are more likely two bands than two limits.
-    if numeric is None:
-        numeric = not isinstance(column.dtype, pd.CategoricalDtype) and bool(plain[~gap].notna().any())
-    limits = 0
-    if numeric:
-        bare = signed.str.replace(_LIMIT, "", regex=True)
-        limits = int(((bare != signed).to_numpy(bool, na_value=False) & ~gap)[places].sum())
-        words = pd.to_numeric(bare, errors="coerce").isna().to_numpy() & ~gap
-        if text[words].str.casefold().isin(_GAPS_AMONG_NUMBERS).all():
-            gap = gap | words
-        if (bare != text)[~gap].any():
-            column = pd.Series(bare.to_numpy(object)[places], column.index, name=column.name)
-    return column.mask(gap[places]), int(coded[places].sum()), limits
-
-
-def clean_cells(
-    frame: pd.DataFrame,
-    codes: MissingCodes,
-    categorical: Collection[str],
-    numeric: Collection[str] = (),
-    spared: Collection[str] = (),
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Blank the codes for "missing", and read "<0.5" as 0.5. Also gives a note on each changed column."""
-    cleaned, notes, everywhere = {}, {}, _numbers(codes.everywhere)
-    is_text, holds_code = columns_of_kind(frame, "O"), frame.columns.isin(list(codes.by_column))
-    if everywhere:
-        holds_code[~is_text] |= frame.loc[:, ~is_text].isin(everywhere).any().to_numpy()
-    looked_at = (is_text | holds_code) & ~frame.columns.isin(list(spared))
-    for name, text in zip(frame.columns[looked_at].tolist(), is_text[looked_at], strict=True):
-        own, limits = codes.by_column.get(name, ()), 0
-        if text:
-            kind = False if name in categorical else True if name in numeric else None
-            cleaned[name], coded, limits = _clean_text(frame[name], codes.everywhere + own, kind)
-        else:
-            is_code = frame[name].isin(everywhere + _numbers(own) if own else everywhere)
-            cleaned[name], coded = frame[name].mask(is_code), int(is_code.sum())
-        if coded or limits:
-            counts = {
-                "values beyond a limit were read as the limit": limits,
-                "codes were read as missing": coded,
-            }
-            notes[name] = "; ".join(f"{count} {what}" for what, count in counts.items() if count)
-    if len(cleaned) > 50:
-        frame = pd.concat([frame.drop(columns=list(cleaned)), pd.DataFrame(cleaned)], axis=1)[frame.columns]
-        return frame.copy(), notes
-    frame = frame.copy(deep=False)
-    for name, column in cleaned.items():
-        frame[name] = column
-    return frame, notes
+    def vouches_for(self, name: str) -> bool:
+        """Whether the column was given an empty list of codes, which says that all its values are real."""
+        return name in self.by_column and not any(self.by_column[name])
 
 
 def codes_beyond(low: float, high: float) -> tuple[int, ...]:
@@ -130,8 +67,8 @@ def codes_beyond(low: float, high: float) -> tuple[int, ...]:
     )
 
 
-def undeclared_code(values: Floats) -> tuple[int, float] | None:
-    """The first column with a usual code for "missing" far from its other values, and that code."""
+def undeclared_codes(values: Floats) -> Iterator[tuple[int, float]]:
+    """The columns with a usual code for "missing" far from their other values, each with that code."""
     ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
     for at in np.flatnonzero(np.isin(ends, _CODES).any(axis=0)):
         column = values[:, at]
@@ -140,5 +77,15 @@ def undeclared_code(values: Floats) -> tuple[int, float] | None:
             if code in codes_beyond(others.min(), others.max()) and (
                 code not in _RARER_CODES or ((column == code).sum() > 1 and len(np.unique(others)) > 2)
             ):
-                return int(at), float(code)
-    return None
+                yield int(at), float(code)
+
+
+def labelled_codes_beyond(column: Floats, labelled: Collection[float]) -> list[float]:
+    """The values that a file labels, if they lie a whole range away from those that it does not."""
+    is_labelled = np.isin(column, [code for code in labelled if isinstance(code, Real)])
+    others = np.unique(column[np.isfinite(column) & ~is_labelled])
+    if len(others) < _FEWEST_FOR_A_SCALE:
+        return []
+    low, high = others[0], others[-1]
+    codes = np.unique(column[is_labelled]).tolist()
+    return [code for code in codes if max(low - code, code - high) > high - low or code < 0 <= low]

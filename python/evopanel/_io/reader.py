@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evopanel._io.delimited import read_delimited
-from evopanel._io.formats import STATISTICAL, WORKBOOKS, read_parquet, read_statistical, read_workbook
+from evopanel._io.containers import read_content
+from evopanel._io.contents import Contents, Expected
 from evopanel._io.freesurfer import is_subject_header
-from evopanel._io.header import Expected
 from evopanel._io.joins import join_tables
 from evopanel._io.limits import check_shape, check_size
+from evopanel._io.transposed import names_run_down, turned
 from evopanel._utils.frames import is_frame, named_frame, respelled
 
 _MANY_COLUMNS = 500
-_ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".7z")
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,9 @@ class Table:
     """The files among what was read."""
     unmatched: dict[str, int]
     """The rows that a join left out, by reason."""
+    doubts: list[str]
+    labelled_codes: dict[str, dict[float, str]]
+    """As in `Contents`."""
 
 
 def _without_empty_rows(frame: pd.DataFrame, expected: Expected) -> pd.DataFrame:
@@ -61,26 +63,14 @@ class Reader:
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
 
-    def _parse(self, path: Path, content: bytes, expected: Expected) -> tuple[pd.DataFrame, str]:
-        suffix = path.suffix.lower()
-        if suffix in WORKBOOKS:
-            return read_workbook(path, expected, self.sheet, self.decimal)
-        if suffix in STATISTICAL:
-            return read_statistical(path, expected, self.encoding)
-        if suffix == ".parquet":
-            return read_parquet(path), "Parquet"
-        if suffix in _ARCHIVES:
-            raise ValueError("it is compressed. Unpack it first")
-        return read_delimited(path, content, expected, self.encoding, self.decimal)
-
-    def _file(self, path: Path, expected: Expected) -> tuple[pd.DataFrame, Source]:
+    def _file(self, path: Path, expected: Expected) -> tuple[Contents, Source]:
         try:
             check_size(path)
             content = path.read_bytes()
             with ThreadPoolExecutor(1) as beside:
                 digest = beside.submit(hashlib.sha256, content)
-                frame, form = self._parse(path, content, expected)
-            if not len(frame):
+                contents = read_content(path, content, expected, **vars(self))
+            if not len(contents.frame):
                 raise ValueError("it has column names, but no rows")
         except ImportError:
             raise ValueError(
@@ -90,31 +80,52 @@ class Reader:
             raise
         except Exception as error:
             # Each library has its own errors for a damaged file.
-            raise ValueError(f"Cannot read {path.name}: {str(error).strip().removesuffix('.')}.") from error
-        shape = f"{len(frame):,} rows, {frame.shape[1]:,} columns"
-        return frame, Source(path.absolute(), digest.result().hexdigest(), f"{shape}; {form}")
+            cause = str(error).strip().removesuffix(".") or type(error).__name__
+            raise ValueError(f"Cannot read {path.name}: {cause}.") from error
+        if names_run_down(contents.frame, expected):
+            form = f"{contents.form}, turned since each person had a column"
+            contents = replace(contents, frame=turned(contents.frame), form=form)
+        rows, columns = contents.frame.shape
+        form = f"{rows:,} rows, {columns:,} columns; {contents.form}"
+        return contents, Source(path.absolute(), digest.result().hexdigest(), form)
 
     def read(self, data: Any, expected: Expected = Expected()) -> Table:  # noqa: B008
         """A DataFrame, the file at a path, or a list of them, joined on the subject."""
-        tables: dict[str, pd.DataFrame] = {}
-        sources, data = [], data if isinstance(data, list | tuple) else [data]
+        data = data if isinstance(data, list | tuple) else [data]
         expected = replace(expected, is_joined=len(data) > 1)
+        tables: dict[str, pd.DataFrame] = {}
+        sources: list[Source] = []
+        doubts: list[str] = []
+        labelled_codes: dict[str, dict[float, str]] = {}
         for number, one in enumerate(data, 1):
             title = f"table {number}"
-            if is_file := isinstance(one, str | os.PathLike):
-                one, source = self._file(Path(one), expected)
+            if isinstance(one, str | os.PathLike):
+                contents, source = self._file(Path(one), expected)
                 sources.append(source)
+                doubts += contents.doubts
+                labelled_codes |= contents.labelled_codes
                 title = title if source.path.name in tables else source.path.name
-            elif not is_frame(one):
+                tables[title] = _without_empty_rows(_tidy(contents.frame, expected), expected)
+            elif is_frame(one):
+                tables[title] = _tidy(one, expected)
+            else:
                 raise ValueError(f"data must be a DataFrame or the path of a file, not {type(one).__name__}.")
-            check_shape(*one.shape)
-            frame = _tidy(named_frame(one), expected)
-            tables[title] = _without_empty_rows(frame, expected) if is_file else frame
         frame, unmatched = join_tables(tables, expected.subject)
-        return Table(frame, sources, unmatched)
+        return Table(frame, sources, unmatched, doubts, labelled_codes)
 
 
-def _tidy(frame: pd.DataFrame, expected: Expected) -> pd.DataFrame:
+def _make_plain(frame: pd.DataFrame) -> None:
+    """pandas can neither sort nor count lists, or numbers in the other byte order, as FITS and HDF5 give."""
+    for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True):
+        if isinstance(dtype, np.dtype) and not dtype.isnative:
+            frame[name] = frame[name].to_numpy().astype(dtype.newbyteorder("="))
+        elif dtype == np.dtype(object) and any(kind.__hash__ is None for kind in set(map(type, frame[name]))):
+            frame[name] = frame[name].map(str, na_action="ignore")
+
+
+def _tidy(data: Any, expected: Expected) -> pd.DataFrame:
+    check_shape(*data.shape)
+    frame = named_frame(data)
     names = [unicodedata.normalize("NFC", name.strip()) for name in frame.columns.tolist()]
     names = respelled(names, expected.columns)
     if expected.subject and expected.subject not in names and names and is_subject_header(names[0]):
@@ -122,4 +133,6 @@ def _tidy(frame: pd.DataFrame, expected: Expected) -> pd.DataFrame:
     # A deep copy puts columns of one type in one block, without which each step visits every column.
     tidy = frame.copy(deep=len(names) > _MANY_COLUMNS)
     tidy.columns = pd.Index(names)
-    return named_frame(tidy)
+    tidy = named_frame(tidy)
+    _make_plain(tidy)
+    return tidy

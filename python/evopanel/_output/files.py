@@ -3,7 +3,8 @@
 import json
 import math
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,20 @@ def csv_text(table: pd.DataFrame) -> str:
     )
 
 
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """A full disk's error names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is not None and error.filename is None:
+            error.filename = str(path)
+        raise
+
+
 def write_file(path: Path, text: str) -> None:
     """Whatever happens, the path holds the whole earlier text or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".evopanel-") as staging:
+    with writing_to(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".evopanel-") as staging:
         Path(staging, "new").write_text(text, encoding="utf-8", newline="")
         Path(staging, "new").replace(path)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evopanel import _core
-from evopanel._output.files import json_text
+from evopanel._output.files import json_text, writing_to
 from evopanel._output.swap import is_inside, is_unfinished, locked, swap
 from evopanel._utils.arguments import listing
 
@@ -75,7 +75,7 @@ def save_folder(
     digests = {name: _digest(text.encode()) for name, text in files.items()}
     index = {**summary, "command": command, "evopanel": _core.__version__, "files": digests}
     _check_writable(folder)
-    with locked(folder):
+    with writing_to(folder), locked(folder):
         _check_contents(folder, command, files)
         stale = [
             name

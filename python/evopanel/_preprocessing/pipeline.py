@@ -14,6 +14,7 @@ from evopanel._preprocessing.step import Step
 from evopanel._preprocessing.tails import Clipping, Logs
 from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.arrays import known_means
+from evopanel._utils.privacy import rounded_down
 
 _Step = TypeVar("_Step", bound=Step)
 
@@ -74,7 +75,7 @@ def for_risks(block: Block, clip: float) -> None:
     logs = Logs.learn(block.raw, two_valued)
     clipping = _limits_for_every_age(block, logs, clip, two_valued)
     # A new value below all those of training might have no log.
-    floors = np.where(logs.taken, np.fmin.reduce(block.raw), np.nan)
+    floors = np.where(logs.taken, rounded_down(np.fmin.reduce(block.raw)), np.nan)
     block.add(replace(clipping, low=np.fmax(clipping.low, floors)))
     block.add(logs)
     block.add(Correction.learn_from_known(block.columns, block.nuisances, block.reference))

@@ -2,9 +2,10 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -17,8 +18,8 @@ from evopanel._output.html import Overview, Parts, document, drawn, fragment
 class Result(ABC):
     _command: ClassVar[str]
     """The subcommand that gives this kind of result."""
-    _settings_file: str = ""
-    """The TOML that repeats the run, which a study attaches."""
+    _settings_file: Callable[[Path], str] | None = None
+    """Gives the TOML that repeats the run, for the folder in which it will lie. A study attaches it."""
 
     doubts: Sequence[str] = ()
     """Those of the study. They stand under the verdict, where a co-author sees them."""
@@ -44,7 +45,6 @@ class Result(ABC):
         return {
             "report.html": document(self._headline(), parts, svgs),
             **{f"figures/{name}.svg": svg for name, svg in svgs.items()},
-            **({"settings.toml": self._settings_file} if self._settings_file else {}),
             **{f"tables/{name}.csv": csv_text(table) for name, table in self.tables.items()},
         }
 
@@ -60,7 +60,10 @@ class Result(ABC):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write report.html, result.json, tables/*.csv, figures/*.svg and any model.json."""
-        save_folder(folder, self._command, self._summary() | {"doubts": self.doubts}, self._files())
+        files = self._files()
+        if self._settings_file:
+            files["settings.toml"] = self._settings_file(Path(folder))
+        save_folder(folder, self._command, self._summary() | {"doubts": self.doubts}, files)
 
     def __repr__(self) -> str:
         return self._headline().text()

@@ -126,11 +126,9 @@ class FeatureViews:
         for group in np.unique(groups):
             for point, members in zip(points, near, strict=True):
                 mean, sd, count = summarise(values[members & (groups == group)])
-                rows += (
-                    [(group, levels[int(point)] if levels else point, count, mean, sd / np.sqrt(count))]
-                    if count > 1
-                    else []
-                )
+                if count >= max(2, self._intake.smallest_group):
+                    place = levels[int(point)] if levels else point
+                    rows.append((group, place, count, mean, sd / np.sqrt(count)))
         return pd.DataFrame(rows, columns=["group", "nuisance", "rows", "mean", "standard_error"])
 
     def densities(

@@ -40,8 +40,13 @@ def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = ""
         for group, name in {"cases": labels.case_name, "controls": labels.control_name}.items()
     )
     text = f"We compared {cases} with {controls}, on {counted(len(features.names), 'feature')}."
-    if left_out := rows["rows"][rows.index.str.startswith("left out")].sum():
+    if left_out := sum(intake.left_out.values()):
         text += f" This comparison left out {counted(left_out, 'row')} of the table."
+    if tamed := [name for name in features.names if name in intake.tamed]:
+        text += (
+            f" In {counted(len(tamed), 'feature')}, values far from all others were set to the nearest other "
+            "value, without regard to the outcome."
+        )
     if intake.cohort.people.has_repeats:
         text += " Each person's rows stayed together in every split. "
         text += "Measures of performance count rows, so people with more visits weigh more."

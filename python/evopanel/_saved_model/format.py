@@ -12,6 +12,7 @@ import numpy as np
 from evopanel import _core
 from evopanel._data.outcome import Labels
 from evopanel._data.variables import Schema
+from evopanel._intake.levels import Notation
 from evopanel._io.missing import MissingCodes
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import OplsModel, PanelModel
@@ -37,6 +38,7 @@ _KINDS: dict[str, type[PanelModel]] = {model.kind: model for model in (LogisticM
 class Contents:
     fitted: PanelModel
     ranges: dict[str, Range]
+    notations: dict[str, Notation]
     labels: Labels
     subject: str | None
     missing: MissingCodes
@@ -52,14 +54,16 @@ def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
-def _describe(encoding: Encoding, ranges: dict[str, Range]) -> list[dict[str, Any]]:
+def _describe(encoding: Encoding, contents: Contents) -> list[dict[str, Any]]:
     described: list[dict[str, Any]] = []
     for name in encoding.schema.names:
         if levels := encoding.schema.levels.get(name):
             indicated = [levels[level] for level in encoding.indicated[name]]
             described.append({"name": name, "levels": levels, "indicators": indicated})
         else:
-            described.append({"name": name, "range": asdict(ranges[name])})
+            described.append({"name": name, "range": asdict(contents.ranges[name])})
+        if (notation := contents.notations[name]) != Notation():
+            described[-1]["notation"] = asdict(notation)
     return described
 
 
@@ -82,8 +86,8 @@ def to_text(contents: Contents) -> str:
         "labels": asdict(contents.labels),
         "subject": contents.subject,
         "missing": asdict(contents.missing),
-        "features": _describe(preparation.features, contents.ranges),
-        "nuisances": _describe(preparation.nuisances, contents.ranges),
+        "features": _describe(preparation.features, contents),
+        "nuisances": _describe(preparation.nuisances, contents),
         "covariates": contents.covariates,
         "terms": preparation.features.labels(),
         "steps": [step.saved() for step in preparation.steps],
@@ -102,15 +106,12 @@ def _parse(content: dict[str, Any]) -> Contents:
         FilledEncoding(nuisances.schema, nuisances.indicated, unfilled),
         tuple(_STEPS[step["step"]].from_saved(step) for step in content["steps"]),
     )
-    ranges = {
-        one["name"]: Range(**one["range"])
-        for one in content["features"] + content["nuisances"]
-        if "range" in one
-    }
+    variables = content["features"] + content["nuisances"]
     named = content["labels"]
     return Contents(
         fitted=_KINDS[content["kind"]].from_saved(content["model"], preparation),
-        ranges=ranges,
+        ranges={one["name"]: Range(**one["range"]) for one in variables if "range" in one},
+        notations={one["name"]: Notation(**one.get("notation", {})) for one in variables},
         labels=Labels(
             named["outcome"], tuple(named["case"]), tuple(named["control"]), tuple(named["reference"])
         ),

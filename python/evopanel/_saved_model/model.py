@@ -12,16 +12,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.outcome import Labels, other_labels
+from evopanel._data.outcome import Labels
 from evopanel._data.people import People, subject_ids
 from evopanel._data.variables import Variables
-from evopanel._intake.accounting import account
-from evopanel._intake.heuristics import named_like_person
+from evopanel._intake.accounting import Rows, account
+from evopanel._intake.cells import without_gaps
 from evopanel._intake.intake import Intake
-from evopanel._intake.refusals import stop_for_repeats
+from evopanel._intake.kinds import read_columns
+from evopanel._intake.levels import Notation
+from evopanel._intake.names import named_like_person
+from evopanel._intake.refusals import stop_for_repeating_id
+from evopanel._intake.request import subject_names
+from evopanel._io.contents import Expected
 from evopanel._io.freesurfer import paired_sides, with_means
-from evopanel._io.header import Expected
-from evopanel._io.missing import clean_cells
 from evopanel._io.reader import Reader
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import PanelModel
@@ -31,7 +34,8 @@ from evopanel._saved_model import format as model_file
 from evopanel._saved_model.ranges import Range
 from evopanel._saved_model.validation import ValidationResult
 from evopanel._utils.arguments import Floats, as_list, listing, suggestion
-from evopanel._utils.frames import find_columns, is_frame, key_text
+from evopanel._utils.frames import columns_of_kind, find_columns, is_frame, key_text, with_columns
+from evopanel._utils.privacy import SMALLEST_GROUP
 
 NO_SIGNAL = "the study that made this model found no signal"
 
@@ -53,11 +57,17 @@ class Model:
             if variables.names[at] in needed
         }
         covariates = tuple(name for name in intake.cohort.nuisances.names if name in fitted.panel)
-        return cls(
-            model_file.Contents(
-                fitted, ranges, intake.labels, intake.subject, intake.missing, covariates, has_signal
-            )
+        contents = model_file.Contents(
+            fitted=fitted,
+            ranges=ranges,
+            notations={name: intake.readings[name].notation for name in needed},
+            labels=intake.labels,
+            subject=intake.subject,
+            missing=intake.missing,
+            covariates=covariates,
+            has_signal=has_signal,
         )
+        return cls(contents)
 
     @property
     def panel(self) -> list[str]:
@@ -93,15 +103,27 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         write_file(Path(path), model_file.to_text(self._contents))
 
-    def _expected(self, subject: str | None, *others: str) -> Expected:
+    def _expected(self, subject: str | None, missing: Any, *others: str) -> Expected:
         is_category = {name: name in schema.levels for schema in self._schemas for name in schema.names}
         return Expected(
             (*others, *is_category),
             subject,
+            self._contents.missing.also(missing),
             is_category,
             # Neither a person's name nor an unnamed column of row numbers belongs among predictions.
             lambda name: name not in is_category and "name" not in name.lower() and named_like_person(name),
         )
+
+    def _as_in_training(self, frame: pd.DataFrame, missing: Any) -> pd.DataFrame:
+        frame, _ = without_gaps(frame, self._contents.missing.also(missing))
+        categorical = {name for schema in self._schemas for name in schema.levels}
+        changed = {}
+        for name in {*frame.columns[columns_of_kind(frame, "Om")], *categorical}:
+            notation = self._contents.notations.get(name, Notation())
+            changed[name] = (
+                notation.labels(frame[name]) if name in categorical else notation.numbers(frame[name])
+            )
+        return with_columns(frame, changed)
 
     def _read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
         """The features and the nuisances, and for each row why it cannot be scored, if it cannot."""
@@ -112,10 +134,8 @@ class Model:
             raise ValueError(f"The model needs {listing(absent, 20)}, which the table lacks.{hint}")
         required = {*self.adjust, *self._contents.covariates}
         measured = [name for name in self.panel if name not in required]
-        categorical = [name for schema in self._schemas for name in schema.levels]
         read = list(dict.fromkeys(side for name in needed for side in pairs.get(name, [name])))
-        cleaned, _ = clean_cells(frame[read], self._contents.missing.also(missing), categorical, read)
-        cleaned = with_means(cleaned, pairs)
+        cleaned = with_means(self._as_in_training(frame[read], missing), pairs)
         matrices, reasons = [], [[] for _ in range(len(frame))]  # type: list[Floats], list[list[str]]
         for schema in self._schemas:
             values, unread = schema.parse(cleaned)
@@ -188,7 +208,7 @@ class Model:
             `reason`, which says why a row has no probability; `caution`, which says why to doubt one; and
             `panel_score`, the panel's part of the log odds, corrected for the nuisances.
         """
-        labels, expected = self._contents.labels, self._expected(self._contents.subject)
+        labels, expected = self._contents.labels, self._expected(self._contents.subject, missing)
         table = Reader(sheet, encoding, decimal).read(data, expected)
         if unmatched := [f"{count} {why}" for why, count in table.unmatched.items() if count]:
             warnings.warn(f"Some rows get no prediction: {'; '.join(unmatched)}.", stacklevel=2)
@@ -237,7 +257,7 @@ class Model:
         The outcome column, the labels and the subject column default to those of the study.
         """
         labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
-        expected = self._expected(subject or self._contents.subject, outcome or labels.outcome)
+        expected = self._expected(subject or self._contents.subject, missing, outcome or labels.outcome)
         table = Reader(sheet, encoding, decimal).read(data, expected)
         frame = table.frame
         column = frame[find_columns(frame.columns, outcome or labels.outcome, "outcome")[0]]
@@ -260,33 +280,35 @@ class Model:
                 f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
                 f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
             )
-        left_out = {f"left out: {why}": count for why, count in table.unmatched.items()}
-        left_out[f"left out: no value for {column.name}"] = column.isna().sum()
-        left_out[f"left out: {other_labels(column[~labelled])}"] = (~labelled & column.notna()).sum()
+        named = find_columns(frame.columns, subject_names(subject), "subject") or [
+            name for name in subjects if name in frame
+        ]
+        rows = Rows(len(frame), table.unmatched)
+        persons = pd.factorize(key_text(frame[named[0]]))[0] if named else np.arange(len(frame))
+        rows.drop_other_labels(column, ~labelled, persons, SMALLEST_GROUP)
         if len(refused):
             # The reasons quote cells, which may hold ids, so the account names only the columns.
             text = " ".join(reasons[row] for row in refused)
             blamed = listing(name for name in self.panel + self.adjust if repr(name) in text)
-            left_out[f"left out: no usable value for {blamed} (predict gives each reason)"] = len(refused)
+            rows.drop(~used, f"no usable value for {blamed} (predict gives each reason)")
         if empty := [
             name for name, own in zip(self.panel, features[used].T, strict=True) if np.isnan(own).all()
         ]:
             raise ValueError(
                 f"No row has a value for {listing(empty)}, so this would not validate the model."
             )
-        named = find_columns(frame.columns, subject, "subject") or [
-            name for name in subjects if name in frame
-        ]
-        if not named:
-            settled = [str(column.name), *self.panel, *self.adjust]
-            stop_for_repeats(frame[used], is_case[used], settled, "drop it from the table")
+        if not named and subject is None:
+            spare = frame[used].drop(columns=[str(column.name), *self.panel, *self.adjust], errors="ignore")
+            readings = read_columns(spare, is_case[used], (), ())
+            stop_for_repeating_id(spare, is_case[used], readings, {}, "drop it from the table")
         people = People.of(is_case[used], subject_ids(frame[named[0]][used]) if named else None)
         cohort = Cohort(
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people
         )
-        rows = account(people, left_out)
         labels = replace(labels, outcome=str(column.name))
-        return ValidationResult._of(self._fitted, self._contents.ranges, cohort, labels, rows)
+        return ValidationResult._of(
+            self._fitted, self._contents.ranges, cohort, labels, account(people, rows.left_out)
+        )
 
 
 def load(path: str | os.PathLike[str]) -> Model:

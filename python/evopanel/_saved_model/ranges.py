@@ -7,6 +7,7 @@ import numpy as np
 
 from evopanel._io.missing import codes_beyond
 from evopanel._utils.arguments import Flags, Floats
+from evopanel._utils.privacy import rounded_outwards
 
 _FEWEST_TO_JUDGE_UNITS = 10
 _MOSTLY_OUTSIDE = 0.75
@@ -17,7 +18,7 @@ _CLEAR_RATIO = 1.5
 
 @dataclass(frozen=True)
 class Range:
-    """One numeric column in training."""
+    """One numeric column in training. The ends are rounded outwards, since each is one person's value."""
 
     low: float
     median: float
@@ -29,7 +30,10 @@ class Range:
         known = values[np.isfinite(values)]
         counts = np.unique(known, return_counts=True)[1]
         two_valued = len(counts) == 2 and counts.min() >= max(5, 0.15 * len(known))
-        return cls(float(known.min()), float(np.median(known)), float(known.max()), bool(two_valued))
+        low, high = float(known.min()), float(known.max())
+        if not two_valued:
+            low, high = rounded_outwards(low, high)
+        return cls(low, float(np.median(known)), high, bool(two_valued))
 
     def _margin(self, short_side: float) -> float:
         """How far past one end a value may lie. A median far from that end means a long tail."""

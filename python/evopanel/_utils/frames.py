@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from evopanel._utils.arguments import ColumnKeys, Flags, as_list, listing, suggestion
+
+# Each column that is set splits pandas' blocks, and many blocks slow every later step.
+_MOST_SET_SINGLY = 50
 
 
 def is_frame(data: Any) -> bool:
@@ -67,3 +70,14 @@ def key_text(column: pd.Series) -> pd.Series:
     return (
         column.astype("string").str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True).replace({"": pd.NA})
     )
+
+
+def with_columns(frame: pd.DataFrame, changed: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """A new table in which some columns are replaced."""
+    if len(changed) > _MOST_SET_SINGLY:
+        new = pd.DataFrame({name: column.array for name, column in changed.items()}, frame.index)
+        return pd.concat([frame.drop(columns=list(changed)), new], axis=1)[frame.columns].copy()
+    frame = frame.copy(deep=False)
+    for name, column in changed.items():
+        frame[name] = column.array
+    return frame

@@ -6,42 +6,61 @@ import numpy as np
 import pandas as pd
 
 from evopanel._data.people import CASE, CONTROL
-from evopanel._data.variables import is_category, level_numbers, levels_of, plain_numbers, too_many_levels
+from evopanel._data.variables import is_category, level_numbers, levels_of, plain_numbers
 from evopanel._intake.intake import Intake
+from evopanel._intake.kinds import Kind
+from evopanel._intake.names import named_like_person
+from evopanel._utils.privacy import rounded_outwards
 from evopanel._validation.auc import Area
 from evopanel._validation.calibration import calibration_measures
 from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
 from evopanel._validation.risk import rates
 
+_FEWEST_IDS = 10
+_MOST_VALUES = 6
 
-def has_subgroups(column: pd.Series) -> bool:
-    """Dates, ids, free text and empty columns have none."""
-    if column.dtype.kind in "mMc" or column.isna().all():
+
+def has_subgroups(intake: Intake, name: str) -> bool:
+    """Dates, free text and empty columns have none. Nor have people's ids, which would be listed."""
+    column, kind = intake.table[name], intake.readings[name].kind
+    if kind in (Kind.DATE, Kind.TEXT) or name == intake.subject or column.isna().all():
         return False
-    return not (is_category(column) and too_many_levels(len(levels_of(column)), len(column)))
+    return not (
+        named_like_person(name)
+        and column.nunique() >= _FEWEST_IDS
+        and name not in intake.cohort.features.names
+    )
 
 
 def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
-    if categorical or column.nunique() <= 6 or is_category(column):
+    if categorical or column.nunique() <= _MOST_VALUES or is_category(column):
         levels = levels_of(column)
         return pd.Categorical.from_codes(
             np.nan_to_num(level_numbers(column, levels)[0], nan=-1).astype(int), pd.Index(levels)
         )
     values = plain_numbers(column)[0]
     thirds = pd.Series(values).groupby(pd.qcut(values, 3, labels=False, duplicates="drop"))
-    names = thirds.agg(lambda part: f"{part.min():.5g} to {part.max():.5g}")
+    lows, highs = thirds.min().tolist(), thirds.max().tolist()
+    lows[0], highs[-1] = rounded_outwards(lows[0], highs[-1])
+    ends = {*lows, *highs}
+    digits = next(
+        digits for digits in range(5, 18) if len({f"{end:.{digits}g}" for end in ends}) == len(ends)
+    )
+    names = [f"{low:.{digits}g} to {high:.{digits}g}" for low, high in zip(lows, highs, strict=True)]
     return pd.Categorical.from_codes(thirds.ngroup().fillna(-1).astype(int), pd.Index(names))
 
 
 def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame:
-    """A row for each level. A level with no case-control pair in any fold has no AUC."""
-    if not has_subgroups(intake.table[name]):
-        raise ValueError(f"Column {name!r} is empty, or holds dates or free text, so it gives no subgroups.")
+    """A row for each level that enough people have. One with no case-control pair in any fold has no AUC."""
+    if not has_subgroups(intake, name):
+        raise ValueError(
+            f"Column {name!r} is empty, or holds ids, dates or free text, so it gives no subgroups."
+        )
     people, table = held_out.people, {}
-    levels = _levels(intake.table[name], name in intake.categorical)
+    levels = _levels(intake.table[name], intake.readings[name].kind.has_levels)
     for code, level in [*enumerate(levels.categories), (-1, "(missing)")]:
         members = (levels.codes == code) & people.classified
-        if members.any():
+        if len(np.unique(people.subjects[members])) >= intake.smallest_group:
             entries = members[held_out.rows]
             auc = asdict(Area.of(held_out, PANEL, members.astype(float)).estimate())
             calls = rates(held_out.scores[ABOVE_CUTOFF][entries] > 0, people.is_case[held_out.rows][entries])

@@ -240,7 +240,7 @@ def compare_adjustments(intake: Intake, grid: Grid, splits: int, runner: Runner)
         surviving=pd.DataFrame(survival, columns=["features", "feature", "share_of_splits"]),
         interactions=interaction_types(cohort),
         demographics=demographics(intake),
-        rows=intake.rows.copy(),
+        rows=intake.rows,
         columns=intake.columns.copy(),
         settings=settings | {"n_splits": len(evaluation.splits), "random_state": runner.seed},
         _intake=intake,

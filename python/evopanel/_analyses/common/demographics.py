@@ -7,47 +7,49 @@ import numpy as np
 import pandas as pd
 
 from evopanel._data.people import CASE, CONTROL, OTHER, People
-from evopanel._data.variables import Variables
-from evopanel._intake.heuristics import named_like_person
+from evopanel._data.variables import Variables, level_numbers, levels_of
 from evopanel._intake.intake import Intake
 from evopanel._output.table_text import mean_and_sd
 from evopanel._stats.tests import group_p_values, holm, summarise
 from evopanel._utils.arguments import Flags, Floats
+from evopanel._utils.frames import with_columns
 from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.subgroups import has_subgroups
 
 
 def described(intake: Intake) -> list[str]:
-    """The `adjust` and `describe` columns. Ids are never among them, since their levels would be listed."""
+    """The `adjust` and `describe` columns, less ids, dates and free text."""
     names = dict.fromkeys([*intake.cohort.nuisances.names, *intake.describe])
-    few = {name for name in names if intake.table[name].nunique() < 10}
-    return [name for name in names if name != intake.subject and (name in few or not named_like_person(name))]
+    return [name for name in names if has_subgroups(intake, name)]
 
 
-def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
-    """The described columns of some rows, less those that are constant, dates or free text."""
-    names = [name for name in described(intake) if frame[name].nunique() > 1 and has_subgroups(frame[name])]
-    return Variables.of(
-        frame[names], [*intake.categorical, *(name for name in names if frame[name].nunique() == 2)]
-    )
+def _descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
+    """The described columns that vary in some rows. A level of too few people there becomes a gap."""
+    names = [name for name in described(intake) if frame[name].nunique() > 1]
+    categorical = [
+        name for name in names if intake.readings[name].kind.has_levels or frame[name].nunique() == 2
+    ]
+    hidden = {}
+    for name in categorical:
+        codes = pd.Series(level_numbers(frame[name], levels_of(frame[name]))[0])
+        hidden[name] = frame[name].mask((codes.map(codes.value_counts()) < intake.smallest_group).to_numpy())
+    frame = with_columns(frame[names], hidden)
+    return Variables.of(frame.loc[:, frame.notna().any().to_numpy()], categorical)
 
 
-def _summaries(variables: Variables, members: Flags) -> list[str]:
+def _summaries(variables: Variables, members: Flags, smallest_group: int) -> list[str]:
     """Each variable's mean and SD, or the count of each of its levels."""
     texts = []
     for name, column in zip(variables.names, variables.values.T, strict=True):
         own = column[members & np.isfinite(column)]
-        if levels := variables.schema.levels.get(name):
-            counts = np.bincount(own.astype(int), minlength=len(levels))
-            texts.append(
-                "; ".join(
-                    f"{level}: {count} ({count / max(len(own), 1):.0%})"
-                    for level, count in zip(levels, counts, strict=True)
-                )
-            )
+        if len(own) < max(2, smallest_group):
+            texts.append("too few")
+        elif levels := variables.schema.levels.get(name):
+            counts = zip(levels, np.bincount(own.astype(int), minlength=len(levels)), strict=True)
+            texts.append("; ".join(f"{level}: {count} ({count / len(own):.0%})" for level, count in counts))
         else:
-            mean, sd, count = summarise(own)
-            texts.append(mean_and_sd(mean, sd, summarise(column).sd) if count > 1 else "too few")
+            mean, sd, _ = summarise(own)
+            texts.append(mean_and_sd(mean, sd, summarise(column).sd))
     return texts
 
 
@@ -58,12 +60,12 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
     codes = np.r_[intake.cohort.people.groups[rows], np.full(len(frame) - len(rows), 2)]
     named = {"reference": OTHER, "control": CONTROL, "transfer": 2, "case": CASE}
     variables, groups = (
-        descriptors(intake, frame),
+        _descriptors(intake, frame),
         {name: codes == code for name, code in named.items() if code in codes},
     )
     texts = {
-        name: [str(members.sum()), *_summaries(variables, members)]
-        for name, members in (groups | {"total": codes == codes}).items()
+        name: [str(members.sum()), *_summaries(variables, members, intake.smallest_group)]
+        for name, members in (groups | {"total": np.ones(len(codes), bool)}).items()
     }
     p = {
         f"p_{a}_{b}": [np.nan, *group_p_values(variables, groups[a], groups[b])]
@@ -89,7 +91,7 @@ def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: F
     rows = people.one_row_each()
     rows = rows[people.classified[rows]]
     variables, is_case, wrong = (
-        descriptors(intake, frame[described(intake)].iloc[rows]),
+        _descriptors(intake, frame[described(intake)].iloc[rows]),
         people.is_case[rows],
         (called != people.is_case)[rows],
     )
@@ -103,8 +105,8 @@ def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: F
         columns = {
             "first_people": first.sum(),
             "second_people": second.sum(),
-            "first": _summaries(variables, first),
-            "second": _summaries(variables, second),
+            "first": _summaries(variables, first, intake.smallest_group),
+            "second": _summaries(variables, second, intake.smallest_group),
         }
         tests = {"p": group_p_values(variables, first, second), "sparse": _sparse(variables, first, second)}
         tables[title] = pd.DataFrame({**columns, **tests}, pd.Index(variables.names, name="variable"))

@@ -95,7 +95,7 @@ class Nested:
                 cohort.features.values[:, panel][rows], cohort.nuisances.values[rows]
             ),
             "demographics": with_panel(intake, fitted.panel),
-            "rows": intake.rows.copy(),
+            "rows": intake.rows,
             "columns": intake.columns.copy(),
             "_intake": intake,
         }

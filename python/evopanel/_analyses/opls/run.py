@@ -167,7 +167,7 @@ def run_opls(
         demographics=demographics(intake, frame if len(frame) else None),
         group_means=means,
         trends=trends,
-        rows=intake.rows.copy(),
+        rows=intake.rows,
         columns=intake.columns.copy(),
         settings={
             "block_sizes": {name: len(own) for name, own in layout.blocks.items()},

@@ -10,6 +10,7 @@ from evopanel._data.outcome import Labels
 from evopanel._data.people import People, subject_ids
 from evopanel._data.variables import Schema, Variables, level_key, level_numbers, levels_of
 from evopanel._intake.intake import Intake
+from evopanel._intake.roles import Role
 from evopanel._stats.intervals import UNKNOWN
 from evopanel._utils.arguments import Floats, as_list, listing, number
 from evopanel._validation.auc import Area
@@ -58,7 +59,7 @@ class FollowUp:
 
     def statuses(self, intake: Intake, frame: pd.DataFrame) -> dict[str, Floats]:
         """By time: 1 for progressed, 0 for stable, and NaN for unknown."""
-        declared = intake.columns.index[intake.columns["role"] == "follow_up"].tolist()
+        declared = intake.named(Role.FOLLOW_UP)
         if undeclared := [
             name for name in (self.conversion, self.last_seen) if name and name not in declared
         ]:

@@ -40,7 +40,7 @@ from evopanel._validation.evaluator import (
 from evopanel._validation.overlap_weights import Matching
 from evopanel._validation.permutation import shuffled
 from evopanel._validation.risk import allowing_for_cutoffs, risk_tables
-from evopanel._validation.subgroups import has_subgroups, subgroup_table
+from evopanel._validation.subgroups import subgroup_table
 
 _SINGLE, _LASSO, _RIDGE = "best single feature", "lasso of the same size", "all features with a ridge"
 
@@ -199,11 +199,7 @@ def find_panel(
     has_signal, verdict = nested.verdict(p)
     panels = held_out.notes
     in_folds = np.bincount(np.concatenate(panels), minlength=count) / len(panels)
-    subgroups = {
-        name: subgroup_table(held_out, intake, name)
-        for name in described(intake)
-        if has_subgroups(intake.table[name])
-    }
+    subgroups = {name: subgroup_table(held_out, intake, name) for name in described(intake)}
     return PanelResult(
         **nested.search_fields(fitted, p),
         **_risk_tables(held_out),

@@ -1,0 +1,176 @@
+"""People who fill several rows, and would otherwise be tested on what was learned from them."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from evopanel import _core
+from evopanel._data.variables import plain_numbers
+from evopanel._intake.kinds import Kind, Reading, countable
+from evopanel._intake.names import named_like_person
+from evopanel._utils.arguments import Flags, Floats, Integers
+from evopanel._utils.arrays import spans
+from evopanel._utils.frames import key_text
+
+_FEWEST_PEOPLE = 10
+_MOST_VISITS = 10
+_NEIGHBOURS = 40
+_FEWEST_COLUMNS, _MOST_COLUMNS = 4, 200
+_FEWEST_PROBES, _MOST_PROBES = 40, 400
+# These keep the search of a long table to a small part of the time that reading it takes.
+_MOST_CELLS, _MOST_DISTANCES = 1_000_000, 2_000_000
+_LARGEST_JUMP = 10.0
+_VISIT_SUFFIX = r"(?<=\d)(?:[-_./ ]+[A-Za-z]*\d*|[A-Za-z]+\d*)$"
+
+
+class Evidence(Enum):
+    NONE = auto()
+    SOME = auto()
+    CLEAR = auto()
+
+
+def _agreement(people: Integers, is_case: Flags) -> float:
+    """1 if each person's rows share a diagnosis, and 0 if they do so by chance or are too few to tell."""
+    sizes, cases = np.bincount(people), np.bincount(people, weights=is_case)
+    repeats = len(people) - len(sizes)
+    if len(sizes) < _FEWEST_PEOPLE or 2 * repeats < len(sizes) or repeats * is_case.var() < 4:
+        return 0.0
+    return float(1 - (cases * (sizes - cases) / sizes).sum() / repeats / is_case.var())
+
+
+def _repeats_people(column: pd.Series, is_case: Flags, kind: Kind) -> bool:
+    """Whether a column looks like a person's id that occurs in several rows."""
+    codes = pd.factorize(column)[0]
+    known = codes >= 0
+    codes, is_case = codes[known], is_case[known]
+    if not _FEWEST_PEOPLE <= codes.max(initial=0) + 1 < len(codes):
+        return False
+    if kind == Kind.DURATION:
+        return False
+    if kind == Kind.ID and named_like_person(str(column.name)):
+        return True
+    # Under any other name, rows that share a value must share their diagnosis far more than by chance.
+    agreement = _agreement(codes, is_case)
+    if agreement < 0.6:
+        return False
+    numbers, is_text = plain_numbers(column[known])
+    if is_text.any() or (agreement > 0.9 and (np.diff(codes) >= 0).all()):
+        return True
+    # A good test also has much the same diagnosis at each value, but in order.
+    return abs(_core.auc(numbers, is_case) - 0.5) < 0.3
+
+
+def repeating_id(frame: pd.DataFrame, is_case: Flags, readings: Mapping[str, Reading]) -> pd.Series | None:
+    """The first of the columns in `readings`, or of the index's levels, that seems to name people twice."""
+    for level, name in enumerate(frame.index.names):
+        column = frame.index.get_level_values(level).to_series()
+        if name and _repeats_people(column, is_case, Kind.ID):
+            return column
+    for name in countable(frame):
+        if name in readings and _repeats_people(frame[name], is_case, readings[name].kind):
+            return frame[name]
+    return None
+
+
+def people_in_stems(ids: pd.Series, is_case: Flags) -> int:
+    """The number of people behind ids such as ST_007_V2, or 0 if the ids have no such stems."""
+    if ids.dtype.kind != "O" or ids.isna().any():
+        return 0
+    if not key_text(ids[:100]).str.contains(_VISIT_SUFFIX).any():
+        return 0
+    stems, distinct = pd.factorize(key_text(ids).str.replace(_VISIT_SUFFIX, "", regex=True))
+    return len(distinct) if len(distinct) < ids.nunique() and _agreement(stems, is_case) >= 0.6 else 0
+
+
+def _normal_scores(values: Floats, is_case: Flags, random: np.random.Generator) -> Floats:
+    """Ties are broken at random and each class is centred, so that neither makes rows look alike."""
+    count = len(values)
+    shuffle = random.permutation(count)
+    quantiles = scipy.special.ndtri((np.arange(count) + 0.5) / count)
+    scores = np.empty(values.shape, order="F")
+    for column, score in zip(values.T, scores.T, strict=True):
+        # A gap takes another row's value, which resembles nothing in particular.
+        gaps, filled = np.isnan(column), column.copy()
+        filled[gaps] = random.choice(column[~gaps], gaps.sum())
+        shuffle = np.roll(shuffle, random.integers(count)) if count > 5000 else random.permutation(count)
+        score[shuffle[np.argsort(filled[shuffle])]] = quantiles
+    for members in (is_case, ~is_case):
+        if members.any():
+            scores[members] -= scores[members].mean(axis=0)
+    return scores
+
+
+def _nearest(scores: Floats, probes: Integers, count: int) -> tuple[Floats, Integers]:
+    """Each probe's squared distances to its nearest rows, in order, and its nearest row."""
+    squares = np.einsum("ij,ij->i", scores, scores)
+    distances, nearest = [], []
+    for span in spans(len(probes), len(scores)):
+        rows = probes[span]
+        between = squares[rows, None] + squares - 2 * scores[rows] @ scores.T
+        between[np.arange(len(rows)), rows] = np.inf
+        nearest.append(between.argmin(axis=1))
+        distances.append(np.sort(np.partition(between, count - 1, axis=1)[:, :count], axis=1))
+    return np.maximum(np.concatenate(distances), 1e-3), np.concatenate(nearest)
+
+
+def visits_in_rows(values: Floats, is_case: Flags) -> Evidence:
+    """Whether rows come in small clusters that share a diagnosis.
+
+    Among strangers, j times the step in log distance from a row's j-th neighbour to its next has the same
+    mean for every j, however few or correlated the columns are. Visits show as one step that is far larger.
+    """
+    count = len(values)
+    wanted = int(np.clip(_MOST_CELLS // count, 3 * _FEWEST_COLUMNS, _MOST_COLUMNS))
+    spread = values[:, :: values.shape[1] // (2 * wanted) + 1]
+    ordered = np.sort(spread[:: count // 500 + 1], axis=0)
+    is_fine = ((np.diff(ordered, axis=0) > 0).sum(axis=0) >= 4) & (np.isnan(ordered).mean(axis=0) < 0.5)
+    neighbours = min(_NEIGHBOURS, count // 2)
+    if is_fine.sum() < _FEWEST_COLUMNS or neighbours < _MOST_VISITS:
+        return Evidence.NONE
+    random = np.random.default_rng(0)
+    scores = _normal_scores(spread[:, np.flatnonzero(is_fine)[:wanted]], is_case, random)
+    probes = random.permutation(count)[: np.clip(_MOST_DISTANCES // count, _FEWEST_PROBES, _MOST_PROBES)]
+    distances, nearest = _nearest(scores, probes, neighbours + 1)
+    steps = np.diff(np.log(distances), axis=1) * np.arange(1, neighbours + 1)
+    jump = max(
+        np.minimum(steps[:, visit] / (steps[:, visit + 1 :].mean(axis=1) + 1e-9), _LARGEST_JUMP).mean()
+        for visit in range(min(_MOST_VISITS, neighbours // 4))
+    )
+    by_chance = 1 - 2 * is_case.var()
+    agreement = ((is_case[probes] == is_case[nearest]).mean() - by_chance) / max(1 - by_chance, 1e-9)
+    # Among strangers the jump is about 1.1, with a standard error of 1.2 over the root of the probes.
+    if jump > 1.2 + 6 / np.sqrt(len(probes)) and agreement > 0.2:
+        return Evidence.CLEAR
+    # Visits that differ much make no jump. Strangers agree a little too, if one group is more spread out.
+    return Evidence.SOME if agreement > 0.25 + 4 / np.sqrt(len(probes)) else Evidence.NONE
+
+
+def names_the_tests(frame: pd.DataFrame, ids: pd.Series, readings: Mapping[str, Reading]) -> str | None:
+    """In a table with one row for each person and test, the column that says which test it is."""
+    people = pd.factorize(ids)[0]
+    amounts = [name for name, reading in readings.items() if reading.kind.is_amount]
+    if people.max() + 1 > 0.7 * len(frame) or len(amounts) > 50:
+        return None
+
+    def varies_within(name: str, groups: Integers) -> bool:
+        return bool((frame[name].groupby(groups).nunique() > 1).mean() > 0.3)
+
+    for name, reading in readings.items():
+        if not (reading.kind.has_levels or reading.kind == Kind.TEXT):
+            continue
+        tests = pd.factorize(frame[name])[0]
+        if varies_within(name, people) and (tests.max() + 1) * _FEWEST_PEOPLE <= len(frame):
+            # A reference limit varies within a person too, but not within a test.
+            results = [one for one in amounts if varies_within(one, people) and varies_within(one, tests)]
+            if len(results) == 1 or (results and all(_follows(frame[one], tests) for one in results)):
+                return name
+    return None
+
+
+def _follows(column: pd.Series, tests: Integers) -> bool:
+    """Whether most of a column's spread lies between the tests, as it does when each has its own scale."""
+    ranks = pd.Series(plain_numbers(column)[0]).rank()
+    return bool(ranks.groupby(tests).transform("mean").var() > 0.5 * ranks.var())
