@@ -26,6 +26,7 @@ nav:
   - Guides:
       - commands.md
       - reports.md
+      - privacy.md
       - model.md
       - sklearn.md
       - clusters.md
