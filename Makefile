@@ -9,7 +9,7 @@ build: .venv/built
 
 .venv/tools:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.9,<2"
+	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.17,<2"
 	touch $@
 
 .venv/built: .venv/tools pyproject.toml $(RUST_SOURCES)

@@ -1,7 +1,6 @@
 """Choose six features beside other tools: the time, and the panel's quality. One thread each.
 
-Usage: python benches/peers.py [panels | estimators]. It needs the dependency group "bench", Python 3.12
-or later for sklearn-genetic-opt, and Rscript.
+Usage: python benches/peers.py [panels | estimators]. It needs the dependency group "bench", and Rscript.
 """
 
 import subprocess

@@ -190,7 +190,7 @@ def test_delong_matches_proc(csf, ill, reference):
         assert_allclose([found.value, found.variance], [expected["auc"], expected["variance"]], rtol=1e-8)
         assert_allclose([found.estimate().low, found.estimate().high], expected["ci95"], rtol=1e-8)
     for expected in reference("tests")["delong_paired"]:
-        first, second = map(area, expected["columns"], expected["signs"])
+        first, second = map(area, expected["columns"], expected["signs"], strict=True)
         assert first.minus(second)[1] == pytest.approx(expected["p"], rel=1e-8)
 
 
@@ -221,7 +221,7 @@ def test_t_and_chi_square_match_r(csf, ill, reference):
         if case["test"] == "chi_square":
             assert chi_square(case["counts"])[1] == pytest.approx(case["pearson_p"], rel=1e-8)
         else:
-            groups = list(map(Summary, case["mean"], case["sd"], case["n"]))
+            groups = list(map(Summary, case["mean"], case["sd"], case["n"], strict=True))
             for name in ("student", "welch"):
                 assert t_test(*groups, welch=name == "welch")[1] == pytest.approx(case[f"{name}_p"], rel=1e-8)
 

@@ -1,15 +1,14 @@
 """The Rust extension. Matrices are stored column by column; the records are dataclasses of the callers."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Flags: TypeAlias = NDArray[np.bool_]
-_Indices: TypeAlias = NDArray[np.uint32]
-_Splits: TypeAlias = Sequence[tuple[_Indices, _Indices]]
+type _Floats = NDArray[np.float64]
+type _Flags = NDArray[np.bool_]
+type _Indices = NDArray[np.uint32]
+type _Splits = Sequence[tuple[_Indices, _Indices]]
 
 __version__: str
 EXPLAINED: float

@@ -11,7 +11,7 @@ from functools import partial, wraps
 from importlib.metadata import version
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import joblib
 import numpy as np
@@ -101,13 +101,12 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 _NOT_SETTINGS = ("self", "settings", "n_jobs", "progress", "checkpoint")
-_Analysis = TypeVar("_Analysis", bound=Callable[..., Any])
 
 
-def recorded(command: str) -> Callable[[_Analysis], _Analysis]:
+def recorded[Analysis: Callable[..., Any]](command: str) -> Callable[[Analysis], Analysis]:
     """Settles the seed, ties any checkpoint to data and settings, and gives the result its settings.toml."""
 
-    def decorate(analysis: _Analysis) -> _Analysis:
+    def decorate(analysis: Analysis) -> Analysis:
         @wraps(analysis)
         def record(study: Any, *positional: Any, **named: Any) -> Any:
             call = inspect.signature(analysis).bind(study, *positional, **named)
@@ -131,6 +130,6 @@ def recorded(command: str) -> Callable[[_Analysis], _Analysis]:
             result.doubts = study.doubts
             return result
 
-        return cast(_Analysis, record)
+        return cast(Analysis, record)
 
     return decorate

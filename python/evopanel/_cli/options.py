@@ -3,11 +3,11 @@
 import csv
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
-Decorator: TypeAlias = Callable[[Any], Any]
+type Decorator = Callable[[Any], Any]
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 

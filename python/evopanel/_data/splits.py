@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from evopanel._data.people import CASE, CONTROL, People
 from evopanel._utils.arguments import Flags, Integers, whole_number
 from evopanel._utils.seeds import derived_seed
 
-Split: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uint32]]
+type Split = tuple[NDArray[np.uint32], NDArray[np.uint32]]
 
 
 @dataclass(frozen=True)

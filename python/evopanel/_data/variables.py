@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,6 @@ import pandas as pd
 from evopanel._utils.arguments import Flags, Floats, Integers, listing
 from evopanel._utils.arrays import spans
 from evopanel._utils.frames import columns_of_kind
-from evopanel._utils.lazy import lazy
 
 MOST_LEVELS = 200
 _DATE = re.compile(
@@ -226,7 +226,7 @@ class Variables:
         columns = self._matrix[:, positions]
         return columns if self._rows is None else columns.T.take(self._rows, axis=1).T
 
-    @lazy
+    @cached_property
     def values(self) -> Floats:
         return self._columns(slice(None))
 

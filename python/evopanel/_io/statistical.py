@@ -59,7 +59,7 @@ def _is_labelled(column: pd.Series, codes: list[Any]) -> bool:
     """Labels on the ends of a scale leave it a number. One rare code without a label is only a slip."""
     counts = column.value_counts()
     known = counts.index.isin(codes)
-    return bool((~known).sum() < min(2, known.sum()) and counts[known].sum() >= 0.95 * counts.sum())
+    return bool((~known).sum() < min(2, int(known.sum())) and counts[known].sum() >= 0.95 * counts.sum())
 
 
 def _with_labels(column: pd.Series, label_of: dict[Any, str]) -> pd.Series:

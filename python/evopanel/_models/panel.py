@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from evopanel._preprocessing.step import sum_text
 from evopanel._utils.arguments import Floats
 from evopanel._utils.arrays import weighted_sum
 
-Predictor: TypeAlias = Callable[[Floats, Floats], NDArray[Any]]
+type Predictor = Callable[[Floats, Floats], NDArray[Any]]
 """Scores rows from all their features and their nuisances. Higher means case."""
 
 

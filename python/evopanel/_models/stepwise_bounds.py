@@ -18,7 +18,7 @@ _ILL_CONDITIONED = 1e8
 
 def _twice_entropy(chances: Floats) -> Floats:
     """Of each column, and minus infinity for one that leaves the range from 0 to 1."""
-    return 2 * (entr(chances) + entr(1 - chances)).sum(axis=0)  # type: ignore[no-any-return]
+    return 2 * (entr(chances) + entr(1 - chances)).sum(axis=0)
 
 
 def aic_floors(design: Design, panel: list[int], fit: Logistic, features: list[int]) -> Floats:

@@ -27,7 +27,7 @@ def _earlier(folder: Path) -> tuple[str | None, dict[str, str]]:
     try:
         index = json.loads((folder / _INDEX).read_bytes())
         return index["command"], {**index["files"], _INDEX: ""}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None, {}
 
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 
@@ -21,7 +21,6 @@ from evopanel._utils.memory import release_memory
 
 _QUIET_SECONDS = 1.5
 _SPARE_BYTES = 200_000_000
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[
         yield Job(thread_count(n_jobs), report)
 
 
-def _alone(task: Callable[[Job], _Result]) -> _Result:
+def _alone[Result](task: Callable[[Job], Result]) -> Result:
     """A cluster gives each task one core."""
     with one_blas_thread():
         return task(Job(1))
@@ -106,15 +105,15 @@ def _run_on_threads(
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def run_tasks(
-    tasks: Sequence[Callable[[Job], _Result]], size: int, whole: Job, checkpoint: Checkpoint | None = None
-) -> list[_Result]:
+def run_tasks[Result](
+    tasks: Sequence[Callable[[Job], Result]], size: int, whole: Job, checkpoint: Checkpoint | None = None
+) -> list[Result]:
     """Each task's result, in order. `size` is the bytes of their table; `whole` hears how many are done."""
     results = checkpoint.load(len(tasks)) if checkpoint else {}
     left = [at for at in range(len(tasks)) if at not in results]
     counting = Job(whole.threads, lambda _: whole.report(len(results)))
 
-    def finished(place: int, result: _Result) -> None:
+    def finished(place: int, result: Result) -> None:
         results[left[place]] = result
         if checkpoint:
             checkpoint.store(left[place], result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -14,7 +15,6 @@ from evopanel._preprocessing.encoding import Encoding, FilledEncoding
 from evopanel._preprocessing.pipeline import Block, Preparation, Recipe, as_published
 from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.arrays import known_ranges, standardise, take_rows
-from evopanel._utils.lazy import lazy
 
 
 class NothingToChooseError(ValueError):
@@ -52,7 +52,7 @@ class Design:
     def always(self) -> tuple[int, ...]:
         return self.cohort.always
 
-    @lazy
+    @cached_property
     def _encoding(self) -> Encoding:
         return Encoding.of(self.cohort.features)
 
@@ -60,15 +60,15 @@ class Design:
     def bounds(self) -> NDArray[np.uint32]:
         return self._encoding.bounds
 
-    @lazy
+    @cached_property
     def nuisance_encoding(self) -> FilledEncoding:
         return FilledEncoding.learn(self.cohort.nuisances, baseline=False)
 
-    @lazy
+    @cached_property
     def nuisances(self) -> Floats:
         return self.nuisance_encoding.apply(self.cohort.nuisances.values)
 
-    @lazy
+    @cached_property
     def scored(self) -> Scored:
         if self.clip:
             columns = self._scaled[0]
@@ -77,7 +77,7 @@ class Design:
             columns = FilledEncoding.learn(features, gaps_only=True).apply(features.values)
         return Scored(columns, self.bounds, self.nuisances, self.people)
 
-    @lazy
+    @cached_property
     def given_columns(self) -> Floats:
         """The classified rows of the columns that join every panel in `scored`."""
         return self._classified(self.scored.columns[:, self.bounds[-1] :])
@@ -117,7 +117,7 @@ class Design:
         left = known_ranges(self._classified(block.columns))
         return np.where((raw == 0) | (left <= _core.EXPLAINED * raw), 0.0, block.columns)
 
-    @lazy
+    @cached_property
     def _scaled(self) -> tuple[Floats, Floats]:
         """With all rows in the SDs of the classified ones, and those SDs."""
         spreads = []
@@ -132,11 +132,11 @@ class Design:
 
         return self._learn(scale), np.concatenate(spreads)
 
-    @lazy
+    @cached_property
     def preparation(self) -> Preparation:
         return self._prepare()
 
-    @lazy
+    @cached_property
     def prepared(self) -> Floats:
         """Imputed, corrected and clipped. A column is zero if constant or explained by the nuisances."""
         return self._learn(self._varying)
@@ -145,22 +145,22 @@ class Design:
     def spreads(self) -> Floats:
         return self._scaled[1]
 
-    @lazy
+    @cached_property
     def standardised(self) -> Floats:
         """The classified rows of `prepared`, with mean 0 and SD 1."""
         return self._classified(self._scaled[0])
 
-    @lazy
+    @cached_property
     def is_case(self) -> Flags:
         """The labels of the rows of `standardised`."""
         return self.people.is_case[self.people.classified]
 
-    @lazy
+    @cached_property
     def response(self) -> Floats:
         """What the columns of `standardised` are to explain."""
         return self.is_case.astype(float)
 
-    @lazy
+    @cached_property
     def penalties(self) -> Floats:
         """How much more than usual each slope of `standardised` is to be shrunk."""
         return np.ones(self.bounds[-1])
@@ -171,7 +171,7 @@ class Design:
     def columns_of(self, features: Sequence[int] | Integers) -> list[int]:
         return self._encoding.columns_of(features)
 
-    @lazy
+    @cached_property
     def copy_of(self) -> dict[int, int]:
         """For each feature that repeats another, in any units, the one that is searched in its place."""
         columns = self.standardised
@@ -200,7 +200,7 @@ class Design:
         a, b = (self.standardised[:, self.bounds[at] : self.bounds[at + 1]] for at in (first, second))
         return a.shape == b.shape and bool((np.abs(a.T @ b).max(axis=0) > len(a) * (1 - 1e-12)).all())
 
-    @lazy
+    @cached_property
     def candidates(self) -> list[int]:
         """The features that vary, copy no other, and are not in every panel already."""
         usable = np.logical_or.reduceat(self.spreads > 0, self.bounds[:-1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from evopanel._data.variables import Schema, Variables
 from evopanel._utils.arguments import Floats, Integers
 from evopanel._utils.arrays import known_quantiles
-from evopanel._utils.lazy import lazy
 
 
 def _level_counts(variables: Variables) -> dict[int, Integers]:
@@ -55,7 +55,7 @@ class Encoding:
             indicated[variables.names[at]] = tuple(levels)
         return Encoding(variables.schema, indicated)
 
-    @lazy
+    @cached_property
     def bounds(self) -> NDArray[np.uint32]:
         """Variable i becomes the columns from bounds[i] to bounds[i + 1]."""
         widths = np.ones(len(self.schema.names), np.uint32)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from evopanel._preprocessing.tails import Clipping, Logs
 from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.arrays import known_means
 from evopanel._utils.privacy import rounded_down
-
-_Step = TypeVar("_Step", bound=Step)
 
 
 class Block:
@@ -41,7 +39,7 @@ class Block:
         self.columns = step.apply(self.columns, self.nuisances)
 
 
-Recipe: TypeAlias = Callable[[Block, float], None]
+type Recipe = Callable[[Block, float], None]
 """Learns a block's steps, given the share to clip."""
 
 
@@ -121,7 +119,7 @@ class Preparation:
         steps = tuple(parts[0].joined(parts) for parts in zip(*steps_by_block, strict=True))
         return cls(Encoding(features.schema, indicated), of_nuisances, steps)
 
-    def find(self, kind: type[_Step]) -> _Step | None:
+    def find[Kind: Step](self, kind: type[Kind]) -> Kind | None:
         return next((step for step in self.steps if isinstance(step, kind)), None)
 
     @property

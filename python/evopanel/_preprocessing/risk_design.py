@@ -1,6 +1,7 @@
 """Training rows for a search whose model will give risks: each feature counts for what it adds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +13,6 @@ from evopanel._preprocessing.pipeline import Block, Recipe, for_risks
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
 from evopanel._utils.arrays import basis_of, known_means, known_ranges, partial_out, standardise, weighted_sum
-from evopanel._utils.lazy import lazy
 
 # A prior SD of 2 for the log odds of one SD, or of a level. It matters only where a level has one class.
 _NUISANCE_RIDGE = 0.25
@@ -38,29 +38,29 @@ class RiskDesign(Design):
         smaller_class = min(self.is_case.mean(), 1 - self.is_case.mean())
         return self.clip * min(1.0, float(smaller_class) / _COMMON_OUTCOME)
 
-    @lazy
+    @cached_property
     def nuisance_terms(self) -> Floats:
         """Of the classified rows."""
         return self._classified(self.nuisances)
 
-    @lazy
+    @cached_property
     def nuisance_ridges(self) -> Floats:
         terms = self.nuisance_terms
         spreads = standardise(terms)[2]
         scales = np.where(at_most_two_values(terms), known_ranges(terms), spreads)
         return _NUISANCE_RIDGE * ridge_factors(scales, spreads)
 
-    @lazy
+    @cached_property
     def visits(self) -> float:
         """The mean number of classified rows of a person."""
         subjects = self.people.subjects[self.people.classified]
         return len(subjects) / len(np.unique(subjects))
 
-    @lazy
+    @cached_property
     def _basis(self) -> Floats:
         return basis_of(self.nuisance_terms)
 
-    @lazy
+    @cached_property
     def _residuals(self) -> tuple[Floats, Floats, Floats]:
         """The standardised columns of all rows with one to spare, their SDs before that, and their scales."""
         spreads, scales = [], []
@@ -95,7 +95,7 @@ class RiskDesign(Design):
         known = np.maximum(1 - gaps.mean(axis=0), 1 / len(gaps))
         return columns, spreads, np.maximum(spreads / np.sqrt(known), least)
 
-    @lazy
+    @cached_property
     def _scaled(self) -> tuple[Floats, Floats]:
         columns, spreads, _ = self._residuals
         return columns[:, :-1], spreads
@@ -109,15 +109,15 @@ class RiskDesign(Design):
         """
         return self._residuals[2]
 
-    @lazy
+    @cached_property
     def penalties(self) -> Floats:
         return ridge_factors(self.scales, self.spreads)
 
-    @lazy
+    @cached_property
     def response(self) -> Floats:
         return partial_out(self.is_case.astype(float), self._basis)
 
-    @lazy
+    @cached_property
     def scored(self) -> Scored:
         """The nuisances are in every panel as one column, their log odds, however many sites they hold."""
         columns = self._residuals[0]

@@ -75,7 +75,7 @@ def all_features(distiller: Distiller) -> tuple[Predictor, Predictor]:
         for span in spans(len(rows), len(slopes))
     ]
     known, _, spreads = standardise(known)
-    solved = np.linalg.lstsq(known, design.is_case - np.concatenate(fitted), rcond=1e-6)[0]
+    solved: Floats = np.linalg.lstsq(known, design.is_case - np.concatenate(fitted), rcond=1e-6)[0]
     of_always, of_nuisances = np.split(solved / np.where(spreads > 0, spreads, np.inf), [always.shape[1]])
     slopes[design.columns_of(design.always)] = of_always
 

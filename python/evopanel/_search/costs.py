@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,6 @@ from evopanel._data.cohort import Cohort
 from evopanel._data.feature_groups import Groups, match_columns
 from evopanel._preprocessing.design import NothingToChooseError
 from evopanel._utils.arguments import Floats, Integers, listing, number
-from evopanel._utils.lazy import lazy
 
 # Costs of 0.1 and 0.2 fit a budget of 0.3.
 _ROUNDING = 1e-11
@@ -80,7 +80,7 @@ class Costs:
     def allows(self, panel: Iterable[int]) -> bool:
         return self.total(panel) <= self.limit
 
-    @lazy
+    @cached_property
     def _pairs(self) -> Integers:
         return np.array([(feature, test) for feature, own in enumerate(self.tests) for test in own]).T
 

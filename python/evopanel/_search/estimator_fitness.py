@@ -89,7 +89,7 @@ class EstimatorFitness:
                 scores = Parallel(threads)(map(delayed(one), whole))
             except TerminatedWorkerError:
                 raise
-            except (BrokenExecutor, PicklingError):
+            except BrokenExecutor, PicklingError:
                 # An estimator or an exception that cannot travel between processes does not need to.
                 scores = map(one, whole)
             found = list(scores)

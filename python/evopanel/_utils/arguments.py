@@ -4,15 +4,15 @@ import difflib
 import math
 from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Flags: TypeAlias = NDArray[np.bool_]
-Integers: TypeAlias = NDArray[np.integer[Any]]
-ColumnKeys: TypeAlias = str | int | Iterable[str | int] | None
+type Floats = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
+type Integers = NDArray[np.integer[Any]]
+type ColumnKeys = str | int | Iterable[str | int] | None
 
 
 def as_list(value: Any) -> list[Any]:

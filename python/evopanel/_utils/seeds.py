@@ -1,12 +1,10 @@
 """The seeds behind every random stream."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from evopanel._utils.arguments import whole_number
 
-Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+type Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 def seed_from(random_state: Seed) -> int:

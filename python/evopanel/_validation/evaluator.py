@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ class Learned:
     """Whatever else the analysis wants to know of this fold, such as its panel."""
 
 
-Procedure: TypeAlias = Callable[[Cohort, int, Job], Learned]
+type Procedure = Callable[[Cohort, int, Job], Learned]
 """Learns from training rows and a seed. It is never shown the other rows."""
 
 

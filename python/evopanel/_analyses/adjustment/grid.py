@@ -32,7 +32,7 @@ NUISANCES_ALONE, SINGLE_RAW, SINGLE_CORRECTED = "nuisances", "raw", "corrected"
 def _nearer_mean(training: Floats, is_case: NDArray[np.bool_], test: Floats) -> NDArray[np.bool_]:
     """Each column's own call. Least squares on balanced classes cuts halfway between their means."""
     cases, controls = training[is_case].mean(axis=0), training[~is_case].mean(axis=0)
-    return (test - (cases + controls) / 2) * (cases - controls) > 0  # type: ignore[no-any-return]
+    return (test - (cases + controls) / 2) * (cases - controls) > 0
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def _by_split(held_out: HeldOut, flags: NDArray[np.bool_]) -> Floats:
 
 def _balanced(held_out: HeldOut, correct: NDArray[np.bool_]) -> Floats:
     is_case = held_out.people.is_case[held_out.rows]
-    return (correct[is_case].mean(axis=0) + correct[~is_case].mean(axis=0)) / 2  # type: ignore[no-any-return]
+    return (correct[is_case].mean(axis=0) + correct[~is_case].mean(axis=0)) / 2
 
 
 def _accuracies(held_out: HeldOut, name: str) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """The headline figures of a nested cross-validation, shared by the analyses that search for panels."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +13,6 @@ from evopanel._results.wording import beats_chance, verdict
 from evopanel._saved_model.model import Model
 from evopanel._search.search import PanelSearch
 from evopanel._stats.intervals import UNKNOWN, Estimate
-from evopanel._utils.lazy import lazy
 from evopanel._validation.auc import Area
 from evopanel._validation.evaluator import PANEL, HeldOut, OuterFolds
 from evopanel._validation.overlap_weights import Matching
@@ -23,7 +23,7 @@ class Nested:
     intake: Intake
     held_out: HeldOut
 
-    @lazy
+    @cached_property
     def matching(self) -> Matching | None:
         cohort = self.intake.cohort
         return Matching.of(cohort.nuisances, cohort.people) if cohort.nuisances.names else None

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from evopanel._parallel.checkpoint import Checkpoint
 from evopanel._parallel.jobs import Job, job, run_tasks
 from evopanel._validation.evaluator import Evaluation, HeldOut
-
-_Final = TypeVar("_Final")
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,9 @@ class Runner:
         with job(self.n_jobs, title, len(tasks), self.progress) as whole:
             return run_tasks(tasks, self.table_bytes, whole, self.checkpoint and self.checkpoint.part(title))
 
-    def run_beside(self, evaluation: Evaluation, final: Callable[[Job], _Final]) -> tuple[_Final, HeldOut]:
+    def run_beside[Final](
+        self, evaluation: Evaluation, final: Callable[[Job], Final]
+    ) -> tuple[Final, HeldOut]:
         """Runs the fit to all rows together with the outer folds."""
         first, *folds = self.run("Validating", [final, *evaluation.tasks])
         return first, evaluation.gather(folds)

@@ -1,6 +1,7 @@
 """The uncorrected, covariate and detrended OPLS models of one set of training rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -17,7 +18,6 @@ from evopanel._models.panel import OplsModel
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._utils.arguments import Floats
-from evopanel._utils.lazy import lazy
 from evopanel._validation.evaluator import HeldOut, Learned
 
 
@@ -52,7 +52,7 @@ class Fitted:
         joined = np.hstack([features, nuisances]) if self.kind == "covariate" else features
         return joined, nuisances if self.kind == "detrended" else nuisances[:, :0]
 
-    @lazy
+    @cached_property
     def design(self) -> Design:
         features, nuisances = self.training.features, self.training.nuisances
         if self.kind == "covariate":
@@ -68,12 +68,12 @@ class Fitted:
             )
         )
 
-    @lazy
+    @cached_property
     def rows(self) -> tuple[Floats, People]:
         classified = self.training.people.classified
         return self.design.prepared[classified], self.training.people.take(classified)
 
-    @lazy
+    @cached_property
     def recipe(self) -> HierarchyRecipe:
         layout, design = self.layout, self.design
         covariates = design.columns_of(
@@ -93,11 +93,11 @@ class Fitted:
             Recipe(most) if spared else layout.top,
         )
 
-    @lazy
+    @cached_property
     def hierarchy(self) -> Hierarchy:
         return self.recipe.fit(*self.rows, self.seed)
 
-    @lazy
+    @cached_property
     def linear(self) -> OplsModel:
         width = self.rows[0].shape[1]
         return OplsModel(
