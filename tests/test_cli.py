@@ -230,6 +230,11 @@ def test_the_command_that_check_suggests_is_safe(evopanel, clinic):
         "clinic.csv", index=False
     )
     assert f"evopanel run {STUDY} --exclude agedem,phone -o out" in evopanel("check clinic.csv")
+    samples = clinic.assign(donor=rows, age_at_death=99).loc[rows.repeat(2)].assign(sample_id=range(240))
+    samples.to_csv("clinic.csv", index=False)
+    assert f"evopanel run {STUDY} --subject donor --exclude age_at_death -o out" in evopanel(
+        "check clinic.csv"
+    )
 
 
 def test_check_names_a_table_on_its_side(evopanel, clinic):

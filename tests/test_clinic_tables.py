@@ -131,7 +131,7 @@ def test_bands_and_spellings_of_missing_in_a_category(clinic):
 
 def test_a_third_code_for_sex_raises_a_doubt(clinic):
     clinic["sex"] = np.where(ROWS < 4, 9, 1 + ROWS % 2)
-    assert "Is 'sex' an amount or a code?" in study(clinic, adjust="sex").doubts[0]
+    assert "Is 'sex' an amount or a code?" in " ".join(study(clinic, adjust="sex").doubts)
 
 
 @pytest.mark.parametrize(("name", "ids"), [("t.csv", ["007", "010"]), ("t.xlsx", [1001, 1002])])

@@ -43,7 +43,10 @@ def test_a_number_with_one_suffix_or_a_duration_is_that_number(clinic, tmp_path,
 def test_another_unit_is_refused_in_a_study_and_in_a_prediction(clinic):
     clinic["a"] = clinic["a"].map("{:.2f} g/dL".format)
     assert "'a' is '160 g/L'" in quick(clinic).model.predict(clinic[:1].assign(a="160 g/L"))["reason"][0]
-    for cell, message in [("160 g/L", "In row 4, 'a' is '160 g/L'"), ("160", "also holds '160'")]:
+    for cell, message in [
+        ("160 g/L", "In row 4, 'a' is '160 g/L'"),
+        ("160", "'160, unlike the other cells in g/dL'"),
+    ]:
         clinic.loc[4, "a"] = cell
         with pytest.raises(ValueError, match=message):
             study(clinic)
@@ -63,6 +66,8 @@ def test_two_numbers_in_a_cell_stop_the_study_unless_the_column_is_set_aside(cli
         ["0", "1+", "2+", "3+", "trace"],
         ["A", "AB", "B", "O"],
         ["I", "III", "V"],
+        ["B", "C", "Both", "None"],
+        ["S", "M", "W", "Separated"],
         ["AD", "ADHD", "none"],
         ["18-25", "26-35", "36-45"],
     ],
@@ -149,3 +154,32 @@ def test_a_name_from_after_baseline_is_a_doubt(clinic, name):
 @pytest.mark.parametrize("name", ["air_time", "reaction time", "time_to_peak", "survivin", "phonemic"])
 def test_a_test_with_a_like_name_is_no_doubt(clinic, name):
     assert not study(clinic.rename(columns={"f": name}), adjust=["age", "sex"]).doubts
+
+
+def test_a_model_reads_initials_for_its_words_and_words_for_its_initials(clinic):
+    worded = clinic.assign(sex=clinic["sex"].map({"F": "Female", "M": "Male"}))
+    for training, new in [(worded, clinic), (clinic, worded)]:
+        model = quick(training, adjust="sex").model
+        pd.testing.assert_frame_equal(model.predict(new), model.predict(training))
+
+
+def test_a_fraction_among_percentages_gets_no_probability(clinic):
+    model = quick(clinic.assign(p=[f"{row % 91}%" for row in ROWS]), always="p").model
+    assert model.predict(clinic[:2].assign(p=["40%", "0.4"]))["probability"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("EXAMDT", 43_000 + ROWS % 77, "date"),
+        ("seen", 202_001 + ROWS % 11, "date"),
+        ("seen", 1_032_020 + 1_000_000 * (ROWS % 26), "date"),
+        ("seen", [f"{1 + row % 26:02}JAN2020" for row in ROWS], "date"),
+        ("drawn", [f"10:{row % 59:02} AM" for row in ROWS], "date"),
+        ("exudate_wbc", 9000 + 31 * (ROWS * 7 % 101), "number"),
+        ("Chlorid", 95 + ROWS * 5 % 17, "number"),
+        ("Triglycerid", 60 + 3 * (ROWS * 7 % 101), "number"),
+    ],
+)
+def test_dates_are_told_from_measurements(clinic, name, values, kind):
+    assert kind_and_role(clinic.assign(**{name: values}), name)[0] == kind

@@ -59,7 +59,9 @@ def test_visits_that_differ_much_are_a_doubt():
     assert "as visits do" in study(visits(noise=1.0)).doubts[0]
 
 
-@pytest.mark.parametrize("form", ["ST_{:03}_V{}", "{}-{}", "P{}m{}"])
+@pytest.mark.parametrize(
+    "form", ["ST_{:03}_V{}", "{}-{}", "P{}m{}", "sub-{}_ses-{}", "V{1}_S{0}", "S{}_2021-01-0{}"]
+)
 def test_ids_with_a_suffix_for_the_visit_stop_the_study(form):
     table = visits().assign(patient_id=[form.format(100 + row // 3, row % 3) for row in range(180)])
     for roles in ({}, {"subject": "patient_id"}):
@@ -255,3 +257,14 @@ def test_the_sides_of_white_matter_are_paired():
     assert paired_sides(["wm-lh-insula", "wm-rh-insula"]) == {
         "lr_mean_wm-insula": ("wm-lh-insula", "wm-rh-insula")
     }
+
+
+def test_the_id_of_a_sample_does_not_hide_its_donor():
+    table = visits(noise=3).assign(sample_id=range(180), donor=[f"D{row // 3}" for row in range(180)])
+    with pytest.raises(ValueError, match="Give 'donor' as subject"):
+        study(table, subject="sample_id")
+
+
+def test_a_validation_sees_visits_in_its_ids(clinic):
+    thrice = pd.concat([clinic.assign(id=[f"S{row}_V{visit}" for row in ROWS]) for visit in range(3)])
+    assert "those of 120 people" in quick(clinic).model.validate(thrice).doubts[0]

@@ -83,3 +83,10 @@ def test_a_nuisance_of_many_small_levels_is_not_pooled_away(clinic):
         len(study(clinic, adjust="ward", smallest_group=3)._intake.cohort.nuisances.schema.levels["ward"])
         == 40
     )
+
+
+def test_a_total_does_not_give_away_a_hidden_group(clinic):
+    clinic["viral"] = np.nan
+    clinic.loc[[1, 0, 3, 6, 9, 12, 15], "viral"] = [7712.3, 50, 60, 70, 80, 90, 95]
+    row = quick(clinic, describe="viral").demographics.loc["viral"]
+    assert row[["control", "case", "total"]].tolist() == ["too few", "74 ± 17", "too few"]

@@ -80,3 +80,30 @@ def test_zeros_are_a_doubt_only_if_they_stand_apart(clinic):
 def test_honest_values_are_seldom_wild(shape, rows):
     values = getattr(np.random.default_rng(0), shape)(size=(rows, 200)).astype(float)
     assert sum(len(list(wild_values(columns))) for columns in np.hsplit(values, 10)) <= 2
+
+
+@pytest.mark.parametrize(
+    ("usual", "far"),
+    [(np.arange(60, 91), 999.9), (np.arange(10, 31), 95), ([0, 1], 9), (np.arange(150, 191), 1.7)],
+)
+def test_a_group_of_far_values_is_a_doubt(clinic, usual, far):
+    clinic["x"] = np.r_[[far] * 7, np.random.default_rng(0).choice(usual, 113)]
+    assert "far from all others: 'x' in 7" in study(clinic, adjust=ADJUST).doubts[0]
+
+
+def test_the_next_step_of_a_scale_is_not_wild_but_a_slip_among_zeros_is(clinic):
+    clinic["cdr"] = np.r_[1, 1, np.resize([0, 0.5], 118)]
+    clinic["falls"] = np.r_[300, np.resize([1, 2, 4], 16), np.zeros(103)]
+    assert study(clinic)._intake.table[["cdr", "falls"]].max().tolist() == [1, 4]
+
+
+def test_a_lesion_of_no_volume_is_real(clinic):
+    assert study(clinic.assign(lh_wmh_volume=np.resize([0, 1.2, 0, 3.4], 120))).columns["missing"].sum() == 0
+
+
+def test_several_labels_beyond_a_short_scale_are_codes(clinic, tmp_path):
+    labels = {"gds": {1: "None", 5: "Severe", 8: "Too ill", 9: "Asleep"}}
+    table = clinic.assign(gds=np.resize([1, 2, 3, 4, 5, 8, 9], 120))
+    pyreadstat.write_sav(table, str(tmp_path / "t.sav"), variable_value_labels=labels)
+    with pytest.raises(ValueError, match="holds 8 and 9"):
+        study(tmp_path / "t.sav")

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from evopanel._cli.run import left_out_lines
-from evopanel._data.variables import level_key, levels_of
+from evopanel._data.variables import level_key, level_numbers, levels_of
 from evopanel._intake import names
 from evopanel._intake.doubts import doubts
 from evopanel._intake.intake import Intake
 from evopanel._intake.kinds import Kind, countable, read_columns
+from evopanel._intake.repeats import repeating_id
 from evopanel._intake.request import Request
 from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader, Table
@@ -31,7 +32,7 @@ _OUTCOME_NAMES = [
     )
 ]
 _CONTROL = re.compile(
-    r"(.*[ _-])?(controls?|ctrl|ctl|cn|hc|nc|nl|h|healthy|normal|no|false|negative|stable|0)"
+    r"(.*[ _-])?(controls?|ctrl|ctl|cn|hc|nc|nl|h|healthy|normal|no|false|negative|stable|0)|(non|not ).*"
 )
 _NEEDED = ("outcome", "case", "control")
 _MOST_LABELS = 8
@@ -107,6 +108,11 @@ def _guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]
     filled = [name for name in whole if names.named_like_person(name) and frame[name].notna().all()]
     readings = read_columns(frame[filled], np.zeros(len(frame), bool), (), ())
     ids = [name for name in filled if readings[name].kind == Kind.ID]
+    if outcome:
+        is_control = np.isfinite(level_numbers(frame[outcome], as_list(guessed["control"]))[0])
+        spare = frame[[name for name in whole if name not in (outcome, *guessed["adjust"])]]
+        repeating = repeating_id(spare, is_control, read_columns(spare, is_control, (), ()))
+        ids += [str(repeating.name)] if repeating is not None and repeating.name in frame else []
     guessed["subject"] = min(ids, key=lambda name: frame[name].nunique(), default=None)
     guessed = {name: value for name, value in guessed.items() if value and not given[name]}
     in_use = {

@@ -18,7 +18,7 @@ MOST_LEVELS = 200
 _DATE = re.compile(
     r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1(\d{4}|\d\d)(?!\d)|(19|20)\d\d[-/](0\d|1[012])$"
     r"|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-    r"[-. ]+(\d\d?,? )?(\d{4}|\d\d)$"
+    r"[-. ]+(\d\d?,? )?(\d{4}|\d\d)$|\d\d?[A-Za-z]{3}(19|20)\d\d|\d\d?:\d\d(:\d\d)? ?[AaPp][Mm]$"
 )
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 

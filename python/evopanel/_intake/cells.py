@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from evopanel._io.freesurfer import is_parcel_measure
+from evopanel._io.freesurfer import is_thickness
 from evopanel._io.missing import GAP_SPELLINGS, MissingCodes
 from evopanel._utils.arguments import Flags, Integers
 from evopanel._utils.frames import columns_of_kind, with_columns
@@ -55,14 +55,14 @@ def without_gaps(
     """Blanks the spellings and codes for "missing", and counts the codes by column."""
     is_text = columns_of_kind(frame, "O")
     looked_at = is_text | frame.columns.isin(list(missing.by_column))
-    looked_at |= np.array([is_parcel_measure(name) for name in frame.columns.tolist()], bool)
+    looked_at |= np.array([is_thickness(name) for name in frame.columns.tolist()], bool)
     if everywhere := missing.numbers_for(""):
         looked_at[~is_text] |= frame.loc[:, ~is_text].isin(everywhere).any().to_numpy()
     looked_at &= ~frame.columns.isin(list(spared))
     blanked, counts = {}, {}
     for name, holds_text in zip(frame.columns[looked_at].tolist(), is_text[looked_at], strict=True):
         column, numbers = frame[name], missing.numbers_for(name)
-        if is_parcel_measure(name) and not missing.vouches_for(name):
+        if is_thickness(name) and not missing.vouches_for(name):
             numbers = [*numbers, 0.0]
         if holds_text:
             spelled, coded = _text_gaps(column, missing.codes_for(name), numbers)
@@ -90,12 +90,6 @@ def shared_unit(cells: list[str]) -> str:
         if count >= _FEWEST_WITH_UNIT and count > _SHARE_WITH_UNIT * telling:
             return next(amount["unit"] for amount in amounts if amount["unit"].casefold() == unit)
     return ""
-
-
-def without_unit(cells: list[str]) -> list[str]:
-    """The plain numbers other than zero. Beside 40%, the cell 0.5 could mean either of two things."""
-    amounts = filter(None, map(_AMOUNT.fullmatch, cells))
-    return [amount[0] for amount in amounts if not amount["unit"] and float(amount["number"])]
 
 
 def are_bands(cells: list[str]) -> bool:
@@ -133,5 +127,11 @@ def as_numbers(column: pd.Series, unit: str = "") -> pd.Series:
         return column.astype(float)
     places, cells = spellings(column)
     read = [_number(cell, unit) for cell in cells]
+    is_plain = [isinstance(_number(cell, ""), float) for cell in cells] if unit else []
+    if any(not plain and isinstance(number, float) for plain, number in zip(is_plain, read, strict=False)):
+        # Beside 40%, the cell 0.5 could mean either of two things.
+        for at in np.flatnonzero(is_plain):
+            if abs(float(read[at])) > 0:
+                read[at] = f"{cells[at]}, unlike the other cells in {unit}"
     values = np.array([*read, np.nan], object if str in map(type, read) else float)
     return pd.Series(values[places], column.index, name=column.name)

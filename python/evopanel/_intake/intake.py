@@ -115,8 +115,8 @@ class _Draft:
         ids = {self.subject: kept[self.subject]} if self.subject else ids
         self.doubts += refusals.check_people(cohort, ids, self.request.subject)
         refusals.stop_for_giveaways(cohort, self.vouched_for)
-        used = self._named(Role.CANDIDATE, Role.ALWAYS, Role.ADJUST, Role.DESCRIBE)
-        self.doubts += [self.readings[name].doubt for name in used if self.readings[name].doubt][:5]
+        questions = (reading.doubt for name, reading in self.readings.items() if name not in self.set_aside)
+        self.doubts += list(filter(None, questions))[:5]
         return Intake(
             cohort=cohort,
             labels=self.labels,
@@ -181,13 +181,15 @@ class _Draft:
             self.notes[name] += own
         # Half of a code would no longer look like one.
         sides = self._amounts(self.sides)
-        self.screen.stop_for_codes(sides.names, sides.parse(self.frame)[0])
+        self.screen.look_at(sides, sides.parse(self.frame)[0])
         self.frame = with_means(self.frame, pairs)
 
     def _give_roles(self) -> None:
-        self.reasons = set_aside(self.frame.columns, self.named, self.request, self.sides)
-        in_use = {name: reading for name, reading in self.readings.items() if name not in self.reasons}
-        self.reasons |= unusable(self.rows.of(self.frame), in_use, self.named, self.vouched_for)
+        self.set_aside = set_aside(self.frame.columns, self.named, self.request, self.sides)
+        in_use = {name: reading for name, reading in self.readings.items() if name not in self.set_aside}
+        self.reasons = self.set_aside | unusable(
+            self.rows.of(self.frame), in_use, self.named, self.vouched_for
+        )
         self.roles = {
             name: self.named.get(name, Role.LEFT_OUT if name in self.reasons else Role.CANDIDATE)
             for name in self.frame.columns.tolist()
@@ -228,10 +230,12 @@ class _Draft:
         candidates = {name: self.readings[name] for name in self._named(Role.CANDIDATE)}
         # The names of many tests pass for free text.
         texts = {name: self.readings[name] for name in self.reasons if self.readings[name].kind == Kind.TEXT}
-        if self.subject:
+        settled = {*self.named, *self.categorical}
+        if self.subject and not frame[self.subject].is_unique:
             refusals.stop_for_long_layout(frame, frame[self.subject], candidates | texts)
-        elif self.request.subject is None:
-            settled = {*self.named, *self.categorical}
+        elif self.subject or self.request.subject is None:
+            # A subject that never repeats may be the id of a sample, and another column that of its donor.
+            settled |= set(self.set_aside if self.subject else ())
             readings = {name: reading for name, reading in self.readings.items() if name not in settled}
             is_case = self.is_case[self.rows.kept]
             refusals.stop_for_repeating_id(
@@ -253,7 +257,7 @@ class _Draft:
             if not reading.kind.has_levels:
                 continue
             if digests := rare_levels(self.frame[name][self.rows.kept], people.subjects, self.smallest_group):
-                pooled[name] = Notation(pooled=digests).labels(self.frame[name])
+                pooled[name] = Notation(pooled=digests).pool(self.frame[name])
                 self.readings[name] = replace(reading, notation=replace(reading.notation, pooled=digests))
                 self.notes[name].append(f"levels of under {self.smallest_group} people are pooled as {RARE}")
                 if name in self.adjust and (pooled[name][self.rows.kept] == RARE).mean() > _MOST_POOLED:
@@ -289,6 +293,8 @@ class _Draft:
             if self.roles[name] == Role.ALWAYS:
                 raise ValueError(f"always: {name!r} does not vary.")
             self.roles[name], self.reasons[name] = Role.LEFT_OUT, "constant"
+            if np.isnan(classified[:, at]).any():
+                self.reasons[name] = "constant but for its gaps"
             if np.isnan(lowest[at]):
                 self.reasons[name] = "empty"
                 if self.frame[name].nunique() > 1:

@@ -8,17 +8,26 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from evopanel._data.variables import is_category, is_date, levels_of, plain_numbers, too_many_levels
+from evopanel._data.variables import (
+    is_category,
+    is_date,
+    level_key,
+    levels_of,
+    plain_numbers,
+    too_many_levels,
+)
 from evopanel._intake import cells, names
-from evopanel._intake.levels import Notation, initials, mixed_spellings
+from evopanel._intake.levels import Notation, initials, mixed_spellings, with_synonyms
 from evopanel._utils.arguments import Flags, Floats, listing
 from evopanel._utils.frames import columns_of_kind, with_columns
 
 _FEWEST_IDS = 10
-_HIGHEST_SCORE = 100
+_MOST_DENSE_SCORES = 30
 # Among n whole numbers that lie closer together than n over this, measurements would have repeated.
 _STEPS_TO_REPEAT = 20
 _LOWEST_LONG_ID = 10_000
+_LOWEST_DATE_NUMBER = 190_000
+_DATE_LAYOUTS = {"%Y%m": 6, "%Y%m%d": 8, "%d%m%Y": 8, "%m%d%Y": 8}
 _HOUR = 3600
 _WORKING_HOURS = (7, 24)
 _MOST_MARKED_LEVELS = 10
@@ -51,6 +60,8 @@ class Reading:
 
     kind: Kind
     notation: Notation = field(default_factory=Notation)
+    synonyms: dict[str, str] = field(default_factory=dict)
+    """The level that each initial stands for."""
     fault: str = ""
     """Why a study that uses the column must stop."""
     doubt: str = ""
@@ -68,15 +79,28 @@ def _is_date_number(name: str, known: Floats) -> bool:
     """Such as 20210115, or the serial number into which a spreadsheet turns a date."""
     if known.max() > _LOWEST_LONG_ID and names.named_like_date(name):
         return True
-    if not 19e6 < known.min() <= known.max() < 21e6:
+    if not _LOWEST_DATE_NUMBER < known.min() <= known.max() < 1e8:
         return False
-    return bool(pd.to_datetime(known.astype(int).astype(str), format="%Y%m%d", errors="coerce").notna().all())
+    digits = pd.Series(np.unique(known)[:1000].astype(int).astype(str))
+    for layout, width in _DATE_LAYOUTS.items():
+        dates = pd.to_datetime(digits.str.zfill(width), format=layout, errors="coerce")
+        if (digits.str.len() <= width).all() and dates.dt.year.between(1900, 2100).all():
+            return True
+    return False
 
 
 def _is_form_status(column: pd.Series) -> bool:
     """REDCap's record of which forms were filled in, which often follows the diagnosis."""
     held = set(column.dropna()) if str(column.name).endswith("_complete") else set()
     return any(codes[-1] in held <= set(codes) for codes in _REDCAP_STATUSES)
+
+
+def _looks_measured(known: Floats, distinct: Floats) -> bool:
+    """Short numbers that repeat, but neither in a row, as visits do, nor with every number in use."""
+    repeats = len(known) - len(distinct)
+    is_dense = len(distinct) > max(_MOST_DENSE_SCORES, 0.9 * (distinct[-1] - distinct[0]))
+    in_runs = 2 * (np.diff(known) == 0).sum() > repeats
+    return bool(repeats and distinct[-1] < _LOWEST_LONG_ID and not is_dense and not in_runs)
 
 
 def _whole_numbers(name: str, values: Floats, is_case: Flags) -> Reading:
@@ -87,12 +111,8 @@ def _whole_numbers(name: str, values: Floats, is_case: Flags) -> Reading:
     if len(distinct) < _FEWEST_IDS:
         return Reading(Kind.NUMBER)
     if names.named_like_id(name):
-        is_score = distinct[-1] <= _HIGHEST_SCORE and len(known) >= 2 * len(distinct)
-        return (
-            Reading(Kind.NUMBER, doubt=question)
-            if is_score and names.may_name_a_score(name)
-            else Reading(Kind.ID)
-        )
+        is_score = names.may_name_a_score(name) and _looks_measured(known, distinct)
+        return Reading(Kind.NUMBER, doubt=question) if is_score else Reading(Kind.ID)
     if len(distinct) < len(known) or (known % 1).any():
         return Reading(Kind.NUMBER)
     if np.median(np.diff(distinct)) <= max(1, len(known) / _STEPS_TO_REPEAT):
@@ -131,6 +151,11 @@ def _is_time_of_day(column: pd.Series) -> bool:
     return bool(np.median(hours) >= _WORKING_HOURS[0] and hours.max() < _WORKING_HOURS[1])
 
 
+def _time_of_day(name: str) -> Reading:
+    doubt = f"Is {name!r} a time of day? It is left out. If it is a duration, name it in full in features."
+    return Reading(Kind.DATE, doubt=doubt)
+
+
 def _labels(column: pd.Series, *, is_declared: bool, is_vouched_for: bool) -> Reading:
     name, count = str(column.name), column.nunique()
     if not is_vouched_for and count >= _FEWEST_IDS and names.named_like_id(name):
@@ -148,19 +173,19 @@ def _labels(column: pd.Series, *, is_declared: bool, is_vouched_for: bool) -> Re
     if too_many_levels(len(levels), len(column)):
         return Reading(Kind.TEXT)
     kind = Kind.ORDERED if getattr(column.dtype, "ordered", False) else Kind.CATEGORY
-    notation = Notation(synonyms=initials(levels))
-    mixed = mixed_spellings(levels_of(notation.labels(column)) if notation.synonyms else levels)
+    synonyms = initials(levels)
+    mixed = mixed_spellings([level for level in levels if level_key(level) not in synonyms])
     if mixed and is_declared:
         return Reading(
-            kind, notation, doubt=f"Is one level of {name!r} spelled in two ways? They count as two."
+            kind, synonyms=synonyms, doubt=f"Is one level of {name!r} spelled in two ways? They count as two."
         )
     if mixed:
         fault = (
             f"Column {name!r} holds {mixed}, which may be one level spelled in two ways. Spell each level in "
             "one way or, if they do differ, name the column in categorical."
         )
-        return Reading(kind, notation, fault)
-    return Reading(kind, notation)
+        return Reading(kind, fault=fault)
+    return Reading(kind, synonyms=synonyms)
 
 
 def _text(column: pd.Series, is_case: Flags, *, is_vouched_for: bool) -> Reading:
@@ -170,15 +195,9 @@ def _text(column: pd.Series, is_case: Flags, *, is_vouched_for: bool) -> Reading
     spellings = cells.spellings(sample)[1]
     unit = cells.shared_unit(spellings)
     if unit == cells.DURATION and _is_time_of_day(sample) and not is_vouched_for:
-        return Reading(Kind.DATE)
+        return _time_of_day(name)
     if unit and not names.named_like_id(name):
-        fault = ""
-        if plain := cells.without_unit(cells.spellings(column)[1]):
-            fault = (
-                f"Column {name!r} is mostly in the form {unit!r}, but also holds {listing(plain, 3)}. Write "
-                "all its cells in one way, or name the column in exclude or categorical."
-            )
-        return Reading(Kind.DURATION if unit == cells.DURATION else Kind.NUMBER, Notation(unit), fault)
+        return Reading(Kind.DURATION if unit == cells.DURATION else Kind.NUMBER, Notation(unit))
     if cells.are_bands(spellings) or is_category(cells.as_numbers(sample)):
         return _labels(column, is_declared=False, is_vouched_for=is_vouched_for)
     return _numbers(cells.as_numbers(column), is_case, is_vouched_for=is_vouched_for)
@@ -189,7 +208,8 @@ def _reading(column: pd.Series, is_case: Flags, *, is_categorical: bool, is_vouc
     if is_categorical:
         return _labels(column, is_declared=True, is_vouched_for=True)
     if column.dtype.kind == "m":
-        return Reading(Kind.DATE if _is_time_of_day(column) and not is_vouched_for else Kind.DURATION)
+        is_left_out = _is_time_of_day(column) and not is_vouched_for
+        return _time_of_day(str(column.name)) if is_left_out else Reading(Kind.DURATION)
     if is_date(column):
         return Reading(Kind.DATE)
     if _is_form_status(column) and not is_vouched_for:
@@ -220,13 +240,13 @@ def as_read(frame: pd.DataFrame, readings: dict[str, Reading]) -> tuple[pd.DataF
     for name in frame.columns[columns_of_kind(frame, "Om")].intersection(list(readings)):
         kind, notation = readings[name].kind, readings[name].notation
         if kind.is_amount:
-            changed[name] = notation.numbers(frame[name])
+            changed[name] = cells.as_numbers(frame[name], notation.unit)
             notes[name] = ["read as seconds"] if kind == Kind.DURATION else []
             if notation.unit and kind == Kind.NUMBER:
                 notes[name].append(f"read without {notation.unit!r}")
             if limits := cells.count_limits(frame[name]):
                 notes[name].append(f"{limits} values beyond a limit were read as the limit")
-        elif notation.synonyms:
-            changed[name] = notation.labels(frame[name])
+        elif synonyms := readings[name].synonyms:
+            changed[name] = with_synonyms(frame[name], synonyms)
             notes[name] = ["initials were read as the whole label"]
     return with_columns(frame, changed), notes

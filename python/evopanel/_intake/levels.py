@@ -2,14 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from evopanel._data.variables import level_key, level_numbers, levels_of
-from evopanel._intake.cells import as_numbers
 from evopanel._utils.arguments import Integers, listing
 
 RARE = "(rare)"
@@ -23,40 +22,51 @@ def _digest(label: object) -> str:
     return hashlib.sha256(level_key(label).encode()).hexdigest()[:8]
 
 
+def relabelled(column: pd.Series, level_of: Callable[[object], object]) -> pd.Series:
+    """An ordered category keeps its order."""
+    places, distinct = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))
+    levels = [level_of(label) for label in distinct]
+    labels = pd.Series(np.array([*levels, np.nan], object)[places], column.index, name=column.name)
+    if not getattr(column.dtype, "ordered", False):
+        return labels
+    order = sorted(dict.fromkeys(levels), key=lambda level: level == RARE)
+    return labels.astype(pd.CategoricalDtype(pd.Index(order, dtype=object), ordered=True))
+
+
+def with_synonyms(column: pd.Series, synonyms: Mapping[str, str]) -> pd.Series:
+    return relabelled(column, lambda label: synonyms.get(level_key(label), label)) if synonyms else column
+
+
 @dataclass(frozen=True)
 class Notation:
-    """How a column's cells become numbers or levels. A saved model reads new rows in the same way."""
+    """How a column's cells became numbers or levels. A saved model reads new rows in the same way."""
 
     unit: str = ""
-    synonyms: dict[str, str] = field(default_factory=dict)
-    """The level that each initial stands for."""
     pooled: Sequence[str] = ()
     """Digests of the levels that too few people have for them to be named."""
 
-    def numbers(self, column: pd.Series) -> pd.Series:
-        return as_numbers(column, self.unit)
-
-    def _level(self, label: object) -> object:
-        label = self.synonyms.get(level_key(label), label)
-        return RARE if _digest(label) in self.pooled else label
-
-    def labels(self, column: pd.Series) -> pd.Series:
-        if not (self.synonyms or self.pooled):
+    def pool(self, column: pd.Series) -> pd.Series:
+        if not self.pooled:
             return column
-        places, distinct = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))
-        levels = [self._level(label) for label in distinct]
-        labels = pd.Series(np.array([*levels, np.nan], object)[places], column.index, name=column.name)
-        if not getattr(column.dtype, "ordered", False):
-            return labels
-        order = sorted(dict.fromkeys(levels), key=lambda level: level == RARE)
-        return labels.astype(pd.CategoricalDtype(pd.Index(order, dtype=object), ordered=True))
+        return relabelled(column, lambda label: RARE if _digest(label) in self.pooled else label)
+
+    def labels(self, column: pd.Series, known: Sequence[str]) -> pd.Series:
+        """New cells as the `known` levels, whichever of the two has the initials."""
+        column, keys = self.pool(column), set(map(level_key, known))
+        synonyms = {}
+        for initial, word in initials([*known, *levels_of(column)]).items():
+            if initial not in keys:
+                synonyms[initial] = word
+            elif level_key(word) not in keys:
+                synonyms[level_key(word)] = initial
+        return with_synonyms(column, synonyms)
 
 
 def _abbreviations(levels: Sequence[str]) -> dict[str, str]:
     """The short labels with which exactly one other label begins, and that label."""
-    if len(levels) > _MOST_LEVELS_TO_COMPARE:
-        return {}
     by_key, found = {level_key(level): level for level in levels}, {}
+    if len(by_key) > _MOST_LEVELS_TO_COMPARE:
+        return {}
     for short in by_key:
         longer = [key for key in by_key if key != short and key.startswith(short)]
         if len(short) <= _LONGEST_ABBREVIATION and len(longer) == 1 and _WORD.fullmatch(longer[0]):
@@ -65,8 +75,11 @@ def _abbreviations(levels: Sequence[str]) -> dict[str, str]:
 
 
 def initials(levels: Sequence[str]) -> dict[str, str]:
-    """Such as M beside Male, or Y beside yes."""
-    return {short: level for short, level in _abbreviations(levels).items() if len(short) == 1}
+    """Such as M beside Male. Where other letters have no word, as in B, C and Both, none is an initial."""
+    found = {short: level for short, level in _abbreviations(levels).items() if len(short) == 1}
+    keys = set(map(level_key, levels))
+    letters = {key for key in keys if len(key) == 1 and key.isalpha()}
+    return found if letters == set(found) or len(keys) - len(found) == 2 else {}
 
 
 def mixed_spellings(levels: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ _ENDS_IN_ID = re.compile(
 )
 _SHARED = re.compile(r"site|cent(er|re)|hospital|clinic|scanner|visit|event|batch|plate|cohort|rater")
 _SITE = re.compile(r"(site|cent(er|re)|hospital|scanner)( id| code| name)?")
-_DATE = re.compile(r"(^| )(\w*date|\w*datum|dob)( |$)")
+_DATE = re.compile(r"(^| )(\w*(?<!u)date|\w*datum|\w*dt|dob)( |$)")
 _NUISANCE = re.compile(
     r"(age|sex|gender|male|female)( (at|in|years?|yrs?|baseline|bl|\d+)( .*)?)?|pt(gender|educat)"
 )
@@ -43,7 +43,7 @@ def named_like_person(name: str) -> bool:
 
 
 def may_name_a_score(name: str) -> bool:
-    """In "odor id" the last word stands for identification, and only the values can show that."""
+    """Such as "odor id" or the German "Chlorid", of which only the values can tell."""
     return named_like_person(name) and not _ID.fullmatch(words(name))
 
 
@@ -56,7 +56,7 @@ def named_like_date(name: str) -> bool:
 
 
 def named_like_nuisance(name: str) -> bool:
-    return bool(_NUISANCE.fullmatch(words(name)))
+    return bool(_NUISANCE.fullmatch(words(name))) and not named_like_no_predictor(name)
 
 
 def named_like_amount(name: str) -> bool:

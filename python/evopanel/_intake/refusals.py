@@ -48,9 +48,12 @@ def stop_for_repeating_id(
 def check_people(cohort: Cohort, ids: Mapping[str, pd.Series], subject: Any) -> list[str]:
     """Stops for visits that no id accounts for. Once `subject` says who is who, they are only a doubt."""
     people = cohort.people
-    stems = {name: repeats.people_in_stems(column, people.is_case) for name, column in ids.items()}
+    stems = {
+        name: repeats.people_within_ids(column, people.is_case, cohort.features.values)
+        for name, column in ids.items()
+    }
     evidence = [
-        f"The ids in {name!r} seem to be those of {count} people, each with a suffix for the visit."
+        f"The ids in {name!r} seem to be those of {count} people, each with a mark for the visit."
         for name, count in stems.items()
         if count
     ]

@@ -23,7 +23,9 @@ _FEWEST_PROBES, _MOST_PROBES = 40, 400
 # These keep the search of a long table to a small part of the time that reading it takes.
 _MOST_CELLS, _MOST_DISTANCES = 1_000_000, 2_000_000
 _LARGEST_JUMP = 10.0
-_VISIT_SUFFIX = r"(?<=\d)(?:[-_./ ]+[A-Za-z]*\d*|[A-Za-z]+\d*)$"
+_MOST_ROWS_EACH = 30
+_COLUMNS_COMPARED = 20
+_CLEAR_AGREEMENT, _CLEAR_RESEMBLANCE = 0.6, 0.35
 
 
 class Evidence(Enum):
@@ -54,7 +56,7 @@ def _repeats_people(column: pd.Series, is_case: Flags, kind: Kind) -> bool:
         return True
     # Under any other name, rows that share a value must share their diagnosis far more than by chance.
     agreement = _agreement(codes, is_case)
-    if agreement < 0.6:
+    if agreement < _CLEAR_AGREEMENT:
         return False
     numbers, is_text = plain_numbers(column[known])
     if is_text.any() or (agreement > 0.9 and (np.diff(codes) >= 0).all()):
@@ -75,14 +77,31 @@ def repeating_id(frame: pd.DataFrame, is_case: Flags, readings: Mapping[str, Rea
     return None
 
 
-def people_in_stems(ids: pd.Series, is_case: Flags) -> int:
-    """The number of people behind ids such as ST_007_V2, or 0 if the ids have no such stems."""
-    if ids.dtype.kind != "O" or ids.isna().any():
+def _resemblance(people: Integers, values: Floats) -> float:
+    """The median intraclass correlation of some columns, by their ranks."""
+    ranks = pd.DataFrame(values[:, :: values.shape[1] // _COLUMNS_COMPARED + 1]).rank()
+    return float((1 - ranks.groupby(people).var().mean() / ranks.var()).median())
+
+
+def people_within_ids(ids: pd.Series, is_case: Flags, values: Floats) -> int:
+    """The number of people behind ids such as ST_007_V2 or V1_S001, or 0 if no part of an id is a person."""
+    if (
+        ids.dtype.kind != "O"
+        or ids.isna().any()
+        or not key_text(ids[:100]).str.contains(r"\d\D+\d|\d[a-zA-Z_-]").any()
+    ):
         return 0
-    if not key_text(ids[:100]).str.contains(_VISIT_SUFFIX).any():
-        return 0
-    stems, distinct = pd.factorize(key_text(ids).str.replace(_VISIT_SUFFIX, "", regex=True))
-    return len(distinct) if len(distinct) < ids.nunique() and _agreement(stems, is_case) >= 0.6 else 0
+    # Split at its numbers, an id is a person up to one of them, or in that one alone.
+    parts = key_text(ids).str.extract(r"^(\D*\d*)(\D*\d*)(\D*\d*)").fillna("")
+    found = 0
+    for key in (parts[0] + parts[1] + parts[2], parts[0] + parts[1], parts[1], parts[0]):
+        people, distinct = pd.factorize(key)
+        if max(_FEWEST_PEOPLE, len(ids) / _MOST_ROWS_EACH) <= len(distinct) < 0.8 * ids.nunique() and (
+            _agreement(people, is_case) >= _CLEAR_AGREEMENT
+            or _resemblance(people, values) >= _CLEAR_RESEMBLANCE
+        ):
+            found = min(found or len(distinct), len(distinct))
+    return found
 
 
 def _normal_scores(values: Floats, is_case: Flags, random: np.random.Generator) -> Floats:

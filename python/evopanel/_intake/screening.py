@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from evopanel._data.variables import Schema
-from evopanel._intake.wild import Wild, wild_values, zeros_apart
+from evopanel._intake.wild import Wild, far_groups, wild_values, zeros_apart
 from evopanel._io.missing import MissingCodes, labelled_codes_beyond, undeclared_codes
 from evopanel._utils.arguments import Floats
 from evopanel._utils.frames import name_key
@@ -22,6 +22,10 @@ def _for_one_column(name: str, codes: Sequence[float]) -> str:
     return f'missing={{{name!r}: {in_python}}} (--missing "{in_shell}")'
 
 
+def _counts(by_column: dict[str, int]) -> str:
+    return ", ".join(f"{name!r} in {count}" for name, count in list(by_column.items())[:_MOST_NAMED])
+
+
 @dataclass
 class Screen:
     """Stops for a code, and gathers the rest for one doubt of each kind."""
@@ -30,6 +34,7 @@ class Screen:
     labelled_codes: dict[str, dict[float, str]]
     checks_codes: bool
     _wild: dict[str, str] = field(default_factory=dict)
+    _groups: dict[str, int] = field(default_factory=dict)
     _zeros: dict[str, int] = field(default_factory=dict)
 
     def stop_for_codes(self, names: Sequence[str], values: Floats) -> None:
@@ -50,19 +55,28 @@ class Screen:
                     f"{remedy}. If it is real, give {_for_one_column(name, [])}."
                 )
 
+    def _is_open(self, schema: Schema, at: int) -> bool:
+        return schema.names[at] not in schema.levels and not self.missing.vouches_for(schema.names[at])
+
+    def look_at(self, schema: Schema, values: Floats) -> None:
+        """Finds all but wild values, which the caller must deal with."""
+        self.stop_for_codes(schema.names, values)
+        for at, count in far_groups(values):
+            if self._is_open(schema, at):
+                self._groups[schema.names[at]] = count
+        for at in zeros_apart(values):
+            if self._is_open(schema, at):
+                self._zeros[schema.names[at]] = int((values[:, at] == 0).sum())
+
     def wild(self, schema: Schema, values: Floats, index: pd.Index, remedy: str) -> dict[str, Wild]:
         """The wild values by column. `remedy` says what the caller does with them."""
+        self.look_at(schema, values)
         names = schema.names
-        self.stop_for_codes(names, values)
-
-        def is_open(at: int) -> bool:
-            return names[at] not in schema.levels and not self.missing.vouches_for(names[at])
-
-        found = {names[wild.position]: wild for wild in wild_values(values) if is_open(wild.position)}
+        found = {
+            names[wild.position]: wild for wild in wild_values(values) if self._is_open(schema, wild.position)
+        }
         for name, wild in found.items():
             self._wild[name] = f"{name!r} in {row_names(index, wild.rows)} ({remedy})"
-        for at in filter(is_open, zeros_apart(values)):
-            self._zeros[names[at]] = int((values[:, at] == 0).sum())
         return found
 
     def doubts(self) -> list[str]:
@@ -75,12 +89,14 @@ class Screen:
                 f"Far from all other values: {places}. Mend any slip. To use real values as they are, "
                 f"give {_for_one_column(next(iter(self._wild)), [])}."
             )
-        if self._zeros:
-            counts = ", ".join(
-                f"{name!r} in {count}" for name, count in list(self._zeros.items())[:_MOST_NAMED]
-            )
+        if self._groups:
             found.append(
-                f"Some rows hold 0, far below all other values: {counts}. If 0 means that nothing was "
-                f"measured, give {_for_one_column(next(iter(self._zeros)), [0])}."
+                f"Some rows lie far from all others: {_counts(self._groups)}. If they hold a code, give it "
+                "as missing. If they are in other units, convert them."
+            )
+        if self._zeros:
+            found.append(
+                f"Some rows hold 0, far below all other values: {_counts(self._zeros)}. If 0 means that "
+                f"nothing was measured, give {_for_one_column(next(iter(self._zeros)), [0])}."
             )
         return found

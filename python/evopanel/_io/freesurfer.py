@@ -7,7 +7,7 @@ import pandas as pd
 
 _SUBJECT_HEADER = re.compile(r"[lr]h\.\S+\.\w+|Measure:\w+")
 _LEFT = re.compile(r"(?P<before>.*[-_.])??(?P<side>Left(?=[-_.])|lh(?=[-_.A-Z]))[-_.]?(?P<after>.+)")
-_PARCEL = re.compile(r"[lr]h[-_.].+[-_.](thickness|area|volume)")
+_THICKNESS = re.compile(r"[lr]h[-_.].+[-_.]thickness")
 _RIGHT = {"Left": "Right", "lh": "rh"}
 _MEAN = "lr_mean_"
 
@@ -17,9 +17,9 @@ def is_subject_header(name: str) -> bool:
     return bool(_SUBJECT_HEADER.fullmatch(name))
 
 
-def is_parcel_measure(name: str) -> bool:
-    """aparcstats2table writes 0 for a parcel that a scan lacks."""
-    return bool(_PARCEL.fullmatch(name))
+def is_thickness(name: str) -> bool:
+    """aparcstats2table writes 0 for a parcel that a scan lacks. A lesion's volume can really be 0."""
+    return bool(_THICKNESS.fullmatch(name))
 
 
 def paired_sides(names: Sequence[str]) -> dict[str, tuple[str, str]]:

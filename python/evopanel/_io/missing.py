@@ -17,7 +17,7 @@ _NEGATIVE_CODES = (-7, -8, -9, -77, -88, -99, -888, -999, -9999, -99999)
 # These are real values more often, so in a study it takes several of them to raise suspicion.
 _RARER_CODES = (-1, -4, 77, 88, 97, 98, 997, 998, 9998)
 _CODES = (*_NEGATIVE_CODES, *_RARER_CODES, 99, 888, 999, 8888, 9999, 99999)
-_FEWEST_FOR_A_SCALE = 5
+_FEWEST_FOR_A_SCALE = 3
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,13 @@ def undeclared_codes(values: Floats) -> Iterator[tuple[int, float]]:
 
 
 def labelled_codes_beyond(column: Floats, labelled: Collection[float]) -> list[float]:
-    """The values that a file labels, if they lie a whole range away from those that it does not."""
+    """The values that a file labels, if they lie far from those that it does not."""
     is_labelled = np.isin(column, [code for code in labelled if isinstance(code, Real)])
     others = np.unique(column[np.isfinite(column) & ~is_labelled])
     if len(others) < _FEWEST_FOR_A_SCALE:
         return []
     low, high = others[0], others[-1]
     codes = np.unique(column[is_labelled]).tolist()
-    return [code for code in codes if max(low - code, code - high) > high - low or code < 0 <= low]
+    # One label may mark the end of a scale that nobody comes near, but several cannot.
+    least_gap = (high - low) * (0.5 if sum(code > high + 1 for code in codes) > 1 else 1.0)
+    return [code for code in codes if max(low - code, code - high) > max(1, least_gap) or code < 0 <= low]

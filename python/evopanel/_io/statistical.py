@@ -23,7 +23,7 @@ STATISTICAL = {
 }
 # "No cognitive decline", "Refuses food" and "Missing teeth" are answers.
 _NO_ANSWER = re.compile(
-    r"unknown|n.t (know|done|applicable|assessed|available|answered|asked)|no answer|^n/?a$|refused"
+    r"unknown|n.t (know|done|applicable|assessed|tested|available|answered|asked)|no answer|^n/?a$|refused"
     r"|^(verbal )?refusal|^((patient|participant|subject) )?declined|missing(?! (?!value|data|due|by|at)\w)",
     re.IGNORECASE,
 )

@@ -16,12 +16,12 @@ from evopanel._data.outcome import Labels
 from evopanel._data.people import People, subject_ids
 from evopanel._data.variables import Variables
 from evopanel._intake.accounting import Rows, account
-from evopanel._intake.cells import without_gaps
+from evopanel._intake.cells import as_numbers, without_gaps
 from evopanel._intake.intake import Intake
 from evopanel._intake.kinds import read_columns
 from evopanel._intake.levels import Notation
 from evopanel._intake.names import named_like_person
-from evopanel._intake.refusals import stop_for_repeating_id
+from evopanel._intake.refusals import check_people, stop_for_repeating_id
 from evopanel._intake.request import subject_names
 from evopanel._io.contents import Expected
 from evopanel._io.freesurfer import paired_sides, with_means
@@ -116,13 +116,14 @@ class Model:
 
     def _as_in_training(self, frame: pd.DataFrame, missing: Any) -> pd.DataFrame:
         frame, _ = without_gaps(frame, self._contents.missing.also(missing))
-        categorical = {name for schema in self._schemas for name in schema.levels}
+        levels = self._schemas[0].levels | self._schemas[1].levels
         changed = {}
-        for name in {*frame.columns[columns_of_kind(frame, "Om")], *categorical}:
+        for name in {*frame.columns[columns_of_kind(frame, "Om")], *levels}:
             notation = self._contents.notations.get(name, Notation())
-            changed[name] = (
-                notation.labels(frame[name]) if name in categorical else notation.numbers(frame[name])
-            )
+            if name in levels:
+                changed[name] = notation.labels(frame[name], levels[name])
+            else:
+                changed[name] = as_numbers(frame[name], notation.unit)
         return with_columns(frame, changed)
 
     def _read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
@@ -306,9 +307,12 @@ class Model:
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people
         )
         labels = replace(labels, outcome=str(column.name))
-        return ValidationResult._of(
-            self._fitted, self._contents.ranges, cohort, labels, account(people, rows.left_out)
-        )
+        ids = {name: frame[name][used] for name in named or filter(expected.looks_like_id, frame.columns)}
+        doubts = table.doubts + check_people(cohort, ids, named[0] if named else subject)
+        ranges = self._contents.ranges
+        result = ValidationResult._of(self._fitted, ranges, cohort, labels, account(people, rows.left_out))
+        result.doubts = doubts
+        return result
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -1,5 +1,6 @@
 """Which new values a model may be applied to. Only gross errors, such as other units, are refused."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,9 +32,12 @@ class Range:
         counts = np.unique(known, return_counts=True)[1]
         two_valued = len(counts) == 2 and counts.min() >= max(5, 0.15 * len(known))
         low, high = float(known.min()), float(known.max())
+        median = float(np.median(known))
         if not two_valued:
             low, high = rounded_outwards(low, high)
-        return cls(low, float(np.median(known)), high, bool(two_valued))
+            if scale := min(high - low, abs(median)):
+                median = round(median, 2 - math.floor(math.log10(scale)))
+        return cls(low, median, high, bool(two_valued))
 
     def _margin(self, short_side: float) -> float:
         """How far past one end a value may lie. A median far from that end means a long tail."""

@@ -16,6 +16,8 @@ from evopanel._utils.frames import with_columns
 from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.subgroups import has_subgroups
 
+_TOO_FEW = "too few"
+
 
 def described(intake: Intake) -> list[str]:
     """The `adjust` and `describe` columns, less ids, dates and free text."""
@@ -43,7 +45,7 @@ def _summaries(variables: Variables, members: Flags, smallest_group: int) -> lis
     for name, column in zip(variables.names, variables.values.T, strict=True):
         own = column[members & np.isfinite(column)]
         if len(own) < max(2, smallest_group):
-            texts.append("too few")
+            texts.append(_TOO_FEW)
         elif levels := variables.schema.levels.get(name):
             counts = zip(levels, np.bincount(own.astype(int), minlength=len(levels)), strict=True)
             texts.append("; ".join(f"{level}: {count} ({count / len(own):.0%})" for level, count in counts))
@@ -67,6 +69,10 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
         name: [str(members.sum()), *_summaries(variables, members, intake.smallest_group)]
         for name, members in (groups | {"total": np.ones(len(codes), bool)}).items()
     }
+    # The total, less the other groups, would give away a group that is hidden.
+    for at, known in enumerate(np.isfinite(variables.values).T):
+        if any(0 < (known & members).sum() < intake.smallest_group for members in groups.values()):
+            texts["total"][1 + at] = _TOO_FEW
     p = {
         f"p_{a}_{b}": [np.nan, *group_p_values(variables, groups[a], groups[b])]
         for a, b in combinations(groups, 2)
