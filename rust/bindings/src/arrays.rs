@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use evopanel_core::cohort::{Cohort, Group, People, Table};
+use evopanel_core::cohort::{Cohort, People, Stratum, Table};
+use evopanel_core::fitness::{Diagnosis, Outcome};
 use evopanel_core::folds::Split;
 use numpy::ndarray::Dimension;
 use numpy::{Element, Ix1, Ix2, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
@@ -52,20 +53,20 @@ pub fn splits(pairs: &Splits) -> PyResult<Vec<Split>> {
 
 #[derive(FromPyObject)]
 pub struct PeopleArrays<'py> {
-    /// 0 for a control, 1 for a case, and -1 for a third group.
-    groups: List<'py, i8>,
+    /// 1 with an event, 0 without, and -1 for a third group.
+    strata: List<'py, i8>,
     subjects: Indices<'py>,
     reference: List<'py, bool>,
 }
 
 impl PeopleArrays<'_> {
     pub fn people(&self) -> PyResult<People> {
-        let groups = self.groups.as_slice()?.iter().map(|code| match code {
-            0 => Group::Control,
-            1 => Group::Case,
-            _ => Group::Other,
+        let strata = self.strata.as_slice()?.iter().map(|code| match code {
+            0 => Stratum::NoEvent,
+            1 => Stratum::Event,
+            _ => Stratum::Unmodelled,
         });
-        People::new(groups.collect(), self.subjects.to_vec()?).map_err(raise)
+        People::new(strata.collect(), self.subjects.to_vec()?).map_err(raise)
     }
 }
 
@@ -78,6 +79,10 @@ pub struct CohortArrays<'py> {
 }
 
 impl CohortArrays<'_> {
+    pub fn outcome(&self) -> PyResult<Box<dyn Outcome>> {
+        Ok(Box::new(Diagnosis))
+    }
+
     pub fn cohort(&self) -> PyResult<Cohort<'_>> {
         let (columns, nuisances) = (table(&self.columns)?, table(&self.nuisances)?);
         let reference = self.people.reference.as_slice()?;

@@ -1,11 +1,12 @@
 //! Runs work off the calling thread, which stays free for signals and progress.
 
+use std::ffi::CString;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use evopanel_core::kernel::Width;
+use evopanel_core::simd::VectorWidth;
 use evopanel_core::{Error, Watch};
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyRuntimeWarning, PyValueError};
 use pyo3::prelude::*;
 
 const WAKE_EVERY: Duration = Duration::from_millis(100);
@@ -17,9 +18,10 @@ pub fn raise(error: Error) -> PyErr {
     }
 }
 
-pub fn width() -> PyResult<Width> {
+pub fn width() -> PyResult<VectorWidth> {
     let name = std::env::var("EVOPANEL_SIMD").ok().filter(|name| !name.is_empty());
-    Width::choose(name.as_deref()).map_err(|error| PyValueError::new_err(format!("EVOPANEL_SIMD: {error}")))
+    VectorWidth::choose(name.as_deref())
+        .map_err(|error| PyValueError::new_err(format!("EVOPANEL_SIMD: {error}")))
 }
 
 #[pyfunction]
@@ -29,7 +31,7 @@ pub fn simd_width() -> PyResult<&'static str> {
 
 #[pyfunction]
 pub fn simd_widths() -> Vec<&'static str> {
-    Width::available().iter().map(|width| width.name).collect()
+    VectorWidth::available().iter().map(|width| width.name).collect()
 }
 
 /// How to run a job: on how many threads, and whom to tell of the steps done so far.
@@ -51,7 +53,7 @@ impl Job {
         let watch = &Watch::default();
         let attend =
             |py: Python| py.check_signals().and_then(|()| self.report.call1(py, (watch.done(),)).map(drop));
-        py.detach(|| {
+        let result = py.detach(|| {
             let (sender, receiver) = channel();
             pool.in_place_scope(|scope| {
                 // Sending fails only after an interruption, when nobody wants the result.
@@ -68,6 +70,14 @@ impl Job {
                     }
                 }
             })
-        })
+        })?;
+        if watch.unconverged() > 0 {
+            let text = format!(
+                "{} fits did not converge, so some panels' scores are approximate.",
+                watch.unconverged()
+            );
+            PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), &CString::new(text)?, 1)?;
+        }
+        Ok(result)
     }
 }

@@ -1,26 +1,26 @@
 //! The extension module `evopanel._core`: arrays in and out, and nothing else.
 
+mod adjustment;
 mod arrays;
 mod jobs;
-mod linear;
 mod search;
 mod statistics;
 
 #[pyo3::pymodule]
 mod _core {
-    use evopanel_core::linear::grid;
+    use evopanel_core::adjustment::grid;
 
+    #[pymodule_export]
+    use crate::adjustment::{adjustment_grid, smote, stepwise_f, strata};
     #[pymodule_export]
     use crate::jobs::{simd_width, simd_widths};
     #[pymodule_export]
-    use crate::linear::{adjustment_grid, smote, stepwise_f, strata};
-    #[pymodule_export]
-    use crate::search::{plan_splits, score_panels, search_panels};
+    use crate::search::{plan_splits, score_panels, search_panels, training_counts};
     #[pymodule_export]
     use crate::statistics::{auc, fit_correction, fit_logistic, lasso_choice, placements};
 
     #[pymodule_export]
-    const EXPLAINED: f64 = evopanel_core::correction::EXPLAINED;
+    const EXPLAINED: f64 = evopanel_core::stats::correction::EXPLAINED;
     #[pymodule_export]
     const GRID_FLAGS: (u8, u8, u8) = (grid::CALLED_CASE, grid::FELL_BACK, grid::NO_FEATURE);
     #[pymodule_export]

@@ -1,11 +1,11 @@
 //! Folds, panel scores and genetic searches.
 
 use evopanel_core::batch::{Batch, Method, Searches};
-use evopanel_core::folds::{Dealing, Plan, Source};
-use evopanel_core::search::{Budget, Fitness, Outcome, Screening, Settings};
+use evopanel_core::folds::{Plan, Source, Split, StratifiedFolds};
+use evopanel_core::search::{Budget, Fitness, Found, Screening, Settings};
 use evopanel_core::{Error, Watch};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -31,7 +31,7 @@ impl PlanArguments<'_> {
     fn plan(&self) -> PyResult<Plan> {
         let source = match self.source {
             SourceArgument::Dealt { folds, repeats, equal } => {
-                Source::Dealt(Dealing { folds, repeats, equal })
+                Source::Dealt(StratifiedFolds { folds, repeats, equal })
             }
             SourceArgument::Given(ref lists) => {
                 Source::Given(lists.iter().map(splits).collect::<PyResult<_>>()?)
@@ -41,67 +41,80 @@ impl PlanArguments<'_> {
     }
 }
 
+/// Each method has fields of its own, by which it is told from the others.
 #[derive(FromPyObject)]
-struct ScreeningArrays<'py> {
-    standardised: Matrix<'py>,
-    is_case: List<'py, bool>,
-    bounds: Indices<'py>,
+enum MethodArgument<'py> {
+    Guided {
+        n_runs: usize,
+        standardised: Matrix<'py>,
+        response: List<'py, f64>,
+        bounds: Indices<'py>,
+        patience: usize,
+    },
+    Published {
+        n_runs: usize,
+    },
+    Exact {
+        n_kept: usize,
+    },
 }
 
 #[derive(FromPyObject)]
-pub struct SearchArguments<'py> {
-    exact: bool,
-    /// With these the search is the guided one.
-    screening: Option<ScreeningArrays<'py>>,
-    score: Option<Bound<'py, PyAny>>,
-    /// The limit, each test's price, and each feature's tests.
-    budget: Option<(f64, Vec<f64>, Vec<Vec<u32>>)>,
+struct SpaceArguments {
     candidates: Vec<Vec<u32>>,
     always: Vec<u32>,
-    n_runs: usize,
     max_features: usize,
     feature_penalty: f64,
+    start_density: f64,
+    /// The limit, each test's price, and each feature's tests.
+    budget: Option<(f64, Vec<f64>, Vec<Vec<u32>>)>,
+}
+
+#[derive(FromPyObject)]
+struct BreedingArguments {
     population_size: usize,
     n_generations: usize,
     tournament_size: usize,
     crossover_rate: f64,
     mutation_rate: f64,
     n_elites: usize,
-    patience: usize,
-    start_density: f64,
 }
+
+#[derive(FromPyObject)]
+pub struct SearchArguments<'py>(MethodArgument<'py>, SpaceArguments, BreedingArguments);
 
 impl SearchArguments<'_> {
     fn searches(&self, seed: u64) -> PyResult<Searches<'_>> {
-        let method = match &self.screening {
-            Some(arrays) => Method::Best {
-                screening: Screening {
-                    columns: table(&arrays.standardised)?,
-                    is_case: arrays.is_case.as_slice()?,
-                    bounds: arrays.bounds.as_slice()?,
-                },
-                patience: self.patience,
-            },
-            None if self.exact => Method::Exact,
-            None => Method::Published,
+        let Self(method, space, breeding) = self;
+        let (method, runs) = match method {
+            MethodArgument::Guided { n_runs, standardised, response, bounds, patience } => {
+                let (columns, response, bounds) =
+                    (table(standardised)?, response.as_slice()?, bounds.as_slice()?);
+                (
+                    Method::Best { screening: Screening { columns, response, bounds }, patience: *patience },
+                    *n_runs,
+                )
+            }
+            MethodArgument::Published { n_runs } => (Method::Published, *n_runs),
+            MethodArgument::Exact { n_kept } => (Method::Exact, *n_kept),
         };
         Ok(Searches {
             method,
-            runs: self.n_runs,
+            runs,
             seed,
-            candidates: &self.candidates,
-            always: &self.always,
-            most_chosen: self.max_features,
-            penalty: self.feature_penalty,
-            budget: self.budget.clone().map(|(limit, prices, tests)| Budget { limit, prices, tests }),
+            candidates: &space.candidates,
+            always: &space.always,
+            most_chosen: space.max_features,
+            penalty: space.feature_penalty,
+            budget: space.budget.clone().map(|(limit, prices, tests)| Budget { limit, prices, tests }),
             settings: Settings {
-                population: self.population_size,
-                generations: self.n_generations,
-                tournament: self.tournament_size,
-                crossover_rate: self.crossover_rate,
-                mutation_rate: self.mutation_rate,
-                elites: self.n_elites,
-                start_density: self.start_density,
+                population: breeding.population_size,
+                generations: breeding.n_generations,
+                tournament: breeding.tournament_size,
+                crossover_rate: breeding.crossover_rate,
+                mutation_rate: breeding.mutation_rate,
+                elites: breeding.n_elites,
+                start_density: space.start_density,
             },
         })
     }
@@ -119,6 +132,16 @@ pub fn plan_splits<'py>(
     Ok(splits.into_iter().map(|split| (split.train.into_pyarray(py), split.test.into_pyarray(py))).collect())
 }
 
+#[pyfunction]
+pub fn training_counts<'py>(
+    py: Python<'py>,
+    people: PeopleArrays,
+    split: (Indices, Indices),
+) -> PyResult<Rows<'py>> {
+    let split = Split { train: split.0.to_vec()?, test: split.1.to_vec()? };
+    Ok(split.training_counts(&people.people()?).into_pyarray(py))
+}
+
 /// The panels lie end to end in `features`, and `sizes` gives their lengths.
 #[pyfunction]
 pub fn score_panels<'py>(
@@ -129,12 +152,13 @@ pub fn score_panels<'py>(
     sizes: Indices,
     job: Job,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let outcome = &*cohort.outcome()?;
     let (cohort, splits, width) = (&cohort.cohort()?, splits(&folds)?, width()?);
     let mut rest = features.as_slice()?;
     let panels: Option<Vec<&[u32]>> =
         sizes.as_slice()?.iter().map(|&size| rest.split_off(..size as usize)).collect();
     let panels = panels.ok_or_else(|| PyValueError::new_err("the panels' sizes exceed their features"))?;
-    Ok(job.run(py, |watch| Batch { cohort, width, watch }.score(&splits, &panels))?.into_pyarray(py))
+    Ok(job.run(py, |watch| Batch { cohort, outcome, width, watch }.score(&splits, &panels))?.into_pyarray(py))
 }
 
 /// Scores panels by a Python function of the run and the panels' features.
@@ -158,14 +182,14 @@ impl Fitness for Callback<'_, '_> {
 }
 
 /// The user's code runs on the calling thread, where it sees signals and its own thread-local settings.
-fn search_by(score: &Bound<PyAny>, searches: &Searches) -> PyResult<Vec<Outcome>> {
-    let (mut outcomes, mut raised) = (Vec::new(), None);
+fn search_by(score: &Bound<PyAny>, searches: &Searches) -> PyResult<Vec<Found>> {
+    let (mut results, mut raised) = (Vec::new(), None);
     for run in 0..searches.passes() {
         let fitness = Callback { score, run, features: searches.features(run), raised: &mut raised };
         let found = searches.run(run, fitness, &Watch::default());
-        outcomes.extend(found.map_err(|error| raised.take().unwrap_or_else(|| raise(error)))?);
+        results.extend(found.map_err(|error| raised.take().unwrap_or_else(|| raise(error)))?);
     }
-    Ok(outcomes)
+    Ok(results)
 }
 
 /// Each run's chosen features and its number of generations, and a row for each of those generations.
@@ -175,20 +199,21 @@ pub fn search_panels<'py>(
     cohort: CohortArrays,
     plan: PlanArguments,
     search: SearchArguments,
+    score: Option<Bound<PyAny>>,
     seed: u64,
     job: Job,
 ) -> PyResult<(Vec<Vec<u32>>, Vec<usize>, History<'py>)> {
     let searches = search.searches(seed)?;
-    let outcomes = if let Some(score) = &search.score {
+    let results = if let Some(score) = &score {
         search_by(score, &searches)?
     } else {
+        let outcome = &*cohort.outcome()?;
         let (cohort, plan, width) = (&cohort.cohort()?, plan.plan()?, width()?);
-        job.run(py, |watch| Batch { cohort, width, watch }.search(&searches, &plan))?
+        job.run(py, |watch| Batch { cohort, outcome, width, watch }.search(&searches, &plan))?
     };
-    let generations = outcomes.iter().flat_map(|outcome| &outcome.history);
+    let generations = results.iter().flat_map(|found| &found.history);
     let history: Vec<[f64; 4]> =
         generations.map(|at| [at.size as f64, at.score, at.fitness, at.mean_fitness]).collect();
-    let (panels, lengths) =
-        outcomes.into_iter().map(|outcome| (outcome.panel, outcome.history.len())).unzip();
+    let (panels, lengths) = results.into_iter().map(|found| (found.panel, found.history.len())).unzip();
     Ok((panels, lengths, Array2::from(history).into_pyarray(py)))
 }

@@ -1,7 +1,7 @@
 //! Single fits and scores.
 
-use evopanel_core::correction::Correction;
-use evopanel_core::logistic::{self, Penalty, Response};
+use evopanel_core::stats::correction::Correction;
+use evopanel_core::stats::logistic::{self, Penalty, Response};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -13,7 +13,7 @@ type Vector<'py> = Bound<'py, PyArray1<f64>>;
 
 #[pyfunction]
 pub fn auc(scores: List<f64>, is_case: List<bool>) -> PyResult<f64> {
-    evopanel_core::auc::auc(scores.as_slice()?, is_case.as_slice()?).map_err(raise)
+    evopanel_core::stats::auc::auc(scores.as_slice()?, is_case.as_slice()?).map_err(raise)
 }
 
 #[pyfunction]
@@ -36,7 +36,7 @@ pub fn placements<'py>(
     weights: List<f64>,
     sets: Indices,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let placed = evopanel_core::auc::placements(
+    let placed = evopanel_core::stats::auc::placements(
         scores.as_slice()?,
         is_case.as_slice()?,
         weights.as_slice()?,
@@ -71,5 +71,6 @@ pub fn lasso_choice(
     count: usize,
 ) -> PyResult<Vec<usize>> {
     let (columns, is_case) = (table(&columns)?, is_case.as_slice()?);
-    py.detach(|| evopanel_core::lasso::first_chosen(columns, is_case, &fixed, &offered, count)).map_err(raise)
+    py.detach(|| evopanel_core::stats::lasso::first_chosen(columns, is_case, &fixed, &offered, count))
+        .map_err(raise)
 }

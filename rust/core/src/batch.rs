@@ -5,21 +5,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use crate::cohort::Cohort;
+use crate::fitness::{Outcome, Problem, Scorer};
 use crate::folds::{Plan, Split};
-use crate::kernel::{Problem, Scorer, Width};
 use crate::random::{Purpose, stream};
 use crate::search::{
-    Budget, Cached, Fitness, Guide, Outcome, Screening, Settings, Space, exact, memetic, published,
+    Budget, Cached, Fitness, Found, Guide, Screening, Settings, Space, exact, memetic, published,
 };
+use crate::simd::VectorWidth;
 use crate::{Result, Watch};
 
 /// Waking another thread costs about as much as scoring this many rows, counted over folds and panels.
 const WORTH_SHARING: usize = 50_000;
 
-/// The cross-validated AUC of candidates, together with the features that are in every panel.
-struct LogisticAuc<'a> {
+/// The held-out score of candidates, together with the features that are in every panel.
+struct HeldOutScore<'a> {
     /// One for each thread that may work on a batch.
-    scorers: Vec<Scorer<'a>>,
+    scorers: Vec<Box<dyn Scorer + 'a>>,
     effort: usize,
     /// The feature that each candidate stands for.
     candidates: &'a [u32],
@@ -28,18 +29,18 @@ struct LogisticAuc<'a> {
 
 /// Calls `score` for every index below `count`. The scorers take the next index as they become free.
 fn share(
-    scorers: &mut [Scorer],
+    scorers: &mut [Box<dyn Scorer + '_>],
     count: usize,
-    score: impl Fn(&mut Scorer, usize) -> Result<f64> + Sync,
+    score: impl Fn(&mut dyn Scorer, usize) -> Result<f64> + Sync,
 ) -> Result<Vec<f64>> {
     if let [scorer] = scorers {
-        return (0..count).map(|index| score(scorer, index)).collect();
+        return (0..count).map(|index| score(scorer.as_mut(), index)).collect();
     }
     let next = AtomicUsize::new(0);
     let shares = scorers.par_iter_mut().map(|scorer| {
         let indices =
             std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < count);
-        indices.map(|index| Ok((index, score(scorer, index)?))).collect::<Result<Vec<_>>>()
+        indices.map(|index| Ok((index, score(scorer.as_mut(), index)?))).collect::<Result<Vec<_>>>()
     });
     let mut scores = vec![0.0; count];
     for (index, score) in shares.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
@@ -48,20 +49,21 @@ fn share(
     Ok(scores)
 }
 
-impl Fitness for LogisticAuc<'_> {
+impl Fitness for HeldOutScore<'_> {
     fn score(&mut self, panels: &[&[u32]]) -> Result<Vec<f64>> {
         let threads =
             (panels.len() * self.effort / WORTH_SHARING).min(panels.len()).clamp(1, self.scorers.len());
         share(&mut self.scorers[..threads], panels.len(), |scorer, index| {
             let chosen = panels[index].iter().map(|&candidate| self.candidates[candidate as usize]);
-            scorer.score(chosen.chain(self.always.iter().copied()))
+            scorer.score(&mut chosen.chain(self.always.iter().copied()))
         })
     }
 }
 
 pub struct Batch<'a> {
     pub cohort: &'a Cohort<'a>,
-    pub width: Width,
+    pub outcome: &'a dyn Outcome,
+    pub width: VectorWidth,
     pub watch: &'a Watch,
 }
 
@@ -100,13 +102,13 @@ impl Searches<'_> {
         self.candidates.get(run % self.candidates.len().max(1)).map_or(&[], Vec::as_slice)
     }
 
-    /// An outcome's panel lists features, without those that are in every panel.
-    pub fn run(&self, run: usize, mut fitness: impl Fitness, watch: &Watch) -> Result<Vec<Outcome>> {
+    /// A panel that is found lists features, without those that are in every panel.
+    pub fn run(&self, run: usize, mut fitness: impl Fitness, watch: &Watch) -> Result<Vec<Found>> {
         let Self { always, most_chosen, penalty, .. } = *self;
         let (features, budget) = (self.features(run), self.budget.as_ref());
         let space = &Space { features, most_chosen, may_be_empty: !always.is_empty(), penalty, budget };
         let (settings, random) = (&self.settings, &mut stream(self.seed, run, Purpose::Search));
-        let mut outcomes = match self.method {
+        let mut results = match self.method {
             Method::Published => {
                 vec![published::run(settings, space, &mut Cached::new(fitness), random, watch)?]
             }
@@ -116,40 +118,41 @@ impl Searches<'_> {
             }
             Method::Exact => exact::run(space, self.runs, &mut fitness, watch)?,
         };
-        for chosen in outcomes.iter_mut().flat_map(|outcome| &mut outcome.panel) {
+        for chosen in results.iter_mut().flat_map(|found| &mut found.panel) {
             *chosen = features[*chosen as usize];
         }
-        Ok(outcomes)
+        Ok(results)
     }
 }
 
-impl<'a> Batch<'a> {
-    fn scorers(&self, problem: &'a Problem<'a>, count: usize) -> Vec<Scorer<'a>> {
-        (0..count.max(1)).map(|_| Scorer::new(problem, self.width, self.watch)).collect()
+impl Batch<'_> {
+    fn scorers<'s>(&'s self, problem: &'s dyn Problem, count: usize) -> Vec<Box<dyn Scorer + 's>> {
+        (0..count.max(1)).map(|_| problem.scorer(self.width, self.watch)).collect()
     }
 
-    /// The mean held-out AUC of each panel, a list of features. Advances the watch by one for each.
+    /// The mean held-out score of each panel, a list of features. Advances the watch by one for each.
     pub fn score(&self, splits: &[Split], panels: &[&[u32]]) -> Result<Vec<f64>> {
-        let problem = Problem::new(self.cohort, splits)?;
-        let mut scorers = self.scorers(&problem, rayon::current_num_threads().min(panels.len()));
+        let problem = self.outcome.problem(self.cohort, splits)?;
+        let mut scorers = self.scorers(&*problem, rayon::current_num_threads().min(panels.len()));
         share(&mut scorers, panels.len(), |scorer, index| {
             self.watch.advance(1);
-            scorer.score(panels[index].iter().copied())
+            scorer.score(&mut panels[index].iter().copied())
         })
     }
 
-    /// The outcomes of all runs, on the logistic AUC.
-    pub fn search(&self, searches: &Searches, plan: &Plan) -> Result<Vec<Outcome>> {
+    /// What all the runs find.
+    pub fn search(&self, searches: &Searches, plan: &Plan) -> Result<Vec<Found>> {
         let threads_per_run = rayon::current_num_threads().div_ceil(searches.passes().max(1));
         let run = |run: usize| {
             self.watch.check()?;
-            let problem = Problem::new(self.cohort, &plan.splits(&self.cohort.people, searches.seed, run)?)?;
-            let (scorers, effort) = (self.scorers(&problem, threads_per_run), problem.effort());
+            let problem =
+                self.outcome.problem(self.cohort, &plan.splits(&self.cohort.people, searches.seed, run)?)?;
+            let (scorers, effort) = (self.scorers(&*problem, threads_per_run), problem.effort());
             let (candidates, always) = (searches.features(run), searches.always);
-            searches.run(run, LogisticAuc { scorers, effort, candidates, always }, self.watch)
+            searches.run(run, HeldOutScore { scorers, effort, candidates, always }, self.watch)
         };
-        let outcomes: Result<Vec<_>> =
+        let results: Result<Vec<_>> =
             (0..searches.passes()).into_par_iter().with_max_len(1).map(run).collect();
-        Ok(outcomes?.into_iter().flatten().collect())
+        Ok(results?.into_iter().flatten().collect())
     }
 }

@@ -36,35 +36,36 @@ impl<'a> Table<'a> {
     }
 }
 
+/// Folds are dealt so that each has its share of both modelled strata.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Group {
-    Control,
-    Case,
-    /// A third group: it can define the correction, and is never classified.
-    Other,
+pub enum Stratum {
+    NoEvent,
+    Event,
+    /// A third group: it can define the correction, and is never fitted or scored.
+    Unmodelled,
 }
 
 /// Who each row is.
 #[derive(Clone)]
 pub struct People {
-    pub(crate) groups: Vec<Group>,
+    pub(crate) strata: Vec<Stratum>,
     /// Each row's person, as a number below the count of rows.
     pub(crate) subjects: Vec<u32>,
 }
 
 impl People {
-    pub fn new(groups: Vec<Group>, subjects: Vec<u32>) -> Result<Self> {
-        require!(groups.len() == subjects.len(), "every row needs a label and a subject");
-        require!(subjects.iter().all(|&id| (id as usize) < groups.len()), "a subject number is too large");
-        Ok(Self { groups, subjects })
+    pub fn new(strata: Vec<Stratum>, subjects: Vec<u32>) -> Result<Self> {
+        require!(strata.len() == subjects.len(), "every row needs a label and a subject");
+        require!(subjects.iter().all(|&id| (id as usize) < strata.len()), "a subject number is too large");
+        Ok(Self { strata, subjects })
     }
 
     pub fn rows(&self) -> usize {
-        self.groups.len()
+        self.strata.len()
     }
 
-    pub fn group(&self, row: u32) -> Group {
-        self.groups[row as usize]
+    pub fn stratum(&self, row: u32) -> Stratum {
+        self.strata[row as usize]
     }
 }
 

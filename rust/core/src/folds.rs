@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 
 use crate::Result;
-use crate::cohort::{Group, People};
+use crate::cohort::{People, Stratum};
 use crate::error::require;
 use crate::random::{Purpose, Random, stream};
 
@@ -13,26 +13,43 @@ pub struct Split {
     pub test: Vec<u32>,
 }
 
+impl Split {
+    /// How often this split learns from each row. It learns from an unmodelled row too, as a reference,
+    /// unless that row's person is being tested.
+    pub fn training_counts(&self, people: &People) -> Vec<u32> {
+        let mut is_tested = vec![false; people.rows()];
+        self.test.iter().for_each(|&row| is_tested[people.subjects[row as usize] as usize] = true);
+        let rows = people.strata.iter().zip(&people.subjects);
+        let mut counts: Vec<u32> = rows
+            .map(|(&stratum, &person)| {
+                u32::from(stratum == Stratum::Unmodelled && !is_tested[person as usize])
+            })
+            .collect();
+        self.train.iter().for_each(|&row| counts[row as usize] += 1);
+        counts
+    }
+}
+
 #[derive(Clone, Copy)]
-pub struct Dealing {
+pub struct StratifiedFolds {
     pub folds: usize,
     pub repeats: usize,
     /// Leave out the people that remain when each class is cut into equal parts, as Johnson et al. do.
     pub equal: bool,
 }
 
-/// The classified people: those with only case rows, with both kinds, and with only control rows.
+/// The modelled people: those with an event in all their rows, in some, and in none.
 fn strata(people: &People) -> [Vec<u32>; 3] {
     let mut has = vec![(false, false); people.rows()];
-    for (&group, &person) in people.groups.iter().zip(&people.subjects) {
-        has[person as usize].0 |= group == Group::Case;
-        has[person as usize].1 |= group == Group::Control;
+    for (&stratum, &person) in people.strata.iter().zip(&people.subjects) {
+        has[person as usize].0 |= stratum == Stratum::Event;
+        has[person as usize].1 |= stratum == Stratum::NoEvent;
     }
     [(true, false), (true, true), (false, true)]
         .map(|kind| (0..people.rows() as u32).filter(|&person| has[person as usize] == kind).collect())
 }
 
-impl Dealing {
+impl StratifiedFolds {
     pub fn deal(&self, people: &People, random: &mut Random) -> Result<Vec<Split>> {
         let Self { folds, repeats, equal } = *self;
         require!(folds >= 2 && repeats >= 1, "cross-validation needs at least 2 folds and 1 repeat");
@@ -46,7 +63,7 @@ impl Dealing {
         let mut splits = Vec::new();
         for _ in 0..repeats {
             strata.iter_mut().for_each(|stratum| stratum.shuffle(random));
-            // Each class is one unbroken stretch of this order, so dealing it round reaches every fold.
+            // Each class is one unbroken stretch of this order, so folds it round reaches every fold.
             let order = strata.iter().flat_map(|stratum| {
                 &stratum[..stratum.len() - if equal { stratum.len() % folds } else { 0 }]
             });
@@ -55,7 +72,7 @@ impl Dealing {
                 fold_of[person as usize] = Some(turn % folds);
             }
             let dealt: Vec<(u32, usize)> = (0..people.rows() as u32)
-                .filter(|&row| people.group(row) != Group::Other)
+                .filter(|&row| people.stratum(row) != Stratum::Unmodelled)
                 .filter_map(|row| Some((row, fold_of[people.subjects[row as usize] as usize]?)))
                 .collect();
             splits.extend((0..folds).map(|fold| {
@@ -70,7 +87,7 @@ impl Dealing {
 pub enum Source {
     /// One list for each run, or one for all.
     Given(Vec<Vec<Split>>),
-    Dealt(Dealing),
+    Dealt(StratifiedFolds),
 }
 
 /// Where each run's splits come from.
@@ -84,11 +101,11 @@ impl Plan {
     pub fn splits(&self, people: &People, seed: u64, run: usize) -> Result<Vec<Split>> {
         let mut seen = people.clone();
         let subsample = self.subsamples.get(run);
-        for (group, &kept) in seen.groups.iter_mut().zip(subsample.into_iter().flatten()) {
-            *group = if kept { *group } else { Group::Other };
+        for (stratum, &kept) in seen.strata.iter_mut().zip(subsample.into_iter().flatten()) {
+            *stratum = if kept { *stratum } else { Stratum::Unmodelled };
         }
         match &self.source {
-            Source::Dealt(dealing) => dealing.deal(&seen, &mut stream(seed, run, Purpose::Folds)),
+            Source::Dealt(folds) => folds.deal(&seen, &mut stream(seed, run, Purpose::Folds)),
             Source::Given(lists) => {
                 let mut splits = lists.get(run % lists.len().max(1)).cloned().unwrap_or_default();
                 check(&splits, people)?;
@@ -96,7 +113,7 @@ impl Plan {
                     for Split { train, test } in &mut splits {
                         [train, test]
                             .into_iter()
-                            .for_each(|rows| rows.retain(|&row| seen.group(row) != Group::Other));
+                            .for_each(|rows| rows.retain(|&row| seen.stratum(row) != Stratum::Unmodelled));
                     }
                     splits.retain(|split| check(std::slice::from_ref(split), &seen).is_ok());
                     require!(!splits.is_empty(), "the splits of cv are too small to be subsampled");
@@ -113,10 +130,11 @@ pub fn check(splits: &[Split], people: &People) -> Result<()> {
     for (number, split) in (1..).zip(splits) {
         for (side, rows) in [("training", &split.train), ("test", &split.test)] {
             require!(
-                rows.iter().all(|&row| people.groups.get(row as usize).is_some_and(|&g| g != Group::Other)),
+                rows.iter()
+                    .all(|&row| people.strata.get(row as usize).is_some_and(|&g| g != Stratum::Unmodelled)),
                 "split {number} of cv names a row that is not in either class"
             );
-            let cases = rows.iter().filter(|&&row| people.group(row) == Group::Case).count();
+            let cases = rows.iter().filter(|&&row| people.stratum(row) == Stratum::Event).count();
             let controls = rows.len() - cases;
             require!(
                 cases > 0 && controls > 0,

@@ -1,17 +1,15 @@
 //! The numerical core of evopanel. It sees numbers only: no names, tables or Python.
 
-pub mod auc;
+pub mod adjustment;
 pub mod batch;
 pub mod cohort;
-pub mod correction;
 mod error;
+pub mod fitness;
 pub mod folds;
-pub mod kernel;
-pub mod lasso;
-pub mod linear;
-pub mod logistic;
 pub mod random;
 pub mod search;
+pub mod simd;
+pub mod stats;
 mod watch;
 
 pub use error::{Error, Result};

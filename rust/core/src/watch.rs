@@ -13,6 +13,7 @@ struct Apart<T>(T);
 pub struct Watch {
     cancelled: Apart<AtomicBool>,
     done: Apart<AtomicU64>,
+    unconverged: AtomicU64,
 }
 
 impl Watch {
@@ -27,6 +28,15 @@ impl Watch {
 
     pub fn advance(&self, steps: usize) {
         self.done.0.fetch_add(steps as u64, Relaxed);
+    }
+
+    /// Fits that ran out of steps. Their scores are kept, and the caller is told.
+    pub fn count_unconverged(&self, fits: u32) {
+        self.unconverged.fetch_add(u64::from(fits), Relaxed);
+    }
+
+    pub fn unconverged(&self) -> u64 {
+        self.unconverged.load(Relaxed)
     }
 
     pub fn done(&self) -> u64 {

@@ -1,7 +1,7 @@
 //! The genetic search, against a fitness that records what it is asked.
 
 use evopanel_core::random::{Purpose, stream};
-use evopanel_core::search::{Budget, Cached, Fitness, Outcome, Settings, Space, exact, published};
+use evopanel_core::search::{Budget, Cached, Fitness, Found, Settings, Space, exact, published};
 use evopanel_core::{Error, Result, Watch};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -31,11 +31,11 @@ impl Fitness for Recorder<'_> {
     }
 }
 
-fn run(settings: Settings, space: Space, seed: u64) -> (Outcome, Vec<Vec<Vec<u32>>>) {
+fn run(settings: Settings, space: Space, seed: u64) -> (Found, Vec<Vec<Vec<u32>>>) {
     let (mut batches, mut random) = (Vec::new(), stream(seed, 0, Purpose::Search));
-    let outcome =
+    let found =
         published::run(&settings, &space, &mut Recorder(&mut batches), &mut random, &Watch::default());
-    (outcome.unwrap(), batches)
+    (found.unwrap(), batches)
 }
 
 fn as_bits(panel: &[u32]) -> u64 {
@@ -89,14 +89,14 @@ fn crossover_exchanges_an_inner_stretch() {
 #[test]
 fn the_cache_scores_each_panel_once_and_changes_nothing() {
     let (mut batches, mut random) = (Vec::new(), stream(0, 0, Purpose::Search));
-    let outcome = published::run(
+    let found = published::run(
         &PAPER,
         &SPACE,
         &mut Cached::new(Recorder(&mut batches)),
         &mut random,
         &Watch::default(),
     );
-    assert_eq!(outcome.unwrap(), run(PAPER, SPACE, 0).0);
+    assert_eq!(found.unwrap(), run(PAPER, SPACE, 0).0);
     let scored = batches.concat();
     assert_eq!(scored.iter().collect::<std::collections::HashSet<_>>().len(), scored.len());
 }
@@ -105,14 +105,14 @@ fn the_cache_scores_each_panel_once_and_changes_nothing() {
 fn a_cancelled_run_gives_no_result() {
     let watch = Watch::default();
     watch.cancel();
-    let outcome = published::run(
+    let found = published::run(
         &PAPER,
         &SPACE,
         &mut Recorder(&mut Vec::new()),
         &mut stream(0, 0, Purpose::Search),
         &watch,
     );
-    assert_eq!(outcome, Err(Error::Cancelled));
+    assert_eq!(found, Err(Error::Cancelled));
 }
 
 #[test]
@@ -149,12 +149,12 @@ proptest! {
         mutation_rate in 0.0..=1.0,
     ) {
         let settings = Settings { population, elites, mutation_rate, generations: 20, ..PAPER };
-        let (outcome, batches) = run(settings, Space { features: &vec![0; candidates], most_chosen, ..SPACE }, seed);
+        let (found, batches) = run(settings, Space { features: &vec![0; candidates], most_chosen, ..SPACE }, seed);
         for panel in batches.concat() {
             prop_assert!((1..=most_chosen).contains(&panel.len()));
             prop_assert!(panel.is_sorted_by(|a, b| a < b) && (panel[panel.len() - 1] as usize) < candidates);
         }
-        prop_assert!(batches.concat().contains(&outcome.panel));
-        prop_assert!(outcome.history.is_sorted_by(|a, b| a.fitness <= b.fitness));
+        prop_assert!(batches.concat().contains(&found.panel));
+        prop_assert!(found.history.is_sorted_by(|a, b| a.fitness <= b.fitness));
     }
 }

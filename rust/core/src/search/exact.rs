@@ -1,6 +1,6 @@
 //! Scores every panel, a batch at a time, and keeps the best.
 
-use super::genome::{Genome, Outcome, evaluate, review};
+use super::genome::{Found, Genome, evaluate, review};
 use super::{Fitness, Space};
 use crate::{Result, Watch};
 
@@ -22,7 +22,7 @@ fn advance(panel: &mut Vec<u32>, space: &Space) -> bool {
 }
 
 /// The `kept` fittest panels, the best first. It advances `watch` by one for each panel.
-pub fn run(space: &Space, kept: usize, fitness: &mut impl Fitness, watch: &Watch) -> Result<Vec<Outcome>> {
+pub fn run(space: &Space, kept: usize, fitness: &mut impl Fitness, watch: &Watch) -> Result<Vec<Found>> {
     space.check()?;
     let (mut top, mut batch) = (Vec::<Genome>::new(), vec![Genome::default(); BATCH]);
     let mut panel = Vec::new();
@@ -43,9 +43,9 @@ pub fn run(space: &Space, kept: usize, fitness: &mut impl Fitness, watch: &Watch
         top.truncate(kept);
         watch.advance(count);
     }
-    let outcome = |genome: Genome| Outcome {
+    let found = |genome: Genome| Found {
         history: vec![review(std::slice::from_ref(&genome), &mut genome.clone())],
         panel: genome.bits,
     };
-    Ok(top.into_iter().map(outcome).collect())
+    Ok(top.into_iter().map(found).collect())
 }

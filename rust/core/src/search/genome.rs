@@ -18,7 +18,7 @@ pub struct Generation {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Outcome {
+pub struct Found {
     pub panel: Vec<u32>,
     /// The random first generation, and then each later one. The last describes `panel`.
     pub history: Vec<Generation>,

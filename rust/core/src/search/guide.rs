@@ -15,11 +15,11 @@ const MOST_REMEMBERED: usize = 4000;
 /// Added to each variance, so that a near copy of a member does not look promising by rounding.
 const RIDGE: f64 = 0.01;
 
-/// Standardised columns, the labels of their rows, and the columns that each feature owns.
+/// Standardised columns, what they are to explain, and the columns that each feature owns.
 #[derive(Clone, Copy)]
 pub struct Screening<'a> {
     pub columns: Table<'a>,
-    pub is_case: &'a [bool],
+    pub response: &'a [f64],
     pub bounds: &'a [u32],
 }
 
@@ -40,9 +40,9 @@ pub struct Guide<'a> {
     /// The candidates that may be suggested, and where the columns of each lie in `columns`.
     suggested: Vec<(u32, Range<usize>)>,
     columns: Vec<usize>,
-    labels: DVector<f64>,
-    /// The covariance of each of `columns` with the label.
-    pulls: DVector<f64>,
+    response: DVector<f64>,
+    /// The covariance of each of `columns` with the response.
+    covariances: DVector<f64>,
     correlations: FxHashMap<usize, DVector<f64>>,
     rankings: FxHashMap<Box<[u32]>, Box<[u32]>>,
 }
@@ -50,12 +50,13 @@ pub struct Guide<'a> {
 impl<'a> Guide<'a> {
     pub fn new(screening: Screening<'a>, features: &'a [u32], always: &'a [u32]) -> Self {
         let rows = screening.columns.rows();
-        let labels =
-            DVector::from_iterator(rows, screening.is_case.iter().map(|&case| f64::from(case) / rows as f64));
-        let pull = |column| screening.column(column).dot(&labels);
+        let response =
+            DVector::from_iterator(rows, screening.response.iter().map(|value| value / rows as f64));
+        let covariance = |column| screening.column(column).dot(&response);
         let mut candidates: Vec<u32> = (0..features.len() as u32).collect();
         if candidates.len() > MOST_SUGGESTED {
-            let strength = |&feature: &u32| screening.columns_of(feature).map(|at| pull(at).powi(2)).sum();
+            let strength =
+                |&feature: &u32| screening.columns_of(feature).map(|at| covariance(at).powi(2)).sum();
             let strengths: Vec<f64> = features.iter().map(strength).collect();
             candidates.sort_by(|&a, &b| strengths[b as usize].total_cmp(&strengths[a as usize]));
             candidates.truncate(MOST_SUGGESTED);
@@ -66,9 +67,20 @@ impl<'a> Guide<'a> {
             columns.extend(screening.columns_of(features[candidate as usize]));
             suggested.push((candidate, start..columns.len()));
         }
-        let pulls = DVector::from_iterator(columns.len(), columns.iter().map(|&column| pull(column)));
+        let covariances =
+            DVector::from_iterator(columns.len(), columns.iter().map(|&column| covariance(column)));
         let (correlations, rankings) = Default::default();
-        Self { screening, features, always, suggested, columns, labels, pulls, correlations, rankings }
+        Self {
+            screening,
+            features,
+            always,
+            suggested,
+            columns,
+            response,
+            covariances,
+            correlations,
+            rankings,
+        }
     }
 
     /// The candidates outside `panel`, the most promising addition first.
@@ -92,17 +104,17 @@ impl<'a> Guide<'a> {
         &self.rankings[panel]
     }
 
-    /// What each column would explain of the label beyond `panel`, by Cholesky's method.
+    /// What each column would explain of the response beyond `panel`, by Cholesky's method.
     fn gains(&mut self, panel: &[u32]) -> DVector<f64> {
-        let (screening, rows) = (self.screening, self.labels.len() as f64);
+        let (screening, rows) = (self.screening, self.response.len() as f64);
         let features = self.always.iter().copied().chain(panel.iter().map(|&at| self.features[at as usize]));
         let members: Vec<usize> = features.flat_map(|feature| screening.columns_of(feature)).collect();
         let correlation = |a: usize, b: usize| screening.column(a).dot(&screening.column(b)) / rows;
         let (width, size) = (self.columns.len(), members.len());
         // Each vector holds the suggested columns, and then the members.
-        let mut pulls = self.pulls.clone().resize_vertically(width + size, 0.0);
+        let mut covariances = self.covariances.clone().resize_vertically(width + size, 0.0);
         for (at, &member) in members.iter().enumerate() {
-            pulls[width + at] = screening.column(member).dot(&self.labels);
+            covariances[width + at] = screening.column(member).dot(&self.response);
         }
         let mut variances = DVector::repeat(width + size, 1.0 + RIDGE);
         let mut factors: Vec<DVector<f64>> = Vec::new();
@@ -119,10 +131,10 @@ impl<'a> Guide<'a> {
             }
             let spread = variances[width + at].max(RIDGE).sqrt();
             factor /= spread;
-            pulls.axpy(-pulls[width + at] / spread, &factor, 1.0);
+            covariances.axpy(-covariances[width + at] / spread, &factor, 1.0);
             variances.zip_apply(&factor, |variance, share| *variance -= share * share);
             factors.push(factor);
         }
-        pulls.zip_map(&variances, |pull, variance| pull * pull / variance.max(RIDGE))
+        covariances.zip_map(&variances, |covariance, variance| covariance * covariance / variance.max(RIDGE))
     }
 }

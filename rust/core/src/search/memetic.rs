@@ -7,7 +7,7 @@ use rand::RngExt;
 use rustc_hash::FxHashMap;
 
 use super::breeding::{Breeder, Settings};
-use super::genome::{Genome, Outcome, evaluate, review};
+use super::genome::{Found, Genome, evaluate, review};
 use super::{Fitness, Guide, Space};
 use crate::random::Random;
 use crate::{Result, Watch};
@@ -136,7 +136,7 @@ pub fn run(
     fitness: &mut impl Fitness,
     random: &mut Random,
     watch: &Watch,
-) -> Result<Outcome> {
+) -> Result<Found> {
     settings.check()?;
     space.check()?;
     let breeder = Breeder { settings, space, random, spare: Vec::new() };
@@ -172,5 +172,5 @@ pub fn run(
         history.push(review(&population, &mut best));
     }
     watch.advance(settings.generations);
-    Ok(Outcome { panel: best.bits, history })
+    Ok(Found { panel: best.bits, history })
 }

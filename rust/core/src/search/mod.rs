@@ -10,7 +10,7 @@ pub mod published;
 
 pub use breeding::Settings;
 pub use cache::Cached;
-pub use genome::{Generation, Outcome};
+pub use genome::{Found, Generation};
 pub use guide::{Guide, Screening};
 
 use crate::Result;

@@ -1,7 +1,7 @@
 //! The genetic algorithm exactly as Johnson et al. (2014) give it.
 
 use super::breeding::{Breeder, Settings};
-use super::genome::{Genome, Outcome, evaluate, review};
+use super::genome::{Found, Genome, evaluate, review};
 use super::{Fitness, Space};
 use crate::random::Random;
 use crate::{Result, Watch};
@@ -28,7 +28,7 @@ pub fn run(
     fitness: &mut impl Fitness,
     random: &mut Random,
     watch: &Watch,
-) -> Result<Outcome> {
+) -> Result<Found> {
     settings.check()?;
     space.check()?;
     let mut breeder = Breeder { settings, space, random, spare: Vec::new() };
@@ -50,5 +50,5 @@ pub fn run(
         history.push(review(&parents[..size], &mut best));
         watch.advance(1);
     }
-    Ok(Outcome { panel: best.bits, history })
+    Ok(Found { panel: best.bits, history })
 }

@@ -9,10 +9,10 @@ use super::classifier::{Fitter, Line};
 use super::stepwise::Thresholds;
 use super::strata::{RowSet, Strata, members};
 use crate::cohort::Table;
-use crate::correction::Correction;
 use crate::error::require;
-use crate::kernel::Width;
 use crate::random::{Purpose, stream};
+use crate::simd::VectorWidth;
+use crate::stats::correction::Correction;
 use crate::{Result, Watch};
 
 /// The bits of one test person's outcome in one cell of the grid.
@@ -35,7 +35,7 @@ pub struct Grid<'a> {
     pub thresholds: Thresholds<'a>,
     /// Without a seed there is no SMOTE.
     pub seed: Option<u64>,
-    pub width: Width,
+    pub width: VectorWidth,
 }
 
 fn outcome(line: &Line, row: &[f64]) -> u8 {

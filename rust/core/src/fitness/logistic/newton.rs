@@ -6,9 +6,9 @@
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::cholesky::{self, triangle};
-use super::lanes::{Columns, Lanes, add_scaled, dot, set_lanes, splat, with_size};
 use super::likelihood::{Likelihood, Training};
+use crate::simd::cholesky::{self, triangle};
+use crate::simd::lanes::{Columns, Lanes, add_scaled, dot, set_lanes, splat, with_size};
 use crate::{Result, Watch};
 
 /// The penalty on standardised slopes, which gives separated folds one finite answer.
@@ -33,6 +33,18 @@ pub struct Start {
     /// The gradient and the information, over the stored columns and the nuisances.
     sums: Vec<f32>,
     information: Vec<f32>,
+}
+
+/// Where each lane's fit stands.
+struct Progress<S: Simd> {
+    /// Not yet converged.
+    active: mask32x16<S>,
+    /// Still without a Hessian that can be trusted.
+    stale: mask32x16<S>,
+    /// Newton's decrement at the latest step.
+    decrement: f32x16<S>,
+    /// The squared length of the slopes, against which a decrement counts as small.
+    scale: f32x16<S>,
 }
 
 #[derive(Default)]
@@ -89,22 +101,22 @@ impl Newton {
     /// Sets `direction` from the factor and the latest of `steps` past steps. Returns the rise of the
     /// likelihood along it, which is Newton's decrement.
     #[simd]
-    fn aim<S: Simd>(&mut self, simd: S, steps: usize) -> f32x16<S> {
+    fn find_direction<S: Simd>(&mut self, simd: S, steps: usize) -> f32x16<S> {
         with_size!(self.gradient.len(), N => {
             let mut direction = [Lanes::default(); N];
-            let rise = self.aim_into(simd, steps, &mut direction);
+            let rise = self.direction_into(simd, steps, &mut direction);
             self.direction.copy_from_slice(&direction);
             rise
         }, _ => {
             let mut direction = std::mem::take(&mut self.direction);
-            let rise = self.aim_into(simd, steps, &mut direction);
+            let rise = self.direction_into(simd, steps, &mut direction);
             self.direction = direction;
             rise
         })
     }
 
     #[inline(always)]
-    fn aim_into<S: Simd>(&self, simd: S, steps: usize, direction: &mut [Lanes]) -> f32x16<S> {
+    fn direction_into<S: Simd>(&self, simd: S, steps: usize, direction: &mut [Lanes]) -> f32x16<S> {
         let size = direction.len();
         let remembered = (steps.saturating_sub(MEMORY)..steps).map(|step| step % MEMORY);
         let history = |past: usize| {
@@ -153,7 +165,7 @@ impl Newton {
             self.likelihood.information(simd, &panel_only, 0, &mut self.information);
             self.penalise(simd, START_RIDGE);
             self.factor(simd, START_RIDGE);
-            if self.aim(simd, 0)[0] < START_DECREMENT || steps_left == 0 {
+            if self.find_direction(simd, 0)[0] < START_DECREMENT || steps_left == 0 {
                 break;
             }
             let share = self.safe_share(simd);
@@ -224,23 +236,17 @@ impl Newton {
         }
     }
 
-    /// Fits the lanes of `folds`, and leaves the result in `coefficients`.
-    ///
-    /// The lanes of `complements` train on about all rows but their held-out ones, so their first step
-    /// comes from `start` at the price of those rows alone. That start has seen the held-out rows, so a
-    /// fold only ever stops on a gradient of its own.
-    #[simd]
-    pub fn fit_folds<S: Simd>(
+    /// The first step of each fold, from the fit to all rows at the price of its held-out rows alone.
+    /// It suits only the lanes of `complements`, which train on about all rows that they do not test.
+    #[inline(always)]
+    fn step_from_start<S: Simd>(
         &mut self,
         simd: S,
         training: &Training,
         held_out: Columns,
         (folds, complements): (u64, u64),
         start: &Start,
-        watch: &Watch,
-    ) -> Result<()> {
-        let none = mask32x16::splat(simd, false);
-        let mut active = mask32x16::from_bitmask(simd, folds);
+    ) -> Progress<S> {
         broadcast(&mut self.coefficients, &start.coefficients);
         broadcast(&mut self.information, &start.information[..triangle(training.size)]);
         broadcast(&mut self.likelihood.sums, &start.sums);
@@ -254,13 +260,69 @@ impl Newton {
             &mut self.information,
         );
         self.penalise(simd, RIDGE);
-        let mut stale = self.factor(simd, RIDGE) | !mask32x16::from_bitmask(simd, complements);
-        let mut previous = self.aim(simd, 0);
-        self.advance(simd, active & !stale, none);
-        let mut scale = cholesky::slope_length(simd, &self.lower, &self.coefficients);
+        let active = mask32x16::from_bitmask(simd, folds);
+        let stale = self.factor(simd, RIDGE) | !mask32x16::from_bitmask(simd, complements);
+        let decrement = self.find_direction(simd, 0);
+        self.advance(simd, active & !stale, mask32x16::splat(simd, false));
+        Progress {
+            active,
+            stale,
+            decrement,
+            scale: cholesky::slope_length(simd, &self.lower, &self.coefficients),
+        }
+    }
 
+    /// The lanes whose latest step went well past the top of the likelihood.
+    #[inline(always)]
+    fn overshot<S: Simd>(&self, simd: S) -> mask32x16<S> {
+        let rise_before = dot(simd, &self.base_gradient, &self.step);
+        let rise_after = dot(simd, &self.gradient, &self.step);
+        rise_after.simd_lt(rise_before * -OVERSHOOT) & rise_before.simd_gt(1e-3)
+    }
+
+    /// Gives some lanes their exact Hessian, and Newton's direction. Returns the decrement along that.
+    #[inline(always)]
+    fn renew_hessians<S: Simd>(
+        &mut self,
+        simd: S,
+        training: &Training,
+        lanes: mask32x16<S>,
+        watch: &Watch,
+    ) -> Result<f32x16<S>> {
+        for lane in set_lanes(lanes.to_bitmask()) {
+            watch.check()?;
+            self.likelihood.information(simd, training, lane, &mut self.information);
+            self.past_weights.iter_mut().for_each(|weight| weight.0[lane] = 0.0);
+        }
+        self.factor(simd, RIDGE);
+        // The renewed lanes have no past, and the others keep their direction.
+        self.kept.clone_from(&self.direction);
+        let decrement = self.find_direction(simd, 0);
+        for (new, old) in self.direction.iter_mut().zip(&self.kept) {
+            new.store(lanes.select(new.load(simd), old.load(simd)));
+        }
+        Ok(decrement)
+    }
+
+    /// Fits the lanes of `folds`, and leaves the result in `coefficients`.
+    ///
+    /// `start` has seen the held-out rows, so a fold only ever stops on a gradient of its own.
+    #[simd]
+    pub fn fit_folds<S: Simd>(
+        &mut self,
+        simd: S,
+        training: &Training,
+        held_out: Columns,
+        (folds, complements): (u64, u64),
+        start: &Start,
+        watch: &Watch,
+    ) -> Result<()> {
+        debug_assert!(folds != 0 && complements & !folds == 0 && start.coefficients.len() == training.size);
+        let one = splat(simd, 1.0);
+        let mut progress = self.step_from_start(simd, training, held_out, (folds, complements), start);
         for steps in 1..=MOST_STEPS {
             watch.check()?;
+            let active = progress.active;
             self.likelihood.gradient(
                 simd,
                 training,
@@ -269,40 +331,33 @@ impl Newton {
                 &mut self.gradient,
             );
             self.penalise(simd, RIDGE);
-            let rise_before = dot(simd, &self.base_gradient, &self.step);
-            let rise_after = dot(simd, &self.gradient, &self.step);
-            let overshot = active & rise_after.simd_lt(rise_before * -OVERSHOOT) & rise_before.simd_gt(1e-3);
+            let overshot = active & self.overshot(simd);
             let forward = active & !overshot;
             self.remember(simd, (steps - 1) % MEMORY, forward);
-            let mut decrement = self.aim(simd, steps);
-            let shrinkage = stale.select(splat(simd, 1.0), (decrement / previous).min(1.0));
-            let tolerance = scale.mul_add_precise(TOLERANCE, 1e-10);
-            let mut converged = (decrement * shrinkage.max(1e-3)).simd_lt(tolerance) & !stale;
-            let renew = forward & !converged & shrinkage.simd_gt(SLOW);
-            if renew.any_true() {
-                for lane in set_lanes(renew.to_bitmask()) {
-                    watch.check()?;
-                    self.likelihood.information(simd, training, lane, &mut self.information);
-                    self.past_weights.iter_mut().for_each(|weight| weight.0[lane] = 0.0);
-                }
-                self.factor(simd, RIDGE);
-                // The renewed lanes have no past, and the others keep their direction.
-                self.kept.clone_from(&self.direction);
-                decrement = renew.select(self.aim(simd, 0), decrement);
-                for (new, old) in self.direction.iter_mut().zip(&self.kept) {
-                    new.store(renew.select(new.load(simd), old.load(simd)));
-                }
-                scale = renew.select(cholesky::slope_length(simd, &self.lower, &self.coefficients), scale);
-                converged |= renew & decrement.simd_lt(tolerance);
-                stale &= !renew;
+            let mut decrement = self.find_direction(simd, steps);
+
+            // A comparison, since processors disagree on the minimum of 0/0 and 1.
+            let ratio = decrement / progress.decrement;
+            let shrinkage = (ratio.simd_lt(1.0) & !progress.stale).select(ratio, one);
+            let tolerance = progress.scale.mul_add_precise(TOLERANCE, 1e-10);
+            let mut converged = (decrement * shrinkage.max(1e-3)).simd_lt(tolerance) & !progress.stale;
+
+            let slow = forward & !converged & shrinkage.simd_gt(SLOW);
+            if slow.any_true() {
+                decrement = slow.select(self.renew_hessians(simd, training, slow, watch)?, decrement);
+                let scale = cholesky::slope_length(simd, &self.lower, &self.coefficients);
+                progress.scale = slow.select(scale, progress.scale);
+                progress.stale &= !slow;
+                converged |= slow & decrement.simd_lt(tolerance);
             }
             self.advance(simd, forward, overshot);
-            previous = forward.select(decrement, previous);
-            active &= !(forward & converged);
-            if !active.any_true() {
-                break;
+            progress.decrement = forward.select(decrement, progress.decrement);
+            progress.active &= !(forward & converged);
+            if !progress.active.any_true() {
+                return Ok(());
             }
         }
+        watch.count_unconverged(progress.active.to_bitmask().count_ones());
         Ok(())
     }
 }

@@ -9,9 +9,9 @@ use std::f32::consts::LOG2_E;
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::cholesky::triangle;
-use super::lanes::{Columns, LANES, Lanes, add_scaled, dot, parts, room, set_lanes, splat};
-use super::products::{Sink, TILE, all_products, weighted_products, with_tile};
+use crate::simd::cholesky::triangle;
+use crate::simd::lanes::{Columns, LANES, Lanes, add_scaled, dot, parts, room, set_lanes, splat};
+use crate::simd::products::{Sink, TILE, all_products, weighted_products, with_tile};
 
 /// `weight / (1 + 2^power)`, to a relative error of 3e-6.
 #[inline(always)]

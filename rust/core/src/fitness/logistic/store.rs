@@ -6,10 +6,10 @@
 use nalgebra::DVector;
 use rustc_hash::FxHashMap;
 
-use super::lanes::{Columns, LANES, Lanes, pack};
-use super::problem::{Block, Problem};
+use super::problem::{Block, LogisticProblem};
 use crate::cohort::mean_and_spread;
-use crate::correction::EXPLAINED;
+use crate::simd::lanes::{Columns, LANES, Lanes, pack};
+use crate::stats::correction::EXPLAINED;
 
 const MOST_BYTES: usize = 128 << 20;
 
@@ -24,7 +24,7 @@ struct BlockLayout {
 /// Records of one length: a column's rows, and then what each block needs of it.
 /// The nuisances come first, then the intercept, then the columns in the order of their first use.
 pub struct Store<'a> {
-    problem: &'a Problem<'a>,
+    problem: &'a LogisticProblem<'a>,
     layouts: Vec<BlockLayout>,
     record: usize,
     data: Vec<Lanes>,
@@ -36,7 +36,7 @@ pub struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    pub fn new(problem: &'a Problem<'a>) -> Self {
+    pub fn new(problem: &'a LogisticProblem<'a>) -> Self {
         let terms = problem.corrections.as_ref().map_or(0, |corrections| corrections.terms.count());
         let mut record = problem.everyone.len();
         let layouts = problem.blocks.iter().map(|block| {
@@ -180,7 +180,11 @@ impl<'a> Store<'a> {
 }
 
 /// Whether a column takes more than one value in each fold's training rows.
-fn varies<'a>(problem: &'a Problem, block: &'a Block, raw: &'a [f64]) -> impl Iterator<Item = bool> + 'a {
+fn varies<'a>(
+    problem: &'a LogisticProblem,
+    block: &'a Block,
+    raw: &'a [f64],
+) -> impl Iterator<Item = bool> + 'a {
     block.counts.chunks_exact(problem.everyone.len()).map(move |counts| {
         let rows = problem.rows.iter().zip(counts.iter().flat_map(|unit| &unit.0));
         let mut values = rows.filter(|row| *row.1 > 0.0).map(|(&row, _)| raw[row as usize]);

@@ -3,37 +3,53 @@
 //! All rows are fitted once. Each fold starts there, takes a Newton step whose gradient and Hessian are
 //! those of all rows less its held-out rows, and then iterates on its own rows until it has converged.
 
-mod cholesky;
-mod lanes;
 mod likelihood;
 mod newton;
 mod problem;
-mod products;
 mod ranks;
 mod store;
-mod width;
+#[cfg(test)]
+mod tests;
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use crate::error::require;
+use super::{Outcome, Problem, Scorer, list_columns};
+use crate::cohort::Cohort;
+use crate::folds::Split;
+use crate::simd::VectorWidth;
+use crate::simd::lanes::{Lanes, room, splat};
 use crate::{Result, Watch};
-use lanes::{Lanes, room, splat};
 use likelihood::{Training, held_out_margins};
 use newton::{Newton, Start};
-pub use problem::Problem;
+use problem::LogisticProblem;
 use store::Store;
-pub use width::Width;
 
-/// Time grows with the cube of a panel's width, and a wider one could not be interrupted promptly.
-pub const MOST_COLUMNS: usize = 500;
 /// A smaller standardised slope is what rounding leaves of zero, and must not break ties.
 const NEGLIGIBLE_SLOPE: f32 = 2e-5;
 
-/// Scores panels of one problem on one thread. Its buffers are reused, and no score depends on them.
-pub struct Scorer<'a> {
-    problem: &'a Problem<'a>,
-    width: Width,
+/// Cases against controls. The cases are the stratum with an event.
+pub struct Diagnosis;
+
+impl Outcome for Diagnosis {
+    fn problem<'a>(&'a self, cohort: &'a Cohort<'a>, splits: &[Split]) -> Result<Box<dyn Problem + 'a>> {
+        Ok(Box::new(LogisticProblem::new(cohort, splits)?))
+    }
+}
+
+impl Problem for LogisticProblem<'_> {
+    fn effort(&self) -> usize {
+        self.rows.len() * self.folds()
+    }
+
+    fn scorer<'s>(&'s self, width: VectorWidth, watch: &'s Watch) -> Box<dyn Scorer + 's> {
+        Box::new(LogisticScorer::new(self, width, watch))
+    }
+}
+
+struct LogisticScorer<'a> {
+    problem: &'a LogisticProblem<'a>,
+    width: VectorWidth,
     watch: &'a Watch,
     store: Store<'a>,
     newton: Newton,
@@ -44,8 +60,16 @@ pub struct Scorer<'a> {
     scores: Vec<Lanes>,
 }
 
-impl<'a> Scorer<'a> {
-    pub fn new(problem: &'a Problem<'a>, width: Width, watch: &'a Watch) -> Self {
+impl Scorer for LogisticScorer<'_> {
+    fn score(&mut self, features: &mut dyn Iterator<Item = u32>) -> Result<f64> {
+        list_columns(self.problem.cohort, features, &mut self.columns)?;
+        self.store.fetch(&self.columns, &mut self.starts);
+        dispatch!(self.width.level, simd => self.cross_validate(simd))
+    }
+}
+
+impl<'a> LogisticScorer<'a> {
+    fn new(problem: &'a LogisticProblem<'a>, width: VectorWidth, watch: &'a Watch) -> Self {
         Self {
             problem,
             width,
@@ -58,25 +82,6 @@ impl<'a> Scorer<'a> {
             shifts: Vec::new(),
             scores: Vec::new(),
         }
-    }
-
-    /// The mean held-out AUC of a set of features.
-    pub fn score(&mut self, features: impl IntoIterator<Item = u32>) -> Result<f64> {
-        let cohort = self.problem.cohort;
-        self.columns.clear();
-        for feature in features {
-            require!((feature as usize) < cohort.features(), "there is no feature {feature}");
-            self.columns.extend(cohort.columns_of(feature));
-        }
-        self.columns.sort_unstable();
-        self.columns.dedup();
-        require!(
-            self.columns.len() <= MOST_COLUMNS,
-            "a panel has {} columns, counting each level of a category, and the limit is {MOST_COLUMNS}",
-            self.columns.len()
-        );
-        self.store.fetch(&self.columns, &mut self.starts);
-        dispatch!(self.width.level, simd => self.cross_validate(simd))
     }
 
     #[simd]

@@ -20,13 +20,13 @@ macro_rules! with_tile {
                 $body
             })+
             _ => {
-                const $name: usize = $crate::kernel::products::TILE;
+                const $name: usize = $crate::simd::products::TILE;
                 $body
             }
         }
     };
 }
-pub(super) use with_tile;
+pub(crate) use with_tile;
 
 /// Where a sum goes. It arrives with its lanes apart: they are rows of one fold, or different folds.
 pub trait Sink<S: Simd> {

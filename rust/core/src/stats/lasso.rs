@@ -5,7 +5,7 @@ use nalgebra::{DVector, DVectorView};
 use crate::Result;
 use crate::cohort::Table;
 use crate::error::require;
-use crate::logistic::sigmoid;
+use crate::stats::logistic::sigmoid;
 
 /// Each penalty on the path is this share of the one before.
 const SHRINK: f64 = 0.95;
@@ -24,11 +24,12 @@ struct Path<'a> {
 
 impl Path<'_> {
     /// The gradient's size for each column outside the active set.
-    fn pulls(&self) -> Vec<f64> {
+    fn gradients(&self) -> Vec<f64> {
         let residuals = &self.labels - self.predictor.map(sigmoid);
-        let mut pulls: Vec<f64> = self.columns.iter().map(|column| column.dot(&residuals).abs()).collect();
-        self.active.iter().for_each(|&at| pulls[at] = 0.0);
-        pulls
+        let mut gradients: Vec<f64> =
+            self.columns.iter().map(|column| column.dot(&residuals).abs()).collect();
+        self.active.iter().for_each(|&at| gradients[at] = 0.0);
+        gradients
     }
 
     fn fit_active(&mut self, penalty: f64) {
@@ -44,10 +45,11 @@ impl Path<'_> {
             let mut sweep = || {
                 let mut largest = 0.0_f64;
                 for ((&at, weighted), curvature) in self.active.iter().zip(&weighted).zip(&curvatures) {
-                    let pull = self.columns[at].dot(&residuals) + curvature * self.slopes[at];
-                    let toll = if self.penalised[at] { penalty } else { 0.0 };
-                    let change =
-                        (pull.abs() - toll).max(0.0).copysign(pull) / curvature.max(1e-12) - self.slopes[at];
+                    let gradient = self.columns[at].dot(&residuals) + curvature * self.slopes[at];
+                    let threshold = if self.penalised[at] { penalty } else { 0.0 };
+                    let change = (gradient.abs() - threshold).max(0.0).copysign(gradient)
+                        / curvature.max(1e-12)
+                        - self.slopes[at];
                     self.slopes[at] += change;
                     residuals.axpy(-change, weighted, 1.0);
                     self.predictor.axpy(change, &self.columns[at], 1.0);
@@ -92,15 +94,15 @@ pub fn first_chosen(
         penalised,
     };
     path.fit_active(0.0);
-    let mut pulls = path.pulls();
-    let (mut penalty, mut chosen) = (pulls.iter().copied().fold(0.0, f64::max), Vec::new());
+    let mut gradients = path.gradients();
+    let (mut penalty, mut chosen) = (gradients.iter().copied().fold(0.0, f64::max), Vec::new());
     for _ in 0..MOST_PENALTIES {
         penalty *= SHRINK;
         loop {
-            path.active.extend((0..pulls.len()).filter(|&at| pulls[at] > penalty));
+            path.active.extend((0..gradients.len()).filter(|&at| gradients[at] > penalty));
             path.fit_active(penalty);
-            pulls = path.pulls();
-            if !pulls.iter().any(|&pull| pull > penalty) {
+            gradients = path.gradients();
+            if !gradients.iter().any(|&gradient| gradient > penalty) {
                 break;
             }
         }

@@ -1,18 +1,15 @@
 //! A cohort under one set of splits, laid out for the kernel.
 
-use nalgebra::DMatrix;
-
-use super::lanes::{LANES, Lanes, pack};
 use crate::Result;
-use crate::cohort::{Cohort, Group};
-use crate::correction::{self, Counted, Terms};
-use crate::error::require;
+use crate::cohort::{Cohort, Stratum};
+use crate::fitness::fold_corrections::Corrections;
 use crate::folds::{self, Split};
+use crate::simd::lanes::{LANES, Lanes, pack};
 
 /// Marks a slot that pads a fold to the length of its block.
 const NO_ROW: u32 = u32::MAX;
 
-/// Up to sixteen folds. Rows are numbered by their place in [`Problem::rows`].
+/// Up to sixteen folds. Rows are numbered by their place in [`LogisticProblem::rows`].
 pub struct Block {
     pub folds: usize,
     /// The lanes that train on nearly every row that they do not test.
@@ -57,57 +54,7 @@ impl Block {
     }
 }
 
-/// The regression on one set of reference rows.
-pub struct Regression {
-    /// The pooled regression lists its rows. A fold's lists only how it differs from the pooled one.
-    pub rows: Vec<Counted>,
-    pub solver: DMatrix<f64>,
-}
-
-/// The correction over all reference rows, and each fold's own.
-pub struct Corrections {
-    pub terms: Terms,
-    pub pooled: Regression,
-    /// Empty when every fold has all the reference rows, as with a third group.
-    pub folds: Vec<Regression>,
-}
-
-impl Corrections {
-    fn new(cohort: &Cohort, splits: &[Split], place: &[u32]) -> Result<Self> {
-        let people = &cohort.people;
-        let in_use = |row: u32| place[row as usize] != NO_ROW || people.group(row) == Group::Other;
-        let rows: Vec<Counted> = (0..people.rows() as u32)
-            .filter(|&row| cohort.reference[row as usize] && in_use(row))
-            .map(|row| (row, 1.0))
-            .collect();
-        let terms = Terms::new(cohort.nuisances, &rows);
-        let pooled = terms.cross_products(&rows);
-        let mut folds = Vec::new();
-        for (number, split) in (1..).zip(splits) {
-            let (mut uses, mut tested) = (vec![0.0; people.rows()], vec![false; people.rows()]);
-            split.train.iter().for_each(|&row| uses[row as usize] += 1.0);
-            split.test.iter().for_each(|&row| tested[people.subjects[row as usize] as usize] = true);
-            let count = |row: u32| match people.group(row) {
-                Group::Other => f64::from(!tested[people.subjects[row as usize] as usize]),
-                _ => uses[row as usize],
-            };
-            let changes: Vec<Counted> = rows
-                .iter()
-                .map(|&(row, _)| (row, count(row) - 1.0))
-                .filter(|change| change.1 != 0.0)
-                .collect();
-            let own = &pooled + terms.cross_products(&changes);
-            require!(own[(0, 0)] > 0.5, "split {number} leaves no reference rows to fit the correction on");
-            folds.push(Regression { rows: changes, solver: correction::solver(&own) });
-        }
-        if folds.iter().all(|fold| fold.rows.is_empty()) {
-            folds.clear();
-        }
-        Ok(Self { pooled: Regression { rows, solver: correction::solver(&pooled) }, terms, folds })
-    }
-}
-
-pub struct Problem<'a> {
+pub struct LogisticProblem<'a> {
     pub(super) cohort: &'a Cohort<'a>,
     /// The cohort's rows that some split uses.
     pub(super) rows: Vec<u32>,
@@ -120,7 +67,7 @@ pub struct Problem<'a> {
     pub(super) corrections: Option<Corrections>,
 }
 
-impl<'a> Problem<'a> {
+impl<'a> LogisticProblem<'a> {
     pub fn new(cohort: &'a Cohort<'a>, splits: &[Split]) -> Result<Self> {
         folds::check(splits, &cohort.people)?;
         let mut place = vec![NO_ROW; cohort.people.rows()];
@@ -129,7 +76,7 @@ impl<'a> Problem<'a> {
         }
         let rows: Vec<u32> = (0..).zip(&place).filter(|row| *row.1 != NO_ROW).map(|row| row.0).collect();
         (0..).zip(&rows).for_each(|(at, &row)| place[row as usize] = at);
-        let is_case = |&row: &u32| cohort.people.group(row) == Group::Case;
+        let is_case = |&row: &u32| cohort.people.stratum(row) == Stratum::Event;
         let signs: Vec<f32> = rows.iter().map(|row| if is_case(row) { 1.0 } else { -1.0 }).collect();
         let cases = rows.iter().filter(|row| is_case(row)).count();
         let mut everyone = vec![Lanes::default(); rows.len().div_ceil(LANES)];
@@ -139,7 +86,7 @@ impl<'a> Problem<'a> {
             cohort,
             log_odds: (cases as f64 / (rows.len() - cases) as f64).ln() as f32,
             blocks: splits.chunks(LANES).map(|splits| Block::new(splits, &place, &signs)).collect(),
-            corrections: adjusted.then(|| Corrections::new(cohort, splits, &place)).transpose()?,
+            corrections: adjusted.then(|| Corrections::new(cohort, splits, &rows)).transpose()?,
             rows,
             signs,
             everyone,
@@ -148,11 +95,6 @@ impl<'a> Problem<'a> {
 
     pub fn folds(&self) -> usize {
         self.blocks.iter().map(|block| block.folds).sum()
-    }
-
-    /// Rows times folds: the time that a panel takes is about proportional to this.
-    pub fn effort(&self) -> usize {
-        self.rows.len() * self.folds()
     }
 
     /// The number of nuisance terms whose slopes differ between folds.

@@ -70,7 +70,7 @@ macro_rules! with_size {
         }
     };
 }
-pub(super) use with_size;
+pub(crate) use with_size;
 
 /// Adds `factor * source` to `target`, in each lane.
 #[inline(always)]

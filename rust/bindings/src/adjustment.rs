@@ -1,10 +1,10 @@
 //! Stepwise regression, SMOTE, strata and the grid of adjustments.
 
-use evopanel_core::linear::Rows;
-use evopanel_core::linear::grid::Grid;
-use evopanel_core::linear::smote::Smote;
-use evopanel_core::linear::stepwise::{Stepwise, Thresholds};
-use evopanel_core::linear::strata::{Strata, members};
+use evopanel_core::adjustment::Rows;
+use evopanel_core::adjustment::grid::Grid;
+use evopanel_core::adjustment::smote::Smote;
+use evopanel_core::adjustment::stepwise::{Stepwise, Thresholds};
+use evopanel_core::adjustment::strata::{Strata, members};
 use evopanel_core::random::{Purpose, stream};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;

@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::lanes::{LANES, Lanes, parts};
+use crate::simd::lanes::{LANES, Lanes, parts};
 
 /// Twice the case-control pairs that each lane ranks correctly, plus its tied pairs.
 ///

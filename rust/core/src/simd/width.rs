@@ -5,12 +5,12 @@ use fearless_simd::{Level, Simd};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
-pub struct Width {
+pub struct VectorWidth {
     pub name: &'static str,
     pub(crate) level: Level,
 }
 
-impl Width {
+impl VectorWidth {
     /// What this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
         let best = Level::new();

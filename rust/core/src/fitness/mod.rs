@@ -1,0 +1,55 @@
+//! How well a panel predicts an outcome in held-out rows. Each kind of outcome has its own kernel.
+
+mod fold_corrections;
+mod logistic;
+
+pub use logistic::Diagnosis;
+
+use crate::cohort::Cohort;
+use crate::error::require;
+use crate::folds::Split;
+use crate::simd::VectorWidth;
+use crate::{Result, Watch};
+
+/// Time grows with the cube of a panel's width, and a wider one could not be interrupted promptly.
+pub const MOST_COLUMNS: usize = 500;
+
+/// What is to be predicted.
+pub trait Outcome: Sync {
+    fn problem<'a>(&'a self, cohort: &'a Cohort<'a>, splits: &[Split]) -> Result<Box<dyn Problem + 'a>>;
+}
+
+/// A cohort under one set of splits, laid out for a kernel. All threads share it.
+pub trait Problem: Sync {
+    /// Rows times folds: the time that a panel takes is about proportional to this.
+    fn effort(&self) -> usize;
+
+    fn scorer<'s>(&'s self, width: VectorWidth, watch: &'s Watch) -> Box<dyn Scorer + 's>;
+}
+
+/// Scores panels on one thread. It may reuse buffers, but no score may depend on them.
+pub trait Scorer: Send {
+    /// The mean held-out concordance of a set of features.
+    fn score(&mut self, features: &mut dyn Iterator<Item = u32>) -> Result<f64>;
+}
+
+/// Sets `columns` to those of some features, in order and without repeats.
+fn list_columns(
+    cohort: &Cohort,
+    features: &mut dyn Iterator<Item = u32>,
+    columns: &mut Vec<usize>,
+) -> Result<()> {
+    columns.clear();
+    for feature in features {
+        require!((feature as usize) < cohort.features(), "there is no feature {feature}");
+        columns.extend(cohort.columns_of(feature));
+    }
+    columns.sort_unstable();
+    columns.dedup();
+    require!(
+        columns.len() <= MOST_COLUMNS,
+        "a panel has {} columns, counting each level of a category, and the limit is {MOST_COLUMNS}",
+        columns.len()
+    );
+    Ok(())
+}
