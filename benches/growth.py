@@ -12,12 +12,12 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-import cohorts
 from interfaces import QUIET, ROLES
 from speed import CSF, best_times
 
 import evopanel as ep
 from evopanel import _core
+from support import cohorts
 
 USUAL = (400, 100)
 CASES = {

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import cohorts
 import numpy as np
 import pandas as pd
 from speed import best_times
 
 import evopanel as ep
+from support import cohorts
 
 SHAPES = {"small": (150, 30), "large": (2000, 150)}
 ROLES = {

@@ -8,9 +8,8 @@ import sys
 import time
 import warnings
 
-import cohorts
-
 import evopanel as ep
+from support import cohorts
 
 CASES = [
     ("CSF", 3),

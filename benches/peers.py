@@ -12,7 +12,6 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-import cohorts
 import numpy as np
 import pandas as pd
 from mlxtend.feature_selection import SequentialFeatureSelector as FloatingSelector
@@ -29,6 +28,7 @@ from sklearn_genetic.callbacks.base import BaseCallback
 from threadpoolctl import threadpool_limits
 
 import evopanel as ep
+from support import cohorts
 
 SIZE = 6
 MODEL = LogisticRegression(C=100, solver="liblinear")

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterator
 
 import abess
-import cohorts
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
@@ -20,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import evopanel as ep
+from support import cohorts
 
 SIZES = (3, 6)
 SIMULATED = {

@@ -5,9 +5,8 @@ Usage: python benches/real_studies.py. It needs the cohorts in ../shared/data.
 
 import time
 
-from cohorts import DATA
-
 import evopanel as ep
+from support.cohorts import DATA
 
 ABIDE = {"adjust": ["age", "sex", "site", "IntraCranialVol", "fiq"], "subject": "subject"}
 PAQUID = {"adjust": ["age", "age_init", "male", "CEP"], "subject": "ID", "follow_up": "agedem"}

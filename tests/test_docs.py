@@ -10,6 +10,7 @@ import runpy
 import shlex
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,9 @@ from matplotlib.figure import Figure
 
 import evopanel as ep
 from evopanel._cli import main
-from evopanel._search import search as methods
+from evopanel._search.methods.best import Best
+from evopanel._search.methods.consensus import Consensus
+from evopanel._search.methods.published import Published
 from evopanel._validation.evaluator import OuterFolds
 
 ROOT = Path(__file__).parents[1]
@@ -103,12 +106,16 @@ def folder(files, tmp_path, monkeypatch):
         Path(name).write_text(text, "utf-8")
 
 
+def with_fewer(defaults, fewer, *arguments, **named):
+    return defaults(*arguments, **named) | fewer
+
+
 @pytest.fixture
 def short(monkeypatch):
     """Fewer runs and outer folds, wherever a call leaves them to the defaults."""
-    for method, runs, generations in (("consensus", 6, 4), ("published", 6, 20), ("best", 2, 10)):
-        settings = methods._DEFAULTS[method] | {"n_runs": runs, "n_generations": generations}
-        monkeypatch.setitem(methods._DEFAULTS, method, settings)
+    for method, runs, generations in ((Consensus, 6, 4), (Published, 6, 20), (Best, 2, 10)):
+        fewer = {"n_runs": runs, "n_generations": generations}
+        monkeypatch.setattr(method, "defaults", partial(with_fewer, method.defaults, fewer))
     usual = OuterFolds.of
     monkeypatch.setattr(
         OuterFolds, "of", lambda people, folds, repeats, **_: usual(people, folds or 3, repeats or 1)

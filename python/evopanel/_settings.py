@@ -47,18 +47,26 @@ def versions() -> dict[str, str]:
 
 def fingerprint(cohort: Cohort) -> str:
     """Of the numbers and names that an analysis sees, whatever file they came from."""
-    digest, people = hashlib.sha256(), cohort.people
+    digest = hashlib.sha256()
+    people = cohort.people
     for variables in (cohort.features, cohort.nuisances):
         digest.update(repr(variables.schema).encode())
         digest.update(np.asfortranarray(variables.values).T.data)
-    for part in (people.groups, people.subjects, people.reference, np.array(cohort.always, np.int64)):
+    for part in (
+        *vars(people.outcome).values(),
+        people.subjects,
+        people.reference,
+        np.array(cohort.always, np.int64),
+    ):
         digest.update(part.tobytes())
     return digest.hexdigest()
 
 
 def _without_user_name(path: Path, folder: Path) -> str:
     """A data file as seen from the result's folder, or from home if the way there would spell out home."""
-    path, folder, home = path.resolve(), folder.resolve(), Path.home().resolve()
+    path = path.resolve()
+    folder = folder.resolve()
+    home = Path.home().resolve()
     if path.is_relative_to(home) and not folder.is_relative_to(home):
         return Path("~", path.relative_to(home)).as_posix()
     # No relative path leads to another drive.

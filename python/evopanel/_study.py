@@ -1,5 +1,6 @@
 """A study: a table, its two groups, and the analyses that can be run on them."""
 
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -20,20 +21,22 @@ from evopanel._analyses.replication.run import replicate_search
 from evopanel._data.cohort import Cohort
 from evopanel._data.feature_groups import Groups, feature_blocks, feature_groups
 from evopanel._intake.doubts import doubts
-from evopanel._intake.intake import Intake
+from evopanel._intake.draft import take_in
 from evopanel._intake.request import Request
 from evopanel._io.reader import Reader
 from evopanel._models.opls.fit import Recipe
 from evopanel._models.prefilter import Prefilter
-from evopanel._models.strata import Width
-from evopanel._results.wording import count_fact, joined
+from evopanel._models.strata import StratumWidth
+from evopanel._results.wording import count_fact
 from evopanel._search.costs import Costs
+from evopanel._search.methods.registry import search_named
 from evopanel._search.search import PanelSearch
 from evopanel._settings import recorded
 from evopanel._utils.arguments import ColumnKeys, number, reusable, whole_number, yes_or_no
 from evopanel._utils.memory import release_memory
 from evopanel._utils.privacy import SMALLEST_GROUP
 from evopanel._utils.seeds import Seed, seed_from
+from evopanel._utils.words import joined
 
 _MOST_DRAWS = 100_000
 
@@ -46,7 +49,7 @@ def _search(method: str, settings: dict[str, Any], costs: Costs | None = None) -
         raise ValueError(
             "In a study, cv must be a number or a splitter, since each outer fold has other rows."
         )
-    return PanelSearch.of(method, settings, costs)
+    return search_named(method).of(settings, costs)
 
 
 class Study:
@@ -146,7 +149,7 @@ class Study:
         )
         reader = Reader(sheet, encoding, decimal)
         request = Request(**reusable(vars(request)))
-        self._intake = Intake.of(reader.read(data, request.expected), request)
+        self._intake = take_in(reader.read(data, request.expected), request)
         release_memory(self._intake.cohort.features.values.nbytes)
         self._arguments = vars(request) | vars(reader)
 
@@ -158,13 +161,17 @@ class Study:
     def columns(self) -> pd.DataFrame:
         return self._intake.columns.copy()
 
+    @cached_property
+    def _doubts(self) -> list[str]:
+        return doubts(self._intake)
+
     @property
     def doubts(self) -> list[str]:
-        return doubts(self._intake)
+        return list(self._doubts)
 
     def __repr__(self) -> str:
         labels, cohort = self._intake.labels, self._intake.cohort
-        adjusted = f", adjusted for {joined(cohort.nuisances.names)}" * bool(cohort.nuisances.names)
+        adjusted = f", adjusted for {joined(cohort.nuisances.names)}" if cohort.nuisances.names else ""
         return (
             f"Study of {labels.contrast()}: {count_fact(self.rows)['Rows']}; "
             f"{len(cohort.features.names)} features{adjusted}"
@@ -269,7 +276,7 @@ class Study:
         n_splits: int = 100,
         p_threshold: float = 0.01,
         max_missing: float = 0.1,
-        width: Width = 1.0,
+        width: StratumWidth = 1.0,
         min_class_size: int = 10,
         smote: bool = True,
         random_state: Seed = None,
@@ -296,7 +303,8 @@ class Study:
         random_state, n_jobs, progress, checkpoint
             As in `find_panel`.
         """
-        cohort, prefilter = self._with_nuisances(), Prefilter(p_threshold, max_missing)
+        cohort = self._with_nuisances()
+        prefilter = Prefilter(p_threshold, max_missing)
         if cohort.always:
             raise ValueError("The paper's stepwise selection has no fixed features, so leave out always.")
         grid = Grid(
@@ -360,10 +368,8 @@ class Study:
         random_state, n_jobs, progress, checkpoint
             As in `find_panel`.
         """
-        recipes, found = (
-            (Recipe(n_orthogonal), Recipe(top_n_orthogonal)),
-            feature_blocks(self._intake.cohort.features.names, blocks),
-        )
+        recipes = (Recipe(n_orthogonal), Recipe(top_n_orthogonal))
+        found = feature_blocks(self._intake.cohort.features.names, blocks)
         follow_up = FollowUp(transfer, progressed, stable, conversion, last_seen, times, lost_as_stable)
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         layout = Layout(found, *recipes, number("cutoff", cutoff, 0, 1))

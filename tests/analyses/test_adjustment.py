@@ -1,10 +1,7 @@
-import adjustment
-import grid_twin
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from studies import study
 
 import evopanel as ep
 from evopanel import _core
@@ -13,6 +10,8 @@ from evopanel._models.prefilter import Prefilter
 from evopanel._parallel.jobs import Job
 from evopanel._stats.tests import holm, repeated_split_p
 from evopanel._validation.evaluator import Evaluation, OuterFolds
+from support import adjustment_trials, grid_twin
+from support.studies import study
 
 
 def compare(data, groups=None, roles=None, **settings):
@@ -35,7 +34,7 @@ def test_the_grid_agrees_with_its_twin_call_for_call(case, control):
     grid = Grid(
         {"all": list(range(len(inside.features.names)))}, sets, Prefilter(0.01, 0.1), 1.0, 10, smote=False
     )
-    evaluation = Evaluation(inside, grid.learn, OuterFolds(10, 1), seed=0)
+    evaluation = Evaluation(inside, grid.learn, OuterFolds(10, 1).deal(inside.people, seed=0), seed=0)
     x, y = cohort[list(inside.features.names)].to_numpy(float), (cohort["group"] == case).to_numpy(int)
     blocks = [pd.get_dummies(cohort[[name]]).to_numpy(float) for name in roles["adjust"]]
     for (train, test), task in list(zip(evaluation.splits, evaluation.tasks, strict=True))[:4]:
@@ -119,7 +118,7 @@ def test_a_cell_depends_on_neither_threads_nor_width_nor_the_other_sets(clinic, 
 
 def test_each_planted_type_has_its_winner():
     none, type2, type3 = (
-        pd.DataFrame(adjustment.winner_trial(kind, seed, n_splits=10) for seed in range(4)).mean()
+        pd.DataFrame(adjustment_trials.winner_trial(kind, seed, n_splits=10) for seed in range(4)).mean()
         for kind in (0, 2, 3)
     )
     assert none[["correction", "stratification"]].max() < none["none"] + 0.01
@@ -129,7 +128,7 @@ def test_each_planted_type_has_its_winner():
 
 
 def test_on_noise_the_best_cell_looks_good_and_the_nested_one_does_not():
-    means = pd.DataFrame(adjustment.noise_trial(60, seed, n_splits=10) for seed in range(8)).mean()
+    means = pd.DataFrame(adjustment_trials.noise_trial(60, seed, n_splits=10) for seed in range(8)).mean()
     assert means["apparent gain"] > 0.02
     assert means["nested gain"] == pytest.approx(0, abs=0.03)
     assert means["advised"] == 0
@@ -137,7 +136,7 @@ def test_on_noise_the_best_cell_looks_good_and_the_nested_one_does_not():
 
 @pytest.mark.parametrize("kind", range(4))
 def test_each_planted_type_is_detected_and_the_others_seldom(kind):
-    rates = pd.DataFrame(adjustment.types_trial(kind, seed) for seed in range(30)).mean()
+    rates = pd.DataFrame(adjustment_trials.types_trial(kind, seed) for seed in range(30)).mean()
     assert rates.pop(f"type_{kind}") >= 0.9
     assert rates.max() <= 0.2
 

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from studies import QUICK, quick, study
 
 from evopanel._analyses.replication.univariate import univariate_table
+from support.studies import QUICK, quick, study
 
 
 def test_it_finds_the_planted_panel_and_says_so(clinic):

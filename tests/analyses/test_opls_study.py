@@ -1,13 +1,13 @@
 import numpy as np
-import opls
 import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
-from studies import quick, study
 
 import evopanel as ep
-from evopanel._analyses.common.demographics import misclassified
+from evopanel._analyses.common.misclassified import misclassified
+from support import opls_trials
+from support.studies import quick, study
 
 BY_TIME = {"transfer": ["sMCI", "pMCI"], "conversion": "conversion_months", "last_seen": "last_seen_months"}
 
@@ -26,12 +26,14 @@ def run(cohort, roles=None, **settings):
         **(roles or {}),
     }
     return ep.Study(cohort, "group", "AD", "Control", **roles).opls(
-        opls.BLOCKS, **{"outer_repeats": 1, "random_state": 0, **settings}
+        opls_trials.BLOCKS, **{"outer_repeats": 1, "random_state": 0, **settings}
     )
 
 
 def test_old_controls_and_young_patients_are_misclassified_only_without_correction():
-    gaps = pd.DataFrame(opls.age_gaps(200, seed, outer_repeats=1) for seed in range(3)).mean().unstack()
+    gaps = (
+        pd.DataFrame(opls_trials.age_gaps(200, seed, outer_repeats=1) for seed in range(3)).mean().unstack()
+    )
     assert gaps.loc["uncorrected", "negatives: right, wrong"] > 4
     assert gaps.loc["uncorrected", "positives: right, wrong"] < -4
     assert (gaps.loc[["covariate", "detrended"]].abs() < 2).all(axis=None)
@@ -49,7 +51,7 @@ def test_the_three_models_are_the_estimators_and_survive_saving(cohort, tmp_path
         ("detrended", detrended, None),
     ]:
         twin = ep.HierarchicalOPLSDA(
-            opls.BLOCKS, covariates=covariates, n_orthogonal=1, top_n_orthogonal=1
+            opls_trials.BLOCKS, covariates=covariates, n_orthogonal=1, top_n_orthogonal=1
         ).fit(table, y)
         saved = ep.load(tmp_path / f"models/{kind}.json")
         np.testing.assert_allclose(saved.predict(X)["score"], twin.predict_score(table), atol=1e-10)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from studies import quick, study
+
+from support.studies import quick, study
 
 ROWS = np.arange(120)
 

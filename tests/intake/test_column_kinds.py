@@ -7,9 +7,9 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from studies import quick, study
 
 import evopanel as ep
+from support.studies import quick, study
 
 ROWS = np.arange(120)
 

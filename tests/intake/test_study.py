@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from studies import quick, study
 
 import evopanel as ep
+from support.studies import quick, study
 
 
 def roles(data, **arguments):

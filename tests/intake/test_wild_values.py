@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from studies import quick, study
 
-from evopanel._intake.wild import wild_values
+from evopanel._intake.checks.wild import wild_values
+from support.studies import quick, study
 
 ADJUST = ["age", "sex"]
 

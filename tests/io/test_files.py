@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from studies import quick, study
 
 import evopanel as ep
 from evopanel._io import limits
 from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader
+from support.studies import quick, study
 
 
 def read(data, subject=None, **options):

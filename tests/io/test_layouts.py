@@ -10,11 +10,11 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from studies import quick, study
 
-from evopanel._intake.repeats import Evidence, visits_in_rows
+from evopanel._intake.checks.repeats import Evidence, visits_in_rows
 from evopanel._io import limits
 from evopanel._io.freesurfer import paired_sides
+from support.studies import quick, study
 
 ROWS = np.arange(120)
 
@@ -42,7 +42,7 @@ def assert_same_cohort(found, expected):
     first, second = found._intake.cohort, expected._intake.cohort
     assert first.features.schema == second.features.schema
     np.testing.assert_allclose(first.features.values, second.features.values)
-    assert first.people.groups.tolist() == second.people.groups.tolist()
+    assert first.people.strata.tolist() == second.people.strata.tolist()
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
-import reported
 from playwright.sync_api import sync_playwright
-from studies import quick
+
+from support import reported
+from support.studies import quick
 
 # A4, less the report's margins, in CSS pixels.
 PRINTED_WIDTH = 672
@@ -47,7 +48,7 @@ def test_a_report_shows_its_figures_and_names_and_fits_screen_and_paper(show, ki
     assert page.locator("b, i, u").count() == 0
     assert page.locator("script").count() == (kind == "panel")
     text = page.inner_text("body")
-    assert reported.CASE in page.title()
+    assert reported.EVENT in page.title()
     assert kind == "validation" or [name for name in reported.FEATURES if name not in text] == []
     for media, width in (("screen", 1200), ("screen", 360), ("print", PRINTED_WIDTH)):
         page.emulate_media(media=media)

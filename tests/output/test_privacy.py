@@ -5,9 +5,9 @@ import tomllib
 
 import numpy as np
 import pytest
-from studies import QUICK, quick, study
 
 import evopanel as ep
+from support.studies import QUICK, quick, study
 
 PRIVATE = ["Tristan", "Pitcairn", "Okonkwo", "Contrl", "PX0077", "jsmith", "97.37", "21.734", "11.273"]
 ANALYSES = {

@@ -7,12 +7,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-import reported
 from scipy.stats import binomtest
-from studies import QUICK, quick, study
 
 import evopanel as ep
 from evopanel._output.table_text import columns
+from support import reported
+from support.studies import QUICK, quick, study
 
 
 def methods(result):

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
-from studies import quick, study
 
 from evopanel import _core
 from evopanel._analyses.panel import run as panel
 from evopanel._parallel import checkpoint, cluster, jobs
+from support.studies import quick, study
 
 distributed = pytest.importorskip("distributed")
 # Killed workers leave their sockets to the collector.

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
 import pytest
-from studies import quick
 from threadpoolctl import threadpool_info, threadpool_limits
+
+from support.studies import quick
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
 

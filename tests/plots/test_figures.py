@@ -7,13 +7,13 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-import reported
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from studies import QUICK, quick, study
 
 import evopanel as ep
 from evopanel._plots import nuisances, opls
+from support import reported
+from support.studies import QUICK, quick, study
 
 SAVED = {
     "panel": "auc_by_size calibration convergence correction decision_curve odds_ratios roc stability",
@@ -51,10 +51,10 @@ def test_each_analysis_saves_its_figures_at_column_width(kind):
         ("panel", "stability", reported.FEATURES),
         ("panel", "auc_by_size", reported.FEATURES),
         ("panel", "odds_ratios", reported.FEATURES),
-        ("panel", "correction", [reported.AGE, reported.CASE, reported.CONTROL]),
+        ("panel", "correction", [reported.AGE, reported.EVENT, reported.NO_EVENT]),
         ("adjustment", "interactions", [reported.AGE, reported.SITE, reported.SMOKES]),
         ("adjustment", "accuracy_2", [reported.LONG]),
-        ("opls", "scores", ["_$g$", reported.CASE, reported.CONTROL]),
+        ("opls", "scores", ["_$g$", reported.EVENT, reported.NO_EVENT]),
         ("opls", "s_plot_2", reported.FEATURES[4:]),
         ("opls", "vip", reported.FEATURES),
     ],

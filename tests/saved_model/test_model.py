@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
-from studies import quick
 
 import evopanel as ep
 from evopanel._saved_model.ranges import Range
+from support.studies import quick
 
 
 @pytest.fixture
@@ -179,7 +179,7 @@ def test_validation_stops_for_repeated_visits_and_names_refusals(model, clinic):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("models/*.json")), ids=lambda path: path.stem
+    "path", sorted(Path(__file__).parents[1].glob("models/*.json")), ids=lambda path: path.stem
 )
 def test_a_stored_file_gives_its_recorded_output_and_again_once_saved(path, tmp_path):
     rows, model = pd.read_csv(path.with_suffix(".csv")), ep.load(path)
@@ -192,7 +192,7 @@ def test_a_stored_file_gives_its_recorded_output_and_again_once_saved(path, tmp_
 
 
 def test_a_format_1_file_keeps_its_standard_errors():
-    path = Path(__file__).parent / "models" / "format_1.json"
+    path = Path(__file__).parents[1] / "models" / "format_1.json"
     errors = [term["standard_error"] for term in json.loads(path.read_text())["terms"]]
     assert ep.load(path).coefficients["standard_error"][1:].tolist() == errors
 
@@ -252,7 +252,7 @@ def test_validation_owns_up_to_gaps_and_other_labels(clinic):
 
 
 def test_predicting_needs_no_slow_import():
-    path = Path(__file__).parent / "models" / "format_1"
+    path = Path(__file__).parents[1] / "models" / "format_1"
     code = f"import sys, evopanel; evopanel.load(r'{path}.json').predict(r'{path}.csv'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, text=True).stdout
     assert not {"sklearn", "scipy.stats", "matplotlib"} & set(loaded.split())

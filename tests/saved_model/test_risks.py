@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-import risks
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
-from studies import QUICK, quick, study
 
 import evopanel as ep
+from support import risk_trials
+from support.studies import QUICK, quick, study
 
 
 def ageing(count, seed=0):
@@ -132,16 +132,16 @@ def test_text_is_not_taken_for_true(clinic):
 
 
 def test_paquids_risks_are_right_by_age_and_coin_flips_stay_out(shared):
-    assert max(risks.by_age(seed=0).values()) < 0.07
-    assert np.mean([list(risks.coin_flips(seed).values()) for seed in range(4)]) <= 1
+    assert max(risk_trials.by_age(seed=0).values()) < 0.07
+    assert np.mean([list(risk_trials.coin_flips(seed).values()) for seed in range(4)]) <= 1
 
 
 def test_a_nearly_empty_column_does_not_ruin_another_hospital(shared):
-    assert min(risks.other_hospital(seed=0).values()) >= 0.84
+    assert min(risk_trials.other_hospital(seed=0).values()) >= 0.84
 
 
 def test_the_sickest_are_still_cases_with_two_tests_blank(shared):
-    auc, called = risks.blanked(seed=0).values()
+    auc, called = risk_trials.blanked(seed=0).values()
     assert auc >= 0.98
     assert called >= 19
     doubts = ep.Study(shared / "adrc_neuropsych.csv", "group", "D+", "D-").doubts

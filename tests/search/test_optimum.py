@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studies import quick, study
 
 import evopanel as ep
+from support.studies import quick, study
 
 COSTS = {("a", "c"): 30, "b": 12, "d": 5, "[e-h]": 2, "e": 1}
 

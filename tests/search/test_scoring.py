@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-import twins
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn import model_selection as ms
 
 import evopanel as ep
 from evopanel import _core
+from sklearn import model_selection as ms
+from support import twins
 
 
 def splits_from(test_rows):

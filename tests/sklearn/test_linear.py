@@ -1,6 +1,5 @@
 """The estimators of Koikkalainen et al."""
 
-import grid_twin
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +15,7 @@ from sklearn.preprocessing import scale
 
 import evopanel as ep
 from evopanel._models.least_squares import stepwise_f
+from support import grid_twin
 
 
 def assert_same_steps(steps, names, case):

@@ -1,5 +1,4 @@
 import numpy as np
-import opls
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -9,6 +8,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import LeaveOneOut, PredefinedSplit, StratifiedKFold
 
 import evopanel as ep
+from support import opls_trials
 
 
 def close(found, expected):
@@ -96,7 +96,7 @@ def test_shuffled_rows_give_the_same_q2_for_the_same_folds(d0):
 
 
 def test_noise_gives_a_model_that_is_said_to_predict_nothing():
-    assert np.mean([opls.noise_q2(30, seed) for seed in range(10)]) < 0
+    assert np.mean([opls_trials.noise_q2(30, seed) for seed in range(10)]) < 0
     model = ep.OPLSDA().fit(np.random.default_rng(0).normal(size=(40, 30)), np.arange(40) % 2)
     assert model.r2y_ > 0.3
     assert "predicts nothing" in model.verdict_

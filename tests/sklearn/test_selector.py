@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import model_selection as ms
 
 import evopanel as ep
 from evopanel import _core
+from sklearn import model_selection as ms
 
 
 def published(**options):

@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, ndtr
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
-from studies import quick
 
 import evopanel as ep
 from evopanel import _core
+from evopanel._data.diagnosis import Diagnosis, case_rows
 from evopanel._data.people import People
 from evopanel._models.wald import WaldModel
 from evopanel._preprocessing.design import Design
@@ -19,8 +19,9 @@ from evopanel._stats.intervals import wilson
 from evopanel._stats.logistic import Logistic
 from evopanel._stats.tests import Summary, chi_square, paired_t_test, summarise, t_test
 from evopanel._utils import arrays
-from evopanel._validation.auc import Area
-from evopanel._validation.risk import allowing_for_cutoffs
+from evopanel._validation.binary.risk import allowing_for_cutoffs
+from evopanel._validation.concordance import Concordance
+from support.studies import quick
 
 
 @pytest.fixture
@@ -183,7 +184,7 @@ def test_the_lasso_enters_what_scikit_learns_does(csf, ill):
 
 def test_delong_matches_proc(csf, ill, reference):
     def area(column, sign):
-        return Area.of_fixed(sign * csf[column].to_numpy(float), People.of(ill))
+        return Concordance.of_fixed(sign * csf[column].to_numpy(float), People.of(Diagnosis.of(ill)))
 
     for expected in reference("tests")["delong_interval"]:
         found = area(expected["column"], expected["sign"])
@@ -195,7 +196,7 @@ def test_delong_matches_proc(csf, ill, reference):
 
 
 def test_a_perfect_auc_still_has_an_interval():
-    estimate = Area.of_fixed(np.arange(20.0), People.of(np.arange(20) >= 10)).estimate()
+    estimate = Concordance.of_fixed(np.arange(20.0), People.of(Diagnosis.of(np.arange(20) >= 10))).estimate()
     assert estimate.low < 0.9
     assert estimate.value == estimate.high == 1
 
@@ -246,6 +247,6 @@ def test_scattered_cutoffs_widen_sensitivity_and_specificity():
 
 
 def test_the_interval_of_a_high_fixed_auc_is_seldom_above_the_truth():
-    rng, people = np.random.default_rng(0), People.of(np.arange(130) < 30)
-    found = [Area.of_fixed(rng.normal(2 * people.is_case), people).estimate() for _ in range(1000)]
+    rng, people = np.random.default_rng(0), People.of(Diagnosis.of(np.arange(130) < 30))
+    found = [Concordance.of_fixed(rng.normal(2 * case_rows(people)), people).estimate() for _ in range(1000)]
     assert np.mean([own.low > ndtr(np.sqrt(2)) for own in found]) < 0.045

@@ -1,11 +1,11 @@
-"""Real and simulated cohorts for the benchmarks, as numeric tables with 0/1 labels."""
+"""Real and simulated cohorts, as numeric tables with 0/1 labels."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+DATA = Path(__file__).parents[3] / "shared" / "data"
 
 # File, outcome, case label, and the columns that are not candidates.
 MAIN = {

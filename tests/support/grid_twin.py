@@ -2,7 +2,8 @@
 
 import numpy as np
 from scipy import stats
-from twins import corrected
+
+from support.twins import corrected
 
 
 def stepwise(x, y):

@@ -4,14 +4,14 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from studies import QUICK
 
 import evopanel as ep
+from support.studies import QUICK
 
 LONG = "Cerebrospinal_fluid_phosphorylated_tau_181 to amyloid beta 42 ratio, second-generation assay (pg/mL)"
 FEATURES = ["<b>x</b>", "$a_1$", "=1+1", "</script>", "_hidden", "海馬の体積", "حجم الحصين", LONG]
 AGE, SITE, SMOKES = "<i>age</i> $t$", "_site & 'clinic'", "курит"
-CASE, CONTROL = "_</script><b>ill</b>", "$well$"
+EVENT, NO_EVENT = "_</script><b>ill</b>", "$well$"
 KINDS = ("panel", "replication", "adjustment", "opls", "validation")
 
 
@@ -31,7 +31,7 @@ def table():
         SITE: rng.choice(["$north$", "_south", "東京"], count),
         SMOKES: rng.integers(0, 2, count),
         "id": ids,
-        "dx": np.where(ill, CASE, CONTROL),
+        "dx": np.where(ill, EVENT, NO_EVENT),
     }
     return frame.assign(**others).set_axis(ids)
 
@@ -40,7 +40,7 @@ def table():
 def result(kind):
     roles = {"adjust": [AGE, SITE, SMOKES], "subject": "id", "describe": "id", "missing": 777}
     study, groups = (
-        ep.Study(table(), "dx", CASE, CONTROL, **roles),
+        ep.Study(table(), "dx", EVENT, NO_EVENT, **roles),
         {"_$g$": FEATURES[:4], LONG: FEATURES[4:]},
     )
     return {

@@ -5,12 +5,13 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy.special import expit, ndtr, ndtri
-from studies import quick
 
+from evopanel._data.diagnosis import Diagnosis, case_rows
 from evopanel._data.people import People
-from evopanel._validation.auc import Area
-from evopanel._validation.calibration import calibration_measures
+from evopanel._validation.binary.calibration import calibration_measures
+from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import HeldOut
+from support.studies import quick
 
 
 def cross_validated(x, is_case, repeats, rng):
@@ -25,17 +26,17 @@ def cross_validated(x, is_case, repeats, rng):
             folds.append(np.full(len(test), 5 * repeat + fold, np.uint32))
             scores.append(x[test] @ (signs @ x[train]))
     rows, folds, scores = map(np.concatenate, (rows, folds, scores))
-    return HeldOut(People.of(is_case), rows, folds, folds // 5, {"": scores})
+    return HeldOut(People.of(Diagnosis.of(is_case)), rows, folds, folds // 5, {"": scores})
 
 
 def slow_influences(held_out, auc):
     """Each person's placement less the AUC, in each repeat. The folds are of one size."""
-    influences = np.zeros((held_out.repeats.max() + 1, len(held_out.people.groups)))
-    scores, is_case = held_out.scores[""], held_out.is_case
+    influences = np.zeros((held_out.repeats.max() + 1, len(held_out.people.strata)))
+    scores, is_case = held_out.scores[""], case_rows(held_out)
     for entry, row in enumerate(held_out.rows):
         rivals = scores[(held_out.folds == held_out.folds[entry]) & (is_case != is_case[entry])]
         placement = np.mean(scores[entry] > rivals if is_case[entry] else scores[entry] < rivals)
-        group = np.sum(held_out.people.is_case == is_case[entry])
+        group = np.sum(case_rows(held_out.people) == is_case[entry])
         influences[held_out.repeats[entry], row] = (placement - auc) / np.sqrt(group * (group - 1))
     return influences
 
@@ -46,7 +47,7 @@ def test_the_nested_variance_follows_its_formula(repeats, features):
     held_out = cross_validated(
         rng.normal(size=(60, features)) + 0.1 * is_case[:, None], is_case, repeats, rng
     )
-    area = Area.of(held_out, "")
+    area = Concordance.of(held_out, "")
     influences = slow_influences(held_out, area.value)
     expected = 2 * np.sum(influences.mean(axis=0) ** 2)
     if repeats > 1:
@@ -58,7 +59,9 @@ def test_the_nested_variance_follows_its_formula(repeats, features):
 
 def test_the_nested_variance_covers_where_delongs_does_not():
     rng, is_case = np.random.default_rng(0), np.arange(100) < 50
-    areas = [Area.of(cross_validated(rng.normal(size=(100, 20)), is_case, 4, rng), "") for _ in range(1500)]
+    areas = [
+        Concordance.of(cross_validated(rng.normal(size=(100, 20)), is_case, 4, rng), "") for _ in range(1500)
+    ]
     delong = np.mean([(area.influences**2).sum(axis=1).mean() for area in areas])
     true_variance = np.var([area.value for area in areas])
     assert delong < 0.8 * true_variance
@@ -69,14 +72,14 @@ def test_the_nested_variance_covers_where_delongs_does_not():
 
 @pytest.mark.parametrize("cases", [3, 8, 20])
 def test_an_auc_interval_holds_in_a_small_and_varied_group(cases):
-    rng, people = np.random.default_rng(0), People.of(np.arange(cases + 100) < cases)
-    means, spreads = ndtri(0.9) * np.sqrt(5) * people.is_case, 1 + people.is_case
-    found = [Area.of_fixed(rng.normal(means, spreads), people).estimate() for _ in range(1000)]
+    rng, people = np.random.default_rng(0), People.of(Diagnosis.of(np.arange(cases + 100) < cases))
+    means, spreads = ndtri(0.9) * np.sqrt(5) * case_rows(people), 1 + case_rows(people)
+    found = [Concordance.of_fixed(rng.normal(means, spreads), people).estimate() for _ in range(1000)]
     assert np.mean([own.low <= ndtr(means[0] / np.sqrt(5)) <= own.high for own in found]) > 0.9
 
 
 def fixed_measures(log_odds, is_case, subjects=None):
-    return calibration_measures(log_odds, HeldOut.of_fixed(People.of(is_case, subjects), {}))
+    return calibration_measures(log_odds, HeldOut.of_fixed(People.of(Diagnosis.of(is_case), subjects), {}))
 
 
 def test_calibration_is_that_of_statsmodels():

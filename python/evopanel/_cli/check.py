@@ -12,11 +12,13 @@ import pandas as pd
 
 from evopanel._cli.run import left_out_lines
 from evopanel._data.variables import level_key, level_numbers, levels_of
-from evopanel._intake import names
+from evopanel._intake.checks.repeats import repeating_id
+from evopanel._intake.columns import names
+from evopanel._intake.columns.kinds import Kind, countable, read_columns
+from evopanel._intake.columns.roles import Role
 from evopanel._intake.doubts import doubts
+from evopanel._intake.draft import take_in
 from evopanel._intake.intake import Intake
-from evopanel._intake.kinds import Kind, countable, read_columns
-from evopanel._intake.repeats import repeating_id
 from evopanel._intake.request import Request
 from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader, Table
@@ -54,8 +56,8 @@ def _column_lines(frame: pd.DataFrame) -> Iterator[str]:
                 else f"{count} texts"
             )
         gaps = int(column.isna().sum())
-        yield f"  {name:<{width}}  {textwrap.shorten(content, 70)}" + f"; {gaps} gaps" * (
-            0 < gaps < len(column)
+        yield f"  {name:<{width}}  {textwrap.shorten(content, 70)}" + (
+            f"; {gaps} gaps" if 0 < gaps < len(column) else ""
         )
     if frame.shape[1] > _COLUMNS_SHOWN:
         yield f"  and {frame.shape[1] - _COLUMNS_SHOWN} more columns"
@@ -153,7 +155,7 @@ def _study_lines(intake: Intake) -> Iterator[str]:
         visits = f", of {people} people" if pd.notna(people) and people != rows else ""
         yield f"  {rows:>7,}  {use}{named.get(str(use), '')}{visits}"
     yield "\nColumns"
-    used = columns[columns["role"] != "left out"]
+    used = columns[columns["role"] != Role.LEFT_OUT]
     for role, own in used.groupby("role", sort=False):
         yield f"  {str(role).capitalize()} ({len(own)}): {listing(own.index, 12)}"
     if levels := intake.cohort.features.schema.levels | intake.cohort.nuisances.schema.levels:
@@ -181,7 +183,7 @@ def _suggestion_lines(
     yield f"  {_command(data, roles | reading)}"
     try:
         if roles["outcome"] in table.frame:
-            found = doubts(Intake.of(table, _request(roles)))
+            found = doubts(take_in(table, _request(roles)))
             yield from (f"\nA doubt: {doubt}" for doubt in found)
     except ValueError as error:
         yield f"\nAs it stands, that would stop: {error}"
@@ -202,6 +204,6 @@ def check_lines(arguments: dict[str, Any]) -> Iterator[str]:
     table = Reader(**reading).read(data, expected)
     yield from (f"Read {source.path.name}: {source.form}" for source in table.sources)
     if complete:
-        yield from _study_lines(Intake.of(table, _request(roles)))
+        yield from _study_lines(take_in(table, _request(roles)))
     else:
         yield from _suggestion_lines(table, data, roles, reading)

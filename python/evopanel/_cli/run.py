@@ -34,7 +34,8 @@ def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, 
     """The options, over those of the settings file; and that file's record of its run."""
     from evopanel._settings import read_settings
 
-    context, path = click.get_current_context(), arguments.pop("settings", None)
+    context = click.get_current_context()
+    path = arguments.pop("settings", None)
     stored = read_settings(path) if path else {"data": []}
     if (command := stored.pop("command", context.info_name)) != context.info_name != "check":
         raise ValueError(f"{path} holds the settings of `evopanel {command}`.")
@@ -70,7 +71,8 @@ def _check_record(study: "ep.Study", command: str, record: dict[str, Any]) -> No
                 f"{source.path} has changed since these settings were saved. To use them on it anyway, "
                 "name the file on the command line."
             )
-    then, now = record.get("versions", {}), versions()
+    then = record.get("versions", {})
+    now = versions()
     if command in ("run", "replicate") and str(then.get("evopanel")).startswith("0.1."):
         click.echo(
             f"The saved run used evopanel {then['evopanel']}. The default model has changed since, so the "
@@ -82,9 +84,10 @@ def _check_record(study: "ep.Study", command: str, record: dict[str, Any]) -> No
 
 
 def left_out_lines(columns: Any) -> list[str]:
+    from evopanel._intake.columns.roles import Role
     from evopanel._utils.arguments import listing
 
-    groups = columns[columns["role"] == "left out"].groupby("note")
+    groups = columns[columns["role"] == Role.LEFT_OUT].groupby("note")
     return [f"Left out ({reason}): {listing(own.index, 6)}" for reason, own in groups]
 
 
@@ -112,7 +115,8 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
     arguments, record = with_settings(given)
     if absent := [f"--{name}" for name in ("outcome", "case", "control") if arguments.get(name) is None]:
         raise click.UsageError(f"Give {', '.join(absent)}. `evopanel check FILE` suggests them.")
-    output, roles = arguments.pop("output"), taken(arguments, inspect.signature(ep.Study).parameters)
+    output = arguments.pop("output")
+    roles = taken(arguments, inspect.signature(ep.Study).parameters)
     scheduler = arguments.pop("scheduler")
     known = list(inspect.signature(getattr(ep.Study, method)).parameters)[1:]
     known = [*known[:-1], *SETTINGS] if "settings" in known else known

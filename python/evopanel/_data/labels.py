@@ -6,8 +6,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from evopanel._data.diagnosis import Diagnosis
+from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED, Outcome
 from evopanel._data.variables import level_key, level_numbers, level_text, levels_of
 from evopanel._utils.arguments import Flags, as_list, listing, suggestion
+
+
+def _has_label(column: pd.Series, labels: tuple[str, ...]) -> Flags:
+    return np.isfinite(level_numbers(column, labels)[0])
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,13 @@ class Labels:
                 raise ValueError(f"{listing(both)} is given as both case and {argument}.")
         return cls(str(column.name), **found)
 
-    def rows(self, column: pd.Series) -> tuple[Flags, Flags, Flags]:
-        """The case rows, the control rows and the reference rows."""
-        case, control, reference = (
-            np.isfinite(level_numbers(column, labels)[0])
-            for labels in (self.case, self.control, self.reference)
-        )
-        return case, control, reference
+    def read(self, frame: pd.DataFrame) -> Outcome:
+        """Rows with neither group's label are unmodelled."""
+        groups = [_has_label(frame[self.outcome], labels) for labels in (self.case, self.control)]
+        return Diagnosis.of(np.select(groups, [EVENT, NO_EVENT], UNMODELLED))
+
+    def reference_rows(self, frame: pd.DataFrame) -> Flags:
+        return _has_label(frame[self.outcome], self.reference)
 
     @property
     def case_name(self) -> str:

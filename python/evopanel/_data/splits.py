@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evopanel import _core
-from evopanel._data.people import CASE, CONTROL, People
+from evopanel._data.people import People
 from evopanel._utils.arguments import Flags, Integers, whole_number
 from evopanel._utils.seeds import derived_seed
 
@@ -18,7 +18,7 @@ type Split = tuple[NDArray[np.uint32], NDArray[np.uint32]]
 
 
 @dataclass(frozen=True)
-class Dealing:
+class StratifiedFolds:
     """Repeated stratified folds of people, which the core deals afresh for each run."""
 
     folds: int = 5
@@ -30,30 +30,39 @@ class Dealing:
 class Plan:
     """The splits of each run."""
 
-    source: Dealing | list[list[Split]]
+    source: StratifiedFolds | list[list[Split]]
     """A recipe, one list for all runs, or a list for each."""
     subsamples: Sequence[Flags] = ()
     """For each run, the rows that it may see; without these it sees all."""
 
     @property
     def differs_by_run(self) -> bool:
-        return isinstance(self.source, Dealing) or len(self.source) > 1 or bool(self.subsamples)
+        return isinstance(self.source, StratifiedFolds) or len(self.source) > 1 or bool(self.subsamples)
 
     def splits(self, people: People, seed: int, run: int = 0) -> list[Split]:
         return _core.plan_splits(people, self, seed, run)
 
 
+def training_rows(people: People, split: Split) -> Integers:
+    """These take in a third reference group too, less anyone in it who is being tested."""
+    return np.repeat(np.arange(len(people.strata)), _core.training_counts(people, split))
+
+
 def plan_for(cv: Any, people: People, seed: int, runs: int) -> Plan:
-    return Plan(Dealing() if cv is None else _source(cv, people, seed, runs))
+    return Plan(StratifiedFolds() if cv is None else _source(cv, people, seed, runs))
 
 
-def _source(cv: Any, people: People, seed: int, runs: int) -> Dealing | list[list[Split]]:
+def _source(cv: Any, people: People, seed: int, runs: int) -> StratifiedFolds | list[list[Split]]:
     if isinstance(cv, Integral):
         from sklearn.model_selection import StratifiedKFold
 
         folds = whole_number("cv", cv, 2)
         _check_counts(people, folds)
-        return Dealing(folds, 1) if people.has_repeats else [_from_splitter(StratifiedKFold(folds), people)]
+        return (
+            StratifiedFolds(folds, 1)
+            if people.has_repeats
+            else [_from_splitter(StratifiedKFold(folds), people)]
+        )
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(
             f"cv must be a number of folds, a splitter or a list of (train, test) rows, not {cv!r}."
@@ -72,17 +81,13 @@ def _source(cv: Any, people: People, seed: int, runs: int) -> Dealing | list[lis
 
 
 def _check_counts(people: People, folds: int) -> None:
-    cases, controls = people.count(CASE), people.count(CONTROL)
-    if min(cases, controls) < folds:
-        raise ValueError(
-            f"{folds} folds need at least {folds} people in each class, "
-            f"but there are {cases} cases and {controls} controls."
-        )
+    """Dealing folds refuses too few people in the same words for every splitter."""
+    Plan(StratifiedFolds(folds, 1)).splits(people, seed=0)
 
 
 def _from_splitter(splitter: Any, people: People) -> list[Split]:
-    rows = np.flatnonzero(people.classified)
-    y, subjects = people.groups[rows], people.subjects[rows]
+    rows = np.flatnonzero(people.modelled)
+    y, subjects = people.strata[rows], people.subjects[rows]
     if "Stratified" in type(splitter).__name__ and "KFold" in type(splitter).__name__:
         _check_counts(people, splitter.get_n_splits() // getattr(splitter, "n_repeats", 1))
     if hasattr(splitter, "test_fold"):
@@ -117,7 +122,8 @@ def _row_numbers(side: Any, count: int) -> Integers:
 
 
 def _checked(pairs: Iterable[Any], people: People) -> list[Split]:
-    splits, classified = [], people.classified
+    splits = []
+    classified = people.modelled
     for number, pair in enumerate(pairs, 1):
         if not isinstance(pair, Iterable) or len(sides := list(pair)) != 2:
             raise ValueError("Each split in cv must be a pair of (train, test) rows.")

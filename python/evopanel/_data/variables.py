@@ -150,6 +150,10 @@ class Schema:
         return cls(order, levels)
 
     @property
+    def is_categorical(self) -> Flags:
+        return np.array([name in self.levels for name in self.names], bool)
+
+    @property
     def numeric(self) -> list[int]:
         return [at for at, name in enumerate(self.names) if name not in self.levels]
 
@@ -162,7 +166,8 @@ class Schema:
         frame = frame if tuple(frame.columns.tolist()) == self.names else frame[list(self.names)]
         special = {*not_numeric(frame), *self.levels}
         plain = np.array([name not in special for name in self.names], bool)
-        values, positions = np.empty(frame.shape, order="F"), np.flatnonzero(plain)
+        values = np.empty(frame.shape, order="F")
+        positions = np.flatnonzero(plain)
         for span in spans(len(positions), len(frame) // 8) if len(positions) else []:
             values.T[positions[span]] = frame.iloc[:, positions[span]].to_numpy(np.float64, na_value=np.nan).T
         unread = {}

@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evopanel._data.people import CASE, CONTROL, OTHER, People
+from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED
+from evopanel._data.people import People
 from evopanel._data.variables import level_numbers, levels_of
 from evopanel._utils.arguments import Integers, listing
+
+LEFT_OUT = "left out: "
 
 
 class Rows:
@@ -39,9 +42,15 @@ class Rows:
 
 
 def account(people: People, left_out: dict[str, int]) -> pd.DataFrame:
-    used = {"cases": CASE, "controls": CONTROL, "reference only": OTHER}
-    rows = {name: int((people.groups == group).sum()) for name, group in used.items()}
-    rows |= {f"left out: {reason}": count for reason, count in left_out.items()}
+    used = {"cases": EVENT, "controls": NO_EVENT, "reference only": UNMODELLED}
+    rows = {name: int((people.strata == group).sum()) for name, group in used.items()}
+    rows |= {LEFT_OUT + reason: count for reason, count in left_out.items()}
     counts = pd.DataFrame({"rows": {use: count for use, count in rows.items() if count}})
     counts["people"] = pd.Series({name: people.count(group) for name, group in used.items()}, dtype="Int64")
     return counts.rename_axis("use")
+
+
+def left_out_of(counts: pd.DataFrame) -> dict[str, int]:
+    """The reverse of `account`. Only the rows in use have a count of people."""
+    rows = counts["rows"][counts["people"].isna()]
+    return {str(use)[len(LEFT_OUT) :]: int(count) for use, count in rows.items()}

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from evopanel._data.people import CASE, CONTROL
+from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.variables import level_key, level_numbers, levels_of
-from evopanel._intake import names as naming
-from evopanel._intake.giveaways import near_giveaways
+from evopanel._intake.checks.giveaways import near_giveaways
+from evopanel._intake.columns import names as naming
+from evopanel._intake.columns.kinds import Kind
+from evopanel._intake.columns.roles import Role
 from evopanel._intake.intake import Intake
-from evopanel._intake.kinds import Kind
-from evopanel._intake.roles import Role
 from evopanel._utils.arguments import Flags, listing
 from evopanel._utils.privacy import row_names
 
@@ -24,7 +24,8 @@ _MOSTLY_GAPS = 2 / 3
 def _codes_or_amounts(intake: Intake) -> Iterator[str]:
     nuisances = intake.cohort.nuisances
     for at in nuisances.schema.numeric:
-        name, values = nuisances.names[at], np.unique(nuisances.values[:, at])
+        name = nuisances.names[at]
+        values = np.unique(nuisances.values[:, at])
         if 2 < len(values) <= _MOST_CODES and not (values % 1).any() and not naming.named_like_amount(name):
             yield (
                 f"Is {name!r} an amount or a code? It holds {len(values)} whole numbers, and is corrected "
@@ -48,7 +49,7 @@ def _no_predictors(intake: Intake) -> Iterator[str]:
 def _sites(intake: Intake) -> Iterator[str]:
     ids = [name for name in intake.named(Role.LEFT_OUT) if intake.readings[name].kind == Kind.ID]
     for name in filter(naming.named_like_site, [*intake.named(Role.CANDIDATE), *ids]):
-        sites = pd.Series(intake.cohort.people.is_case).groupby(intake.table[name].to_numpy())
+        sites = pd.Series(intake.cohort.people.outcome.has_event).groupby(intake.table[name].to_numpy())
         shares = sites.mean()[sites.size() >= 20]
         if shares.max() - shares.min() > 0.25:
             span = f"{shares.min():.0%} to {shares.max():.0%}"
@@ -94,9 +95,11 @@ def _gaps_follow_outcome(cases: Flags, controls: Flags) -> bool:
 
 def _gaps(intake: Intake) -> Iterator[str]:
     cohort = intake.cohort
-    names, gaps = np.array(cohort.features.names, object), np.isnan(cohort.features.values)
-    cases, controls = (gaps[cohort.people.groups == group] for group in (CASE, CONTROL))
-    share, gap = gaps.mean(axis=0), np.abs(cases.mean(axis=0) - controls.mean(axis=0))
+    names = np.array(cohort.features.names, object)
+    gaps = np.isnan(cohort.features.values)
+    cases, controls = (gaps[cohort.people.strata == group] for group in (EVENT, NO_EVENT))
+    share = gaps.mean(axis=0)
+    gap = np.abs(cases.mean(axis=0) - controls.mean(axis=0))
     error = np.sqrt(share * (1 - share) * (1 / len(cases) + 1 / len(controls)))
     uneven = (gap > 0.1) & (gap > 3.5 * error)
     if not uneven.any() and _gaps_follow_outcome(cases, controls):
@@ -140,7 +143,7 @@ def doubts(intake: Intake) -> list[str]:
         )
         for text in look(intake)
     ]
-    if (fewest := min(intake.cohort.people.count(group) for group in (CASE, CONTROL))) < _FEW_PEOPLE:
+    if (fewest := intake.cohort.people.fewest) < _FEW_PEOPLE:
         found.append(
             f"The smaller group has {fewest} people. Expect wide intervals, and keep the panel small."
         )

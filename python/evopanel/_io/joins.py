@@ -7,15 +7,16 @@ import pandas as pd
 
 from evopanel._io.transposed import ON_ITS_SIDE
 from evopanel._utils.arguments import listing, suggestion
-from evopanel._utils.frames import key_text
+from evopanel._utils.frames import key_text, person_key
 
 
 def _check_spelling(keys: Mapping[str, pd.Series], shared: set[str]) -> None:
     """A spreadsheet turns 007 into 7, and those people would be left out as strangers."""
     seen: dict[str, tuple[str, str]] = {}
     for table, key in keys.items():
-        for text in key[~key.isin(shared)].dropna().unique():
-            other_table, other = seen.setdefault(text.casefold().lstrip("0"), (table, text))
+        unmatched = key[~key.isin(shared)].dropna().drop_duplicates()
+        for text, person in zip(unmatched, person_key(unmatched), strict=True):
+            other_table, other = seen.setdefault(person, (table, text))
             if other != text and other_table != table:
                 raise ValueError(
                     f"{other_table} has the id {other!r} and {table} has {text!r}. "
@@ -74,7 +75,8 @@ def join_tables(
             "several rows for a person."
         )
     lead = (repeating or list(tables))[0]
-    rows, order = tables[lead][matched[lead]], pd.Index(keys[lead][matched[lead]])
+    rows = tables[lead][matched[lead]]
+    order = pd.Index(keys[lead][matched[lead]])
     parts = [
         rows
         if table == lead

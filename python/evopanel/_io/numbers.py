@@ -17,7 +17,8 @@ def _grouping(decimal: str) -> str:
 
 
 def _number_pattern(decimal: str) -> str:
-    mark, grouping = re.escape(decimal), _grouping(decimal)
+    mark = re.escape(decimal)
+    grouping = _grouping(decimal)
     whole = rf"(?:[1-9]\d{{0,2}}(?:{grouping}\d{{3}})+|\d+)"
     return rf"\s*(?:[<>]=?|[≤≥])?\s*[-+{chr(0x2212)}]?{whole}(?:{mark}\d+)?(?:[eE][-+]?\d+)?\s*"
 
@@ -42,7 +43,8 @@ def decimal_mark(rows: Iterable[Sequence[object]], ids: Collection[int], *, poin
                 with_hundreds.add(at)
         if len(marked) > _CELLS_SEEN:
             break
-    point_groups, marked = point_groups or bool(with_points & with_hundreds), marked[:_CELLS_SEEN]
+    point_groups = point_groups or bool(with_points & with_hundreds)
+    marked = marked[:_CELLS_SEEN]
     unclear = [cell for cell in marked if _EITHER_WAY.fullmatch(cell)]
     clear = set(marked).difference(unclear)
     proved = [mark for mark in ".," if any(map(re.compile(_number_pattern(mark)).fullmatch, clear))]

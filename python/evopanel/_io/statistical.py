@@ -78,7 +78,8 @@ def read_statistical(
     """
     import pyreadstat
 
-    program, catalogue = STATISTICAL[suffix], path.with_suffix(".sas7bcat")
+    program = STATISTICAL[suffix]
+    catalogue = path.with_suffix(".sas7bcat")
     read = getattr(pyreadstat, f"read_{program}")
     # A portable file has its own table of characters.
     options = {"encoding": encoding} if encoding and program != "por" else {}

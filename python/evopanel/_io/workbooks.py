@@ -74,7 +74,9 @@ def _formula_doubts(names: list[str], expected: Expected) -> list[str]:
 
 
 def read_workbook(content: bytes, expected: Expected, sheet: str | None, decimal: str | None) -> Contents:
-    sheets, merges, formulas = {}, {}, {}
+    sheets = {}
+    merges = {}
+    formulas = {}
     with CalamineWorkbook.from_filelike(BytesIO(content)) as book:
         shown = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
         for name in [str(sheet)] if sheet in book.sheet_names else shown:
@@ -87,7 +89,8 @@ def read_workbook(content: bytes, expected: Expected, sheet: str | None, decimal
     rows = _rows(sheets[sheet], merges[sheet])
     top = _as_text(rows[: (sheets[sheet].start or (0, 0))[0] + TOP_ROWS])
     at = header_row(top, expected)
-    header, ids = top[at], expected.id_positions(top[at])
+    header = top[at]
+    ids = expected.id_positions(top[at])
     body = pd.DataFrame(rows[at + 1 :], columns=range(len(header)), dtype=object)
     body = body.mask(body.isin(GAP_SPELLINGS)).infer_objects()
     texts = columns_of_kind(body, "O")

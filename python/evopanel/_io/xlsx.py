@@ -44,7 +44,8 @@ def check_reach(xml: bytes, name: str) -> None:
     # The declared rectangle also takes in empty cells that have a format.
     if cells := _FILLED_CELL.findall(xml):
         columns = {letters: _column_number(letters) for letters in {letters for letters, _ in cells}}
-        last_column, last_row = max(columns, key=columns.__getitem__), int(cells[-1][1])
+        last_column = max(columns, key=columns.__getitem__)
+        last_row = int(cells[-1][1])
         if columns[last_column] * last_row > max(_MOST_EMPTY_CELLS, 10 * len(cells)):
             raise ValueError(
                 f"sheet {name!r} has {len(cells):,} filled cells, but reaches to column "

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.variables import at_most_two_values
 from evopanel._models.nuisance_terms import fit_nuisance_terms
 from evopanel._models.panel import PanelModel
@@ -32,7 +33,7 @@ def youden_cutoff(scores: Floats, is_case: Flags) -> float:
 
 def training_values(design: Design, panel: Sequence[int]) -> tuple[Floats, Floats]:
     """The panel's features and the nuisances, in the classified rows."""
-    cohort, rows = design.cohort, design.people.classified
+    cohort, rows = design.cohort, design.people.modelled
     return cohort.features.select(panel).take(rows).values, cohort.nuisances.values[rows]
 
 
@@ -49,12 +50,12 @@ class LogisticModel(PanelModel):
         cls,
         design: RiskDesign,
         panel: Sequence[int],
-        chances: Floats,
+        teacher: Floats | None,
         ridge: float,
         *,
         include_nuisances: bool,
     ) -> Self:
-        """The panel's slopes are fitted to `chances`, and always given the nuisances."""
+        """Slopes are fitted given the nuisances, to the risks of any `teacher` or else the labels."""
         features, nuisances = training_values(design, panel)
         own = design.columns_of(panel)
         varies = design.spreads[own] > 0
@@ -65,15 +66,17 @@ class LogisticModel(PanelModel):
 
         terms = design.nuisance_terms
         ridges = ridge * ridge_factors(design.scales[own], standardise(columns)[2])
-        joint = Logistic.fit(np.c_[columns, terms], chances, np.r_[ridges, design.nuisance_ridges])
-        slopes = joint.coefficients[1 : 1 + len(own)]
+        both, ridges = np.c_[columns, terms], np.r_[ridges, design.nuisance_ridges]
+        outcome = design.outcome
+        joint = outcome.fit(both, ridges) if teacher is None else outcome.imitate(both, teacher, ridges)
+        slopes = joint.slopes[: len(own)]
 
         # The rest is fitted to the labels, so that mean risks match the shares of cases, overall and by age.
         panel_scores = weighted_sum(columns, slopes)
         if include_nuisances:
             rest = fit_nuisance_terms(design, panel_scores)
         else:
-            rest = Logistic.fit(terms[:, :0], design.is_case, offsets=panel_scores).coefficients
+            rest = Logistic.fit(terms[:, :0], case_rows(design), offsets=panel_scores).coefficients
         model = cls(
             preparation=preparation.replacing(ConstantFill, fill),
             intercept=float(rest[0]),
@@ -81,7 +84,7 @@ class LogisticModel(PanelModel):
             nuisance_slopes=rest[1:],
             cutoff=np.nan,
         )
-        return model.with_youden_cutoff(features, nuisances, design.is_case)
+        return model.with_youden_cutoff(features, nuisances, case_rows(design))
 
     def with_youden_cutoff(self, features: Floats, nuisances: Floats, is_case: Flags) -> Self:
         return replace(self, cutoff=float(expit(youden_cutoff(self.linear(features, nuisances), is_case))))

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
@@ -24,7 +25,9 @@ def fit_nuisance_terms(design: RiskDesign, panel_scores: Floats) -> Floats:
     The levels of a category are shrunk together, by as much as chance could explain their differences.
     Unshrunk, ten small sites would scatter the risks.
     """
-    terms, is_case, encoding = design.nuisance_terms, design.is_case, design.nuisance_encoding
+    terms = design.nuisance_terms
+    is_case = case_rows(design)
+    encoding = design.nuisance_encoding
     ridges = design.nuisance_ridges.copy()
     columns = [encoding.columns_of([at]) for at in range(len(encoding.schema.names))]
     categories = [own for own in columns if len(own) > 1]

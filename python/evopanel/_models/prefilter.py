@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.people import CASE, CONTROL
+from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._stats.tests import group_p_values
 from evopanel._utils.arguments import Flags, Floats, number
 
@@ -22,7 +22,12 @@ class Prefilter:
     def apply(self, cohort: Cohort) -> tuple[Flags, Floats]:
         """The features that pass, and their p-values; 1 where there is no test. Each person counts once."""
         cohort = cohort.take(cohort.people.one_row_each())
-        features, groups = cohort.features, cohort.people.groups
-        p = np.nan_to_num(group_p_values(features, groups == CASE, groups == CONTROL), nan=1.0)
-        gaps = np.isnan(features.values[cohort.people.classified]).mean(axis=0)
+        features, groups = cohort.features, cohort.people.strata
+        p = np.nan_to_num(
+            group_p_values(
+                features.values, features.schema.is_categorical, groups == EVENT, groups == NO_EVENT
+            ),
+            nan=1.0,
+        )
+        gaps = np.isnan(features.values[cohort.people.modelled]).mean(axis=0)
         return (p <= self.p_threshold) & (gaps <= self.max_missing), p

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._models.stepwise_bounds import aic_floors
 from evopanel._preprocessing.design import Design
 from evopanel._stats.logistic import Logistic
@@ -25,11 +26,11 @@ class _Stepper:
     def step(self, panel: list[int], changed: int | None) -> Step:
         self.attend()
         columns = self.design.standardised[:, self.design.columns_of(panel)]
-        return Step(panel, changed, Logistic.fit(columns, self.design.is_case))
+        return Step(panel, changed, Logistic.fit(columns, case_rows(self.design)))
 
     def full_model(self) -> Step | None:
         panel = sorted([*self.design.always, *self.design.candidates])
-        if len(self.design.columns_of(panel)) >= len(self.design.is_case) - 1:
+        if len(self.design.columns_of(panel)) >= len(case_rows(self.design)) - 1:
             return None
         full = self.step(panel, None)
         return None if full.fit.separated else full
@@ -44,7 +45,8 @@ class _Stepper:
             yield (current := self._best_change(current, aliased[-1:] or droppable))
 
     def forward(self, at_least: int) -> Iterator[Step]:
-        current, rising = self.step(list(self.design.always), None), False
+        current = self.step(list(self.design.always), None)
+        rising = False
         if current.panel:
             yield current
         while not (current.fit.separated or (rising and len(current.panel) >= at_least)):
@@ -56,7 +58,8 @@ class _Stepper:
 
     def _best_change(self, current: Step, features: list[int]) -> Step:
         """Adds or drops the one of `features` that leaves the least AIC. Hopeless ones are not fitted."""
-        floors, best = aic_floors(self.design, current.panel, current.fit, features), None
+        floors = aic_floors(self.design, current.panel, current.fit, features)
+        best = None
         for at in np.argsort(floors, kind="stable").tolist():
             if best and floors[at] > best.fit.aic + 1e-6:
                 break

@@ -7,6 +7,7 @@ half its deviance. One linear step from the neighbouring model gives such chance
 import numpy as np
 from scipy.special import entr, expit
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._preprocessing.design import Design
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
@@ -23,7 +24,9 @@ def _twice_entropy(chances: Floats) -> Floats:
 
 def aic_floors(design: Design, panel: list[int], fit: Logistic, features: list[int]) -> Floats:
     """For `features` that are all in the fitted `panel`, and would leave it, or all outside it."""
-    rows, leaving, kept = len(design.is_case), features[0] in panel, fit.estimated
+    rows = len(case_rows(design))
+    leaving = features[0] in panel
+    kept = fit.estimated
     own = np.array(design.columns_of(panel), int)[kept[1:]]
     columns, ends = design.bounds[:-1][features], design.bounds[1:][features]
     terms = np.searchsorted(np.sort(own), ends) - np.searchsorted(np.sort(own), columns)
@@ -50,7 +53,7 @@ def aic_floors(design: Design, panel: list[int], fit: Logistic, features: list[i
             variances = weights[:, 0] @ moves**2
             is_new = variances * _ILL_CONDITIONED > spectrum[-1]
             at, moves = at[is_new], moves[:, is_new]
-            moves *= (design.is_case - chances[:, 0]) @ moves / variances[is_new]
+            moves *= (case_rows(design) - chances[:, 0]) @ moves / variances[is_new]
         floors[at] = _twice_entropy(chances + weights * moves) + 2 * (kept.sum() + (-1 if leaving else 1))
     # An aliased column may take the place of one that leaves.
     return np.minimum(floors, fit.aic) if leaving and not kept.all() else floors

@@ -12,7 +12,7 @@ from evopanel._data.variables import Variables
 from evopanel._stats.tests import summarise
 from evopanel._utils.arguments import Flags, Floats, listing, number, whole_number
 
-Width = float | Mapping[str, float]
+StratumWidth = float | Mapping[str, float]
 # A gap becomes a value that is in nobody's window: this in training, and its negative in a test row.
 _FAR = 1e300
 
@@ -27,7 +27,7 @@ class Windows:
     fewest: int
 
     @classmethod
-    def of(cls, nuisances: Variables, is_case: Flags, width: Width, min_class_size: int) -> Self:
+    def of(cls, nuisances: Variables, is_case: Flags, width: StratumWidth, min_class_size: int) -> Self:
         """A number is in training SDs. A mapping is in the columns' units, with one SD for the others."""
         own, in_sds = (width, 1.0) if isinstance(width, Mapping) else ({}, number("width", width, 0))
         if unknown := [name for name in own if name not in nuisances.names]:

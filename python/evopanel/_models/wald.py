@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.variables import at_most_two_values
 from evopanel._models.logistic import LogisticModel, training_values
 from evopanel._preprocessing.correction import Correction
@@ -48,7 +49,8 @@ class WaldModel(LogisticModel):
 
     @classmethod
     def by_maximum_likelihood(cls, design: Design, panel: Sequence[int]) -> Self:
-        people, is_case = design.people, design.is_case
+        people = design.people
+        is_case = case_rows(design)
         features, nuisances = training_values(design, panel)
         preparation = _sparing_one_sided(design.preparation.select(panel), features, nuisances, is_case)
         columns = preparation.apply(features, nuisances) * (design.spreads[design.columns_of(panel)] > 0)
@@ -56,7 +58,7 @@ class WaldModel(LogisticModel):
         errors = fit.standard_errors
         if people.has_repeats:
             # The sandwich is too small for a feature that few people have, so it may only widen.
-            clustered = fit.clustered_errors(columns, is_case, people.subjects[people.classified])
+            clustered = fit.clustered_errors(columns, is_case, people.subjects[people.modelled])
             errors = np.maximum(errors, clustered)
         model = cls(
             preparation=preparation,
@@ -71,7 +73,8 @@ class WaldModel(LogisticModel):
 
     def table(self) -> pd.DataFrame:
         table = super().table()
-        coefficients, errors = table["coefficient"].to_numpy(), self.standard_errors
+        coefficients = table["coefficient"].to_numpy()
+        errors = self.standard_errors
         with np.errstate(over="ignore"):
             columns = {
                 "coefficient": coefficients,

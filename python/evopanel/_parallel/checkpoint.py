@@ -13,7 +13,8 @@ from typing import Any, Self
 @cache
 def _code_digest() -> bytes:
     """Two builds may share a version number, but not their code."""
-    digest, package = hashlib.sha256(), Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    package = Path(__file__).parents[1]
     for path in sorted(path for path in package.rglob("*") if path.suffix in (".py", ".so", ".pyd")):
         digest.update(path.read_bytes())
     return digest.digest()
@@ -54,7 +55,8 @@ class Checkpoint:
         return found
 
     def store(self, task: int, result: Any) -> None:
-        path, content = self._path(task), pickle.dumps(result)
+        path = self._path(task)
+        content = pickle.dumps(result)
         # A task holds each person's scores, so only its owner may read it.
         path.touch(mode=0o600)
         path.write_bytes(_seal(path.name, content) + content)

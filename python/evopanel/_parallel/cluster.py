@@ -65,7 +65,9 @@ def run_on_cluster(
     tasks: Sequence[Callable[[], Any]], size: int, workers: int, finished: Callable[[int, Any], None]
 ) -> None:
     """Losing the only worker that holds the table cancels the other tasks, so they are sent again."""
-    left, longest, failure = dict.fromkeys(range(len(tasks))), 0.0, None
+    left = dict.fromkeys(range(len(tasks)))
+    longest = 0.0
+    failure = None
     for attempt in range(_ATTEMPTS):
         shared = _Tasks(tasks, size)
         parallel = Parallel(

@@ -42,7 +42,8 @@ def thread_count(n_jobs: int | None) -> int:
 @contextmanager
 def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[Job]:
     """A job whose bar appears on standard error once the work has proved long."""
-    started, bar = time.monotonic(), None
+    started = time.monotonic()
+    bar = None
 
     def report(done: int) -> None:
         nonlocal bar
@@ -79,7 +80,8 @@ def _run_on_threads(
     Large tasks run only a few at a time, each on more threads, so that memory does not grow with the cores.
     """
     # Ctrl-C inside futures.wait can leave a future locked, and its thread would then never end.
-    stopped, done = threading.Event(), SimpleQueue[Future[Any]]()
+    stopped = threading.Event()
+    done = SimpleQueue[Future[Any]]()
     at_once = min(whole.threads, len(tasks), max(2, _SPARE_BYTES // max(size, 1)))
 
     def attend(_: int) -> None:

@@ -83,7 +83,8 @@ def named_rows(names: Iterable[object], least: float = 0.17) -> tuple[Chart, Axe
     """A figure with a row for each name, from the top, and the height at which each row is."""
     labels = [wrapped(name, 1.55) for name in names]
     heights = np.array([max(least, LINE * _lines(label) + 0.05) for label in labels])
-    figure, places = blank(max(heights.sum(), 0.5) + 0.55), heights.cumsum() - heights / 2
+    figure = blank(max(heights.sum(), 0.5) + 0.55)
+    places = heights.cumsum() - heights / 2
     axes = figure.subplots()
     axes.set_yticks(places, labels)
     axes.set_ylim(heights.sum() + 0.03, -0.03)
@@ -120,7 +121,7 @@ def group_key(axes: Axes, groups: pd.Series, names: Mapping[str, str]) -> list[t
         (
             axes.plot([], [], **look)[0],
             names[group]
-            + f" ({_MOST_POINTS} of {counts[group]:,} drawn)" * int(counts[group] > _MOST_POINTS),
+            + (f" ({_MOST_POINTS} of {counts[group]:,} drawn)" if counts[group] > _MOST_POINTS else ""),
         )
         for group, look in GROUPS.items()
         if group in counts

@@ -43,7 +43,8 @@ def _clouds(
     axes: Axes, points: pd.DataFrame, pair: Pair, *, lines: bool = False, alpha: float = 0.45
 ) -> None:
     for group, rows in points.groupby("group"):
-        look, shown = GROUPS[str(group)], thinned(rows)
+        look = GROUPS[str(group)]
+        shown = thinned(rows)
         dots(axes, pair.places(shown, 0.7), shown["value"], look, alpha)
         if lines and pair.levels:
             means = rows.drop_duplicates("nuisance")
@@ -108,10 +109,13 @@ def stratum(
 @styled()
 def profile(pair: Pair, means: pd.DataFrame) -> Chart:
     figure = blank(2.1, pair.feature)
-    axes, key = figure.subplots(), []
+    axes = figure.subplots()
+    key = []
     for group, look in GROUPS.items():
         rows = means[means["group"] == group]
-        x, mean, error = pair.places(rows), rows["mean"], rows["standard_error"]
+        x = pair.places(rows)
+        mean = rows["mean"]
+        error = rows["standard_error"]
         if len(rows) > 2 and not pair.levels:
             axes.fill_between(x, mean - error, mean + error, color=look["color"], alpha=0.2, linewidth=0)
             key.append((axes.plot(x, mean, **varied(look, marker=""))[0], pair.groups[group]))
@@ -145,7 +149,8 @@ def interaction_counts(counts: pd.DataFrame) -> Chart:
 @styled()
 def accuracy_by_count(table: pd.DataFrame, title: str) -> Chart:
     figure = blank(2.3, title)
-    axes, unadjusted = figure.subplots(), table[table["method"] == "none"]
+    axes = figure.subplots()
+    unadjusted = table[table["method"] == "none"]
     key: list[tuple[object, str]] = []
     for at, (method, rows) in enumerate(table[table["method"] != "none"].groupby("method", sort=False)):
         rows = pd.concat([unadjusted, rows.sort_values("count")])

@@ -21,7 +21,8 @@ _MOST_FEATURES = 1000
 def scores(table: pd.DataFrame, training: pd.DataFrame, groups: Mapping[str, str], title: str = "") -> Chart:
     """The `training` scores set the limit. With no orthogonal score, the rows are spread out in order."""
     figure = blank(2.7, title)
-    axes, flat = figure.subplots(), "orthogonal_1" not in table or table["orthogonal_1"].isna().all()
+    axes = figure.subplots()
+    flat = "orthogonal_1" not in table or table["orthogonal_1"].isna().all()
     table = table.assign(up=np.arange(1, len(table) + 1) if flat else table["orthogonal_1"])
     for group, rows in table.groupby("group"):
         shown = thinned(rows)
@@ -60,7 +61,12 @@ def s_plot(table: pd.DataFrame, title: str = "") -> Chart:
     ]
     if len(rest):
         cloud = dots(axes, shown["covariance"], shown["correlation"], {"color": GREY, "marker": "o"})
-        key.append((cloud, "Others" + f" ({len(shown):,} of {len(rest):,} drawn)" * (len(shown) < len(rest))))
+        key.append(
+            (
+                cloud,
+                "Others" + (f" ({len(shown):,} of {len(rest):,} drawn)" if len(shown) < len(rest) else ""),
+            )
+        )
     axes.axhline(0, **GUIDE)
     axes.axvline(0, **GUIDE)
     axes.set(xlabel="Covariance with the predictive score", ylabel="Correlation", ylim=(-1.05, 1.05))
@@ -84,7 +90,9 @@ def vip(values: pd.Series, most: int) -> Chart:
 def permutations(shuffles: pd.DataFrame, real: Mapping[str, tuple[float, float]]) -> Chart:
     """`real` gives the value and the p-value of "r2y" and of "q2" with the true labels."""
     figure = blank()
-    axes, shown, key = figure.subplots(), thinned(shuffles), []
+    axes = figure.subplots()
+    shown = thinned(shuffles)
+    key = []
     for (column, name), look in zip({"r2y": "R²Y", "q2": "Q²"}.items(), SERIES, strict=False):
         value, p = real[column]
         dots(axes, shown["correlation"].abs(), shown[column], look, 0.7)

@@ -52,7 +52,8 @@ def calibration(bands: pd.DataFrame) -> Chart:
 @styled()
 def decision_curve(table: pd.DataFrame) -> Chart:
     figure = blank()
-    axes, table = figure.subplots(), thinned(table)
+    axes = figure.subplots()
+    table = thinned(table)
     key = [
         (axes.plot(table.index, table["net_benefit"], color=BLUE, zorder=3)[0], "Model"),
         (axes.plot(table.index, table["treat_all"], color=ORANGE, linestyle="--")[0], "Treat all"),

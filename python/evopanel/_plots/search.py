@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 def frequencies(shares: pd.DataFrame, panel: list[str]) -> Chart:
     """The first column is drawn as bars, and any second as marks."""
     figure, axes, places = named_rows(shares.index)
-    bars, chosen, key = shares.iloc[:, 0], shares.index.isin(panel), []
+    bars = shares.iloc[:, 0]
+    chosen = shares.index.isin(panel)
+    key = []
     looks = {"in the panel": (chosen, BLUE), "not in the panel": (~chosen, "#c4c4c4")}
     for name, (rows, colour) in looks.items():
         if rows.any():
@@ -43,10 +45,11 @@ def frequencies(shares: pd.DataFrame, panel: list[str]) -> Chart:
 @styled()
 def convergence(history: pd.DataFrame) -> Chart:
     figure = blank()
-    axes, generations = figure.subplots(), history.groupby("generation")
+    axes = figure.subplots()
+    generations = history.groupby("generation")
     best = thinned(generations["fitness"].quantile(np.array([0.1, 0.5, 0.9])).unstack())
     mean = generations["mean_fitness"].median()[best.index]
-    marker = "o" * (len(best) == 1)
+    marker = "o" if len(best) == 1 else ""
     band = axes.fill_between(best.index, best[0.1], best[0.9], color=BLUE, alpha=0.2, linewidth=0)
     key = [
         (axes.plot(best[0.5], color=BLUE, marker=marker)[0], "Best panel: the median run"),
@@ -62,7 +65,8 @@ def convergence(history: pd.DataFrame) -> Chart:
 @styled()
 def auc_by_size(table: pd.DataFrame) -> Chart:
     figure, axes, places = named_rows(
-        (f"{size}: {'+ ' * (at > 0)}{name}" for at, (size, name) in enumerate(table["adds"].items())), 0.26
+        (f"{size}: {'+ ' if at > 0 else ''}{name}" for at, (size, name) in enumerate(table["adds"].items())),
+        0.26,
     )
     marks = axes.errorbar(table["auc"], places, xerr=reaches(table, "auc"), fmt="o-", color=BLUE, linewidth=1)
     key: list[tuple[object, str]] = [(marks, "AUC, with its 95% interval")]
@@ -79,7 +83,8 @@ def auc_by_size(table: pd.DataFrame) -> Chart:
 def front(table: pd.DataFrame) -> Chart:
     figure = blank()
     # Budgets span powers of ten and may start at zero, so they are evenly spaced.
-    axes, costs = figure.subplots(), np.arange(len(table))
+    axes = figure.subplots()
+    costs = np.arange(len(table))
     marked = costs[:: -math.ceil(len(costs) / 5)]
     axes.set_xticks(marked, [f"{budget:g}" for budget in table.index[marked]])
     marks = axes.errorbar(costs, table["auc"], reaches(table, "auc"), fmt="o", color=BLUE, linewidth=0.8)
@@ -101,7 +106,8 @@ def odds_ratios(table: pd.DataFrame) -> Chart:
     axes.hlines(places, 0, logs, color=BLUE, linewidth=1)
     [marks] = axes.plot(logs, places, "s", color=BLUE)
     axes.axvline(0, **GUIDE)
-    low, high = min(logs.min(), -0.2), max(logs.max(), 0.2)
+    low = min(logs.min(), -0.2)
+    high = max(logs.max(), 0.2)
     step = next(
         np.log10(base) for base in (1.25, 2, 5, 10, 100, 1e3, 1e6) if (high - low) / np.log10(base) < 5
     )

@@ -12,7 +12,11 @@ LINE = 1.25 * POINTS / 72
 """Inches for a line of text."""
 
 # Okabe and Ito's colours. Each comes with its own marker and dash, so that none is needed to read a figure.
-BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#707070"
+BLUE = "#0072b2"
+ORANGE = "#d55e00"
+GREEN = "#009e73"
+PINK = "#cc79a7"
+GREY = "#707070"
 SERIES: list[dict[str, Any]] = [
     {"color": BLUE, "marker": "o", "linestyle": "-"},
     {"color": ORANGE, "marker": "^", "linestyle": "--"},

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from evopanel import _core
 from evopanel._data.cohort import Cohort
+from evopanel._data.outcome import Outcome
 from evopanel._data.people import People
 from evopanel._preprocessing.encoding import Encoding, FilledEncoding
 from evopanel._preprocessing.pipeline import Block, Preparation, Recipe, as_published
-from evopanel._utils.arguments import Flags, Floats, Integers
+from evopanel._utils.arguments import Floats, Integers
 from evopanel._utils.arrays import known_ranges, standardise, take_rows
 
 
@@ -80,26 +81,16 @@ class Design:
     @cached_property
     def given_columns(self) -> Floats:
         """The classified rows of the columns that join every panel in `scored`."""
-        return self._classified(self.scored.columns[:, self.bounds[-1] :])
+        return self._modelled(self.scored.columns[:, self.bounds[-1] :])
 
     @property
     def _clipped_share(self) -> float:
         return self.clip
 
-    def _prepare(self, receive: Callable[[Block], None] | None = None) -> Preparation:
+    def _learn(self, finish: Callable[[Block], Floats], spare: int = 0) -> tuple[Preparation, Floats]:
+        """The preparation, and one matrix of what `finish` makes of each block, with `spare` more columns."""
         cohort = self.cohort
-        return Preparation.learn(
-            cohort.features,
-            cohort.nuisances,
-            self.people.reference,
-            recipe=type(self).recipe,
-            clip=self._clipped_share,
-            receive=receive,
-        )
-
-    def _learn(self, finish: Callable[[Block], Floats], spare: int = 0) -> Floats:
-        """Sets `preparation`, and meanwhile fills one matrix with what `finish` makes of each block."""
-        matrix = np.zeros((len(self.people.groups), self.bounds[-1] + spare), order="F")
+        matrix = np.zeros((len(self.people.strata), self.bounds[-1] + spare), order="F")
         done = 0
 
         def receive(block: Block) -> None:
@@ -108,38 +99,42 @@ class Design:
             matrix[:, done : done + width] = finish(block)
             done += width
 
-        vars(self)["preparation"] = self._prepare(receive)
-        return matrix
+        preparation = Preparation.learn(
+            cohort.features,
+            cohort.nuisances,
+            self.people.reference,
+            recipe=type(self).recipe,
+            clip=self._clipped_share,
+            receive=receive,
+        )
+        return preparation, matrix
 
     def _varying(self, block: Block) -> Floats:
         """A block's columns, with zeros for those that are constant or explained by the nuisances."""
-        raw = known_ranges(self._classified(block.uncorrected))
-        left = known_ranges(self._classified(block.columns))
+        raw = known_ranges(self._modelled(block.uncorrected))
+        left = known_ranges(self._modelled(block.columns))
         return np.where((raw == 0) | (left <= _core.EXPLAINED * raw), 0.0, block.columns)
 
     @cached_property
-    def _scaled(self) -> tuple[Floats, Floats]:
-        """With all rows in the SDs of the classified ones, and those SDs."""
-        spreads = []
+    def _learned(self) -> tuple[Preparation, Floats]:
+        return self._learn(self._varying)
 
-        def scale(block: Block) -> Floats:
-            values = self._varying(block)
-            columns, means, own = standardise(self._classified(values))
-            spreads.append(own)
-            if len(columns) == len(values):
-                return columns
-            return (values - means) / np.where(own > 0, own, np.inf)
-
-        return self._learn(scale), np.concatenate(spreads)
-
-    @cached_property
+    @property
     def preparation(self) -> Preparation:
-        return self._prepare()
+        return self._learned[0]
 
-    @cached_property
+    @property
     def prepared(self) -> Floats:
         """Imputed, corrected and clipped. A column is zero if constant or explained by the nuisances."""
-        return self._learn(self._varying)
+        return self._learned[1]
+
+    @cached_property
+    def _scaled(self) -> tuple[Floats, Floats]:
+        """With all rows in the SDs of the modelled ones, and those SDs."""
+        columns, means, spreads = standardise(self._modelled(self.prepared))
+        if len(columns) < len(self.prepared):
+            columns = (self.prepared - means) / np.where(spreads > 0, spreads, np.inf)
+        return columns, spreads
 
     @property
     def spreads(self) -> Floats:
@@ -148,25 +143,25 @@ class Design:
     @cached_property
     def standardised(self) -> Floats:
         """The classified rows of `prepared`, with mean 0 and SD 1."""
-        return self._classified(self._scaled[0])
+        return self._modelled(self._scaled[0])
 
     @cached_property
-    def is_case(self) -> Flags:
-        """The labels of the rows of `standardised`."""
-        return self.people.is_case[self.people.classified]
+    def outcome(self) -> Outcome:
+        """That of the rows of `standardised`."""
+        return self.people.outcome.take(self.people.modelled)
 
     @cached_property
     def response(self) -> Floats:
         """What the columns of `standardised` are to explain."""
-        return self.is_case.astype(float)
+        return self.outcome.response
 
     @cached_property
     def penalties(self) -> Floats:
         """How much more than usual each slope of `standardised` is to be shrunk."""
         return np.ones(self.bounds[-1])
 
-    def _classified(self, values: Floats) -> Floats:
-        return take_rows(values, self.people.classified)
+    def _modelled(self, values: Floats) -> Floats:
+        return take_rows(values, self.people.modelled)
 
     def columns_of(self, features: Sequence[int] | Integers) -> list[int]:
         return self._encoding.columns_of(features)

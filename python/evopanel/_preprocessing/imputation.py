@@ -72,7 +72,8 @@ class RegressionFill(Step):
         values = columns / units
         means = known_means(values)
         variances = np.where(ranges > 0, known_means((values - means) ** 2), 1.0)
-        spreads, correlations = np.sqrt(variances), np.eye(width)
+        spreads = np.sqrt(variances)
+        correlations = np.eye(width)
         for _ in range(_ROUNDS if np.isnan(values).any() else 1):
             scores, uncertainty = _expect((values - means) / spreads, correlations)
             filled = means + scores * spreads

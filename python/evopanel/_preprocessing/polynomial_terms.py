@@ -12,7 +12,7 @@ from evopanel._utils.arguments import Flags, Floats
 
 
 @dataclass(frozen=True)
-class Curves(FilledEncoding):
+class PolynomialTerms(FilledEncoding):
     """An encoding whose columns are products of the plain ones."""
 
     centres: Floats
@@ -44,10 +44,8 @@ class Curves(FilledEncoding):
         ]
 
     def apply(self, values: Floats) -> Floats:
-        centred, terms = (
-            super().apply(values) - self.centres,
-            np.empty((len(values), len(self.factors)), order="F"),
-        )
+        centred = super().apply(values) - self.centres
+        terms = np.empty((len(values), len(self.factors)), order="F")
         for term, own in zip(terms.T, self.factors, strict=True):
             term[:] = centred[:, own].prod(axis=1)
         return terms

@@ -9,8 +9,7 @@ import numpy as np
 from evopanel import _core
 from evopanel._data.variables import at_most_two_values
 from evopanel._preprocessing.design import Design, Scored
-from evopanel._preprocessing.pipeline import Block, Recipe, for_risks
-from evopanel._stats.logistic import Logistic
+from evopanel._preprocessing.pipeline import Block, Preparation, Recipe, for_risks
 from evopanel._utils.arguments import Floats
 from evopanel._utils.arrays import basis_of, known_means, known_ranges, partial_out, standardise, weighted_sum
 
@@ -21,6 +20,16 @@ _LEAST_SCALE_OF_A_LEVEL = 0.4
 # A column that the nuisances nearly explain should not have its crumbs blown up to a full SD.
 _LEAST_SCALE_LEFT = 0.3
 _COMMON_OUTCOME = 0.2
+
+
+@dataclass(frozen=True)
+class _Residuals:
+    preparation: Preparation
+    columns: Floats
+    """Standardised, for all rows, with a spare column for the nuisances' own score."""
+    spreads: Floats
+    """Before they were standardised."""
+    scales: Floats
 
 
 @dataclass(frozen=True)
@@ -35,13 +44,13 @@ class RiskDesign(Design):
     @property
     def _clipped_share(self) -> float:
         """Less for a rare outcome, whose cases might all lie in the tail."""
-        smaller_class = min(self.is_case.mean(), 1 - self.is_case.mean())
-        return self.clip * min(1.0, float(smaller_class) / _COMMON_OUTCOME)
+        share = float(self.outcome.has_event.mean())
+        return self.clip * min(1.0, min(share, 1 - share) / _COMMON_OUTCOME)
 
     @cached_property
     def nuisance_terms(self) -> Floats:
         """Of the classified rows."""
-        return self._classified(self.nuisances)
+        return self._modelled(self.nuisances)
 
     @cached_property
     def nuisance_ridges(self) -> Floats:
@@ -53,7 +62,7 @@ class RiskDesign(Design):
     @cached_property
     def visits(self) -> float:
         """The mean number of classified rows of a person."""
-        subjects = self.people.subjects[self.people.classified]
+        subjects = self.people.subjects[self.people.modelled]
         return len(subjects) / len(np.unique(subjects))
 
     @cached_property
@@ -61,10 +70,9 @@ class RiskDesign(Design):
         return basis_of(self.nuisance_terms)
 
     @cached_property
-    def _residuals(self) -> tuple[Floats, Floats, Floats]:
-        """The standardised columns of all rows with one to spare, their SDs before that, and their scales."""
+    def _residuals(self) -> _Residuals:
         spreads, scales = [], []
-        classified = self.people.classified
+        classified = self.people.modelled
 
         def finish(block: Block) -> Floats:
             columns, own_spreads, own_scales = self._partial_out(block)
@@ -74,12 +82,17 @@ class RiskDesign(Design):
             everyone[classified] = columns
             return everyone
 
-        return self._learn(finish, spare=1), np.concatenate(spreads), np.concatenate(scales)
+        preparation, columns = self._learn(finish, spare=1)
+        return _Residuals(preparation, columns, np.concatenate(spreads), np.concatenate(scales))
+
+    @property
+    def preparation(self) -> Preparation:
+        return self._residuals.preparation
 
     def _partial_out(self, block: Block) -> tuple[Floats, Floats, Floats]:
-        raw = self._classified(block.raw)
+        raw = self._modelled(block.raw)
         gaps = np.isnan(raw)
-        columns, _, spreads = standardise(self._classified(block.columns))
+        columns, _, spreads = standardise(self._modelled(block.columns))
         spreads[known_ranges(raw) == 0] = 0.0
         least = np.where(at_most_two_values(raw), _LEAST_SCALE_OF_A_LEVEL * known_ranges(raw), 0.0)
         if self.nuisance_terms.shape[1]:
@@ -88,7 +101,7 @@ class RiskDesign(Design):
             left = partial_out(standardise(np.where(gaps, known_means(raw), raw))[0], self._basis)
             is_explained = np.minimum(shares, known_ranges(left)) <= _core.EXPLAINED
             spreads = np.where(is_explained, 0.0, spreads * shares)
-            before = self._classified(block.uncorrected)
+            before = self._modelled(block.uncorrected)
             spreads_before = standardise(np.where(gaps, known_means(before), before))[2]
             least = np.maximum(least, _LEAST_SCALE_LEFT * spreads_before)
         columns[:, spreads == 0] = 0.0
@@ -97,8 +110,7 @@ class RiskDesign(Design):
 
     @cached_property
     def _scaled(self) -> tuple[Floats, Floats]:
-        columns, spreads, _ = self._residuals
-        return columns[:, :-1], spreads
+        return self._residuals.columns[:, :-1], self._residuals.spreads
 
     @property
     def scales(self) -> Floats:
@@ -107,7 +119,7 @@ class RiskDesign(Design):
         It is the SD of the known values, and more for a rare level. By its plain SD, a rare level or a
         nearly empty column would be allowed a huge slope on the evidence of a few people.
         """
-        return self._residuals[2]
+        return self._residuals.scales
 
     @cached_property
     def penalties(self) -> Floats:
@@ -115,16 +127,16 @@ class RiskDesign(Design):
 
     @cached_property
     def response(self) -> Floats:
-        return partial_out(self.is_case.astype(float), self._basis)
+        return partial_out(self.outcome.response, self._basis)
 
     @cached_property
     def scored(self) -> Scored:
         """The nuisances are in every panel as one column, their log odds, however many sites they hold."""
-        columns = self._residuals[0]
+        columns = self._residuals.columns
         no_nuisances = np.zeros((len(columns), 0), order="F")
         if not self.nuisance_terms.shape[1]:
             return Scored(columns[:, :-1], self.bounds, no_nuisances, self.people)
-        slopes = Logistic.fit(self.nuisance_terms, self.is_case, self.nuisance_ridges).coefficients[1:]
+        slopes = self.outcome.fit(self.nuisance_terms, self.nuisance_ridges).slopes
         columns[:, -1] = weighted_sum(self.nuisances, slopes)
         bounds = np.append(self.bounds, self.bounds[-1:] + 1)
         return Scored(columns, bounds, no_nuisances, self.people, given=(len(self.bounds) - 1,))

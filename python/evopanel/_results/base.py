@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,9 +15,12 @@ from evopanel._output.folder import save_folder
 from evopanel._output.html import Overview, Parts, document, drawn, fragment
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Result(ABC):
     _command: ClassVar[str]
     """The subcommand that gives this kind of result."""
+    _report: Callable[[Any], Parts]
+    """Gives the report after its overview. A notebook shows the first section."""
     _settings_file: Callable[[Path], str] | None = None
     """Gives the TOML that repeats the run, for the folder in which it will lie. A study attaches it."""
 
@@ -32,9 +35,8 @@ class Result(ABC):
     @abstractmethod
     def _overview(self) -> Overview: ...
 
-    @abstractmethod
     def _parts(self) -> Parts:
-        """The report after its overview. A notebook shows the first section."""
+        return self._report(self)
 
     @abstractmethod
     def _summary(self) -> dict[str, Any]: ...

@@ -36,11 +36,12 @@ class FeatureViews:
     def _groups(self) -> NDArray[np.str_]:
         """Each row's group. One that is neither classified nor a reference is in the transfer group."""
         people = self._intake.cohort.people
-        return np.where(people.classified | people.reference, people.group_names, "transfer")
+        return np.where(people.modelled | people.reference, people.group_names, "transfer")
 
     def _group_labels(self) -> dict[str, str]:
         """The groups that have rows, under the user's own labels. Codes follow the column's name."""
-        outcome, groups = self._intake.labels.outcome, self._groups()
+        outcome = self._intake.labels.outcome
+        groups = self._groups()
         column = self._intake.table[outcome]
         labels = {str(group): " or ".join(levels_of(column[groups == group])) for group in np.unique(groups)}
         return {group: f"{outcome} {text}" if text[0].isdigit() else text for group, text in labels.items()}
@@ -77,10 +78,8 @@ class FeatureViews:
     def _values(self, feature: str, adjust: ColumnKeys) -> Floats:
         """Centred on the reference group, or corrected for `adjust`. Gaps stay gaps."""
         cohort = self._intake.cohort
-        own, nuisances = (
-            self._feature(feature),
-            named(cohort.nuisances, adjust, "adjust"),
-        )
+        own = self._feature(feature)
+        nuisances = named(cohort.nuisances, adjust, "adjust")
         corrected = Preparation.learn(own, nuisances, cohort.people.reference).apply(
             own.values, nuisances.values
         )[:, 0]
@@ -91,7 +90,8 @@ class FeatureViews:
     def scatter(self, feature: str, nuisance: str, adjust: ColumnKeys = None) -> pd.DataFrame:
         """Each row's `value`, corrected for `adjust`, and its group's straight line in `fitted`."""
         against = named(self._intake.cohort.nuisances, [nuisance], "nuisance")
-        values, groups = self._values(feature, adjust), self._groups()
+        values = self._values(feature, adjust)
+        groups = self._groups()
         design = np.c_[
             np.ones(len(values)),
             pd.get_dummies(against.values[:, 0])
@@ -104,7 +104,8 @@ class FeatureViews:
             fitted[groups == group] = (
                 design[groups == group] @ np.linalg.lstsq(design[known], values[known])[0]
             )
-        places, levels = against.values[:, 0], against.schema.levels.get(nuisance)
+        places = against.values[:, 0]
+        levels = against.schema.levels.get(nuisance)
         shown = np.array(levels)[places.astype(int)] if levels else places
         columns = {"group": groups, "nuisance": shown, "value": values, "fitted": fitted}
         return pd.DataFrame(columns, self._intake.table.index)
@@ -112,11 +113,10 @@ class FeatureViews:
     def profile(self, feature: str, nuisance: str, window: float = 0.5) -> pd.DataFrame:
         """Each group's mean and standard error at each level, or within `window` SDs of each point."""
         against = named(self._intake.cohort.nuisances, [nuisance], "nuisance")
-        values, groups = (
-            self._feature(feature).values[:, 0],
-            self._groups(),
-        )
-        places, levels = against.values[:, 0], against.schema.levels.get(nuisance)
+        values = self._feature(feature).values[:, 0]
+        groups = self._groups()
+        places = against.values[:, 0]
+        levels = against.schema.levels.get(nuisance)
         exact = bool(levels) or len(np.unique(places)) <= 2
         points = np.unique(places) if exact else np.linspace(places.min(), places.max(), 25)
         near = np.abs(places - points[:, None]) <= (
@@ -135,9 +135,11 @@ class FeatureViews:
         self, feature: str, adjust: ColumnKeys = None, within: pd.Series | None = None
     ) -> pd.DataFrame:
         """Each group's kernel density by Scott's rule, corrected for `adjust` or `within` a stratum."""
-        values, groups = self._values(feature, adjust), self._groups()
+        values = self._values(feature, adjust)
+        groups = self._groups()
         kept = np.isfinite(values) & (True if within is None else within.to_numpy(bool))
-        low, high = np.nanmin(values), np.nanmax(values)
+        low = np.nanmin(values)
+        high = np.nanmax(values)
         points = np.linspace(low - (high - low) / 5, high + (high - low) / 5, _POINTS)
         samples = {str(group): values[kept & (groups == group)] for group in np.unique(groups)}
         curves = {

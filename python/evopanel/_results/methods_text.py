@@ -10,28 +10,26 @@ from evopanel._intake.intake import Intake
 from evopanel._output.html import Parts, Section
 from evopanel._results import tripod
 from evopanel._results.citations import cited_in
-from evopanel._results.wording import joined
-from evopanel._validation.auc import FEWEST_FOR_DELONG_ALONE
+from evopanel._utils.words import counted, joined
+from evopanel._validation.concordance import FEWEST_FOR_DELONG_ALONE
 
 
 def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | None = None) -> Parts:
     """The last part of every report."""
-    software = f"The analysis used evopanel {_core.__version__}" + f", with seed {seed}" * (seed is not None)
+    software = f"The analysis used evopanel {_core.__version__}" + (
+        f", with seed {seed}" if seed is not None else ""
+    )
     paragraph = " ".join(filter(None, [*sentences, f"{software}."]))
     checklist = tripod.checklist(answers)
     references = Section("References", items=cited_in(paragraph + checklist[0].text))
     return {"Methods": [Section("", paragraph), references, *checklist]}
 
 
-def counted(count: int, noun: str) -> str:
-    if noun == "time" and count == 1:
-        return "once"
-    return f"{count:,} {noun}{'s' * bool(count != 1)}"
-
-
 def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = "") -> str:
     """Who was compared, on all the features or on those `used`, and how gaps were filled."""
-    labels, features, rows = intake.labels, intake.cohort.features, intake.rows
+    labels = intake.labels
+    features = intake.cohort.features
+    rows = intake.rows
     if used is not None:
         features = features.select(np.flatnonzero(np.isin(features.names, used)))
     cases, controls = (
@@ -50,8 +48,8 @@ def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = ""
     if intake.cohort.people.has_repeats:
         text += " Each person's rows stayed together in every split. "
         text += "Measures of performance count rows, so people with more visits weigh more."
-    if gaps := int(np.isnan(features.values).sum(axis=1)[intake.cohort.people.classified].sum()):
-        level = ", or its commonest level" * bool(features.schema.levels)
+    if gaps := int(np.isnan(features.values).sum(axis=1)[intake.cohort.people.modelled].sum()):
+        level = ", or its commonest level" if features.schema.levels else ""
         filled_by = filled_by or f"with the feature's training median{level}"
         return f"{text} We filled {counted(gaps, 'missing value')} {filled_by}."
     return f"{text} No value of a feature was missing in these groups."
@@ -81,16 +79,20 @@ def matching(adjust: tuple[str, ...]) -> str:
     sentence = (
         f"The matched AUC uses overlap weights (Li et al. 2018) to make the groups alike in {joined(adjust)}."
     )
-    return sentence * bool(adjust)
+    return sentence if adjust else ""
 
 
 def permutations(intake: Intake, count: int) -> str:
     adjust = intake.cohort.nuisances.names
-    alike = f" who were about equally likely to be cases given {joined(adjust)}" * bool(adjust)
+    alike = f" who were about equally likely to be cases given {joined(adjust)}" if adjust else ""
     return (
-        f"A permutation test repeated the procedure {counted(count, 'time')}, on one draw of the outer "
-        f"folds, with the labels shuffled between people{alike}."
-    ) * bool(count)
+        (
+            f"A permutation test repeated the procedure {counted(count, 'time')}, on one draw of the outer "
+            f"folds, with the labels shuffled between people{alike}."
+        )
+        if count
+        else ""
+    )
 
 
 SMALL_GROUPS = (

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class Curves:
+class Performance:
     auc: Estimate
     performance: pd.Series
     rates: pd.DataFrame

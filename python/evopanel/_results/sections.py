@@ -2,20 +2,22 @@
 
 import pandas as pd
 
-from evopanel._data.outcome import Labels
+from evopanel._data.labels import Labels
+from evopanel._intake.columns.roles import Role
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._output.table_text import readable
 from evopanel._results import wording
 from evopanel._results.feature_views import FeatureViews
-from evopanel._results.performance import Curves
+from evopanel._results.performance import Performance
+from evopanel._utils.words import joined
 
 
 def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demographics: pd.DataFrame) -> Parts:
-    candidates = columns["role"] == "candidate"
+    candidates = columns["role"] == Role.CANDIDATE
     noted = columns[~candidates | (columns["note"] != "") | (columns["missing"] > 0)]
     # Where the table is cut short, it should lose the plainest rows.
     noted = noted.sort_values(
-        "role", key=lambda roles: roles.map({"candidate": 2, "left out": 1}).fillna(0), kind="stable"
+        "role", key=lambda roles: roles.map({Role.CANDIDATE: 2, Role.LEFT_OUT: 1}).fillna(0), kind="stable"
     )
     tests = demographics.filter(regex="^p_")
     return {
@@ -39,7 +41,7 @@ def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demograph
     }
 
 
-def performance(result: Curves, text: str) -> Section:
+def performance(result: Performance, text: str) -> Section:
     pictures = [Picture("roc", result.plot_roc, "ROC curve. The diagonal is chance.")]
     if not result.calibration.empty:
         text += f" {wording.MEASURES}"
@@ -64,7 +66,8 @@ def performance(result: Curves, text: str) -> Section:
 def correction(result: FeatureViews, *beside: Picture) -> list[Section]:
     if not result._has_views:
         return []
-    pair, names = result._pair(None, None), wording.joined(result._intake.cohort.nuisances.names)
+    pair = result._pair(None, None)
+    names = joined(result._intake.cohort.nuisances.names)
     caption = (
         f"{pair.feature} against {pair.nuisance}, before and after correction for {names}, with each group's "
         f"{'means' if pair.levels else 'straight line'} and density. It describes all rows, and is no "

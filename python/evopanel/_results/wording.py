@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from evopanel._intake.accounting import left_out_of
 from evopanel._stats.intervals import Estimate
 from evopanel._utils.arguments import listing
+from evopanel._utils.words import joined
+from evopanel._validation.verdict import CHANCE, Finding
 
 AFTER_SELECTION = (
     "Fitted after selection, on the people who chose the features: the odds ratios are too far from 1, the "
@@ -24,10 +27,6 @@ MEASURES = (
 )
 
 
-def joined(names: Sequence[str]) -> str:
-    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
-
-
 def one_of(name: str, wanted: str | None, known: list[str], usual: str) -> str:
     """An optional argument that names a model, a block or a group."""
     if wanted is not None and wanted not in known:
@@ -36,18 +35,17 @@ def one_of(name: str, wanted: str | None, known: list[str], usual: str) -> str:
 
 
 def count_fact(rows: pd.DataFrame) -> dict[str, str]:
-    counts = rows["rows"]
     parts = [
         f"{count} {use}" if count == people else f"{count} from {people} {use}"
         for use, count, people in rows[["rows", "people"]].dropna().itertuples()
     ]
-    left_out = counts[counts.index.str.startswith("left out")].sum()
-    return {"Rows": ", ".join(parts + [f"{left_out} left out"] * bool(left_out))}
+    if left_out := sum(left_out_of(rows).values()):
+        parts.append(f"{left_out} left out")
+    return {"Rows": ", ".join(parts)}
 
 
 def left_out_fact(rows: pd.DataFrame) -> dict[str, str]:
-    counts = rows["rows"][rows.index.str.startswith("left out")]
-    reasons = [f"{count} ({str(use).removeprefix('left out: ')})" for use, count in counts.items()]
+    reasons = [f"{count} ({reason})" for reason, count in left_out_of(rows).items()]
     return {"Left out": "; ".join(reasons)} if reasons else {}
 
 
@@ -81,43 +79,38 @@ def _brief(estimate: Estimate) -> str:
     return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
 
 
-def beats_chance(auc: Estimate, p: float | None) -> bool:
-    return auc.low > 0.5 and (p is None or p <= 0.05)
-
-
 def verdict(
+    finding: Finding,
+    *,
     what: str,
     groups: str,
     auc: Estimate,
     matched: Estimate | None,
     nuisances: Estimate | None,
     adjust: Sequence[str],
-    p: float | None,
-    adds_nothing_to: Sequence[str],
-) -> tuple[bool, str]:
-    """Whether the panel has shown signal, and two or three sentences that say so.
-
-    `adds_nothing_to` names the features in every panel, if the chosen ones do not improve on them.
-    """
-    names, decisive = joined(adjust), matched or auc
-    if np.isnan(decisive.value):
-        return False, (
+    always: Sequence[str],
+) -> str:
+    """Two or three sentences that say whether the panel has shown signal."""
+    names = joined(adjust)
+    decisive = matched or auc
+    if finding == Finding.CANNOT_TELL:
+        return (
             f"This study cannot tell whether the {what} separates {groups}. The groups barely overlap in "
             f"{names}, so its AUC of {_brief(auc)} may come from that difference alone."
         )
     evidence = f"For new people, expect an AUC of {_brief(auc)}"
     evidence += f", and {_brief(matched)} between people alike in {names}." if matched else "."
-    if not beats_chance(decisive, p):
-        rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > 0.5 else "chance"
-        return False, (
+    if not finding.beats_chance:
+        rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > CHANCE else "chance"
+        return (
             f"As far as these data can show, the {what} is no better than {rival} at telling {groups}. "
             f"{evidence} "
-            + ("The permutation test does not confirm it, so do" if decisive.low > 0.5 else "Do")
+            + ("The permutation test does not confirm it, so do" if finding == Finding.UNCONFIRMED else "Do")
             + " not report its features as findings."
         )
-    if adds_nothing_to:
-        return False, (
-            f"As far as these data can show, the search does no better than {joined(adds_nothing_to)} alone "
+    if finding == Finding.NOTHING_ADDED:
+        return (
+            f"As far as these data can show, the search does no better than {joined(always)} alone "
             f"at telling {groups}. {evidence} Do not report any other feature as a finding."
         )
     grades = [
@@ -133,4 +126,4 @@ def verdict(
         text += (
             f", so the {what} is a supplement and not a replacement." if nuisances.value >= auc.value else "."
         )
-    return True, text
+    return text

@@ -11,7 +11,8 @@ from evopanel._saved_model.model import NO_SIGNAL, Model
 
 
 def _fields(model: Model, encoding: Encoding, *, required: bool) -> list[dict[str, Any]]:
-    contents, fields = model._contents, []
+    contents = model._contents
+    fields = []
     for name in encoding.schema.names:
         field: dict[str, Any] = {"name": name, "required": required}
         if levels := encoding.schema.levels.get(name):

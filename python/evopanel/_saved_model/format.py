@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from evopanel import _core
-from evopanel._data.outcome import Labels
+from evopanel._data.labels import Labels
 from evopanel._data.variables import Schema
-from evopanel._intake.levels import Notation
+from evopanel._intake.columns.levels import Notation
 from evopanel._io.missing import MissingCodes
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import OplsModel, PanelModel

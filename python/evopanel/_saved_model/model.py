@@ -12,16 +12,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.outcome import Labels
+from evopanel._data.labels import Labels
 from evopanel._data.people import People, subject_ids
 from evopanel._data.variables import Variables
 from evopanel._intake.accounting import Rows, account
-from evopanel._intake.cells import as_numbers, without_gaps
+from evopanel._intake.checks.refusals import check_people, stop_for_repeating_id
+from evopanel._intake.columns.cells import as_numbers, without_gaps
+from evopanel._intake.columns.kinds import read_columns
+from evopanel._intake.columns.levels import Notation
+from evopanel._intake.columns.names import named_like_person
 from evopanel._intake.intake import Intake
-from evopanel._intake.kinds import read_columns
-from evopanel._intake.levels import Notation
-from evopanel._intake.names import named_like_person
-from evopanel._intake.refusals import check_people, stop_for_repeating_id
 from evopanel._intake.request import subject_names
 from evopanel._io.contents import Expected
 from evopanel._io.freesurfer import paired_sides, with_means
@@ -31,6 +31,7 @@ from evopanel._models.panel import PanelModel
 from evopanel._models.wald import WaldModel
 from evopanel._output.files import write_file
 from evopanel._saved_model import format as model_file
+from evopanel._saved_model import validation_report
 from evopanel._saved_model.ranges import Range
 from evopanel._saved_model.validation import ValidationResult
 from evopanel._utils.arguments import Floats, as_list, listing, suggestion
@@ -44,7 +45,8 @@ class Model:
     """A logistic or OPLS model, with its imputation, correction and cut-off. `evopanel.load` reads one."""
 
     def __init__(self, contents: model_file.Contents) -> None:
-        self._contents, self._fitted = contents, contents.fitted
+        self._contents = contents
+        self._fitted = contents.fitted
         self._schemas = self._fitted.preparation.features.schema, self._fitted.preparation.nuisances.schema
 
     @classmethod
@@ -137,7 +139,8 @@ class Model:
         measured = [name for name in self.panel if name not in required]
         read = list(dict.fromkeys(side for name in needed for side in pairs.get(name, [name])))
         cleaned = with_means(self._as_in_training(frame[read], missing), pairs)
-        matrices, reasons = [], [[] for _ in range(len(frame))]  # type: list[Floats], list[list[str]]
+        matrices: list[Floats] = []
+        reasons: list[list[str]] = [[] for _ in range(len(frame))]
         for schema in self._schemas:
             values, unread = schema.parse(cleaned)
             for name, column in zip(schema.names, values.T, strict=True):
@@ -209,7 +212,8 @@ class Model:
             `reason`, which says why a row has no probability; `caution`, which says why to doubt one; and
             `panel_score`, the panel's part of the log odds, corrected for the nuisances.
         """
-        labels, expected = self._contents.labels, self._expected(self._contents.subject, missing)
+        labels = self._contents.labels
+        expected = self._expected(self._contents.subject, missing)
         table = Reader(sheet, encoding, decimal).read(data, expected)
         if unmatched := [f"{count} {why}" for why, count in table.unmatched.items() if count]:
             warnings.warn(f"Some rows get no prediction: {'; '.join(unmatched)}.", stacklevel=2)
@@ -257,11 +261,13 @@ class Model:
 
         The outcome column, the labels and the subject column default to those of the study.
         """
-        labels, subjects = self._contents.labels, as_list(subject or self._contents.subject)
+        labels = self._contents.labels
+        subjects = as_list(subject or self._contents.subject)
         expected = self._expected(subject or self._contents.subject, missing, outcome or labels.outcome)
         table = Reader(sheet, encoding, decimal).read(data, expected)
         frame = table.frame
         column = frame[find_columns(frame.columns, outcome or labels.outcome, "outcome")[0]]
+        labels = replace(labels, outcome=str(column.name))
         if case is not None or control is not None:
             labels = Labels.of(
                 column,
@@ -269,12 +275,13 @@ class Model:
                 labels.control if control is None else control,
                 None,
             )
-        is_case, is_control, _ = labels.rows(column)
+        observed = labels.read(frame)
         (features, nuisances), reasons = self._read(frame, missing)
-        labelled = is_case | is_control
+        labelled = observed.modelled
         used = labelled & (np.array(reasons, object) == "")
         refused = np.flatnonzero(labelled & ~used)
-        counts = {"cases": (used & is_case).sum(), "controls": (used & is_control).sum()}
+        observed = observed.take(used)
+        counts = {"cases": observed.has_event.sum(), "controls": (~observed.has_event).sum()}
         if min(counts.values()) < 2:
             refusal = f" One row is refused because {reasons[refused[0]]}." if len(refused) else ""
             raise ValueError(
@@ -300,17 +307,18 @@ class Model:
             )
         if not named and subject is None:
             spare = frame[used].drop(columns=[str(column.name), *self.panel, *self.adjust], errors="ignore")
-            readings = read_columns(spare, is_case[used], (), ())
-            stop_for_repeating_id(spare, is_case[used], readings, {}, "drop it from the table")
-        people = People.of(is_case[used], subject_ids(frame[named[0]][used]) if named else None)
+            readings = read_columns(spare, observed.has_event, (), ())
+            stop_for_repeating_id(spare, observed.has_event, readings, {}, "drop it from the table")
+        people = People.of(observed, subject_ids(frame[named[0]][used]) if named else None)
         cohort = Cohort(
             Variables(self._schemas[0], features[used]), Variables(self._schemas[1], nuisances[used]), people
         )
-        labels = replace(labels, outcome=str(column.name))
         ids = {name: frame[name][used] for name in named or filter(expected.looks_like_id, frame.columns)}
         doubts = table.doubts + check_people(cohort, ids, named[0] if named else subject)
         ranges = self._contents.ranges
-        result = ValidationResult._of(self._fitted, ranges, cohort, labels, account(people, rows.left_out))
+        result = ValidationResult._of(
+            self._fitted, ranges, cohort, labels, account(people, rows.left_out), validation_report.parts
+        )
         result.doubts = doubts
         return result
 

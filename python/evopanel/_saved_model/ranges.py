@@ -15,6 +15,9 @@ _MOSTLY_OUTSIDE = 0.75
 _OFTEN_OUTSIDE = 0.15
 _SEVERALFOLD = 4.0
 _CLEAR_RATIO = 1.5
+# The range over its shorter half is 2 in a symmetric column. These give margins of 0.8 to 69 ranges.
+_LOPSIDEDNESS = (1.6, 30.0)
+_TAIL_POWER = 1.25
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class Range:
     def _margin(self, short_side: float) -> float:
         """How far past one end a value may lie. A median far from that end means a long tail."""
         span = self.high - self.low
-        return float(span * (np.clip(span / max(short_side, 1e-300), 1.6, 30) ** 1.25 - 1))
+        lopsidedness = np.clip(span / max(short_side, 1e-300), *_LOPSIDEDNESS)
+        return float(span * (lopsidedness**_TAIL_POWER - 1))
 
     @property
     def accepted(self) -> list[tuple[float, float]]:

@@ -1,5 +1,6 @@
 """How a saved model does in an outside cohort."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any, Self
@@ -8,21 +9,21 @@ import numpy as np
 import pandas as pd
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.outcome import Labels
-from evopanel._intake.refusals import FEWEST_PEOPLE
+from evopanel._data.diagnosis import case_rows
+from evopanel._data.labels import Labels
+from evopanel._intake.checks.refusals import FEWEST_PEOPLE
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import PanelModel
 from evopanel._output.html import Overview, Parts
 from evopanel._results.base import Result
-from evopanel._results.performance import Curves
+from evopanel._results.performance import Performance
 from evopanel._results.wording import auc_facts, calibration_slope, count_fact, left_out_fact, rates_fact
-from evopanel._saved_model import validation_report as report
 from evopanel._saved_model.ranges import Range
 from evopanel._stats.intervals import Estimate
-from evopanel._validation.auc import Area
+from evopanel._validation.binary.overlap_weights import Matching
+from evopanel._validation.binary.risk import rate_table, risk_tables, roc_table
+from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import HeldOut
-from evopanel._validation.overlap_weights import Matching
-from evopanel._validation.risk import rate_table, risk_tables, roc_table
 
 
 def _beyond_training(ranges: dict[str, Range], cohort: Cohort) -> dict[str, int]:
@@ -36,7 +37,7 @@ def _beyond_training(ranges: dict[str, Range], cohort: Cohort) -> dict[str, int]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class ValidationResult(Result, Curves):
+class ValidationResult(Result, Performance):
     """The result of `Model.validate`. Its attributes mean what they do in `PanelResult`."""
 
     _command = "validate"
@@ -51,9 +52,16 @@ class ValidationResult(Result, Curves):
 
     @classmethod
     def _of(
-        cls, model: PanelModel, ranges: dict[str, Range], cohort: Cohort, labels: Labels, rows: pd.DataFrame
+        cls,
+        model: PanelModel,
+        ranges: dict[str, Range],
+        cohort: Cohort,
+        labels: Labels,
+        rows: pd.DataFrame,
+        report: Callable[[Self], Parts],
     ) -> Self:
-        people, matched = cohort.people, None
+        people = cohort.people
+        matched = None
         linear = model.linear(cohort.features.values, cohort.nuisances.values)
         if cohort.nuisances.names:
             matched = Matching.of(cohort.nuisances, people).auc(
@@ -66,14 +74,19 @@ class ValidationResult(Result, Curves):
         else:
             # An OPLS score is no probability, so it has neither calibration nor net benefit.
             rates = rate_table(called, held_out)
-            tables = {"performance": rates["value"], "rates": rates, "roc": roc_table(linear, people.is_case)}
+            tables = {
+                "performance": rates["value"],
+                "rates": rates,
+                "roc": roc_table(linear, case_rows(people)),
+            }
             tables |= {
                 name: pd.DataFrame() for name in ("calibration", "calibration_measures", "decision_curve")
             }
-        auc = Area.of_fixed(linear, people).estimate()
+        auc = Concordance.of_fixed(linear, people).estimate()
         gaps = dict(zip(model.panel, np.isnan(cohort.features.values).sum(axis=0).tolist(), strict=True))
         imputed = {name: count for name, count in gaps.items() if count}
         return cls(
+            _report=report,
             auc=auc,
             matched_auc=matched,
             rows=rows,
@@ -113,6 +126,3 @@ class ValidationResult(Result, Curves):
                 f"{measures['brier']:.3f}. {verdict}"
             )
         return Overview(f"Validation: {self._labels.contrast()}", verdict, facts)
-
-    def _parts(self) -> Parts:
-        return report.parts(self)

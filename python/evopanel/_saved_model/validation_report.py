@@ -1,27 +1,25 @@
 """The report of `Model.validate`."""
 
-from typing import TYPE_CHECKING
-
 from evopanel._output.html import Parts, Section
 from evopanel._results import methods_text as methods
 from evopanel._results import sections
+from evopanel._saved_model.validation import ValidationResult
+from evopanel._utils.words import counted
 
-if TYPE_CHECKING:
-    from evopanel._saved_model.validation import ValidationResult
 
-
-def parts(result: "ValidationResult") -> Parts:
-    labels, rows = result._labels, result.rows["rows"]
+def parts(result: ValidationResult) -> Parts:
+    labels = result._labels
+    rows = result.rows["rows"]
     sentences = [
         f"The saved model was applied to {rows['cases']:,} rows of cases ({labels.outcome}: "
         f"{labels.case_name}) and {rows['controls']:,} of controls ({labels.control_name}). Its imputation, "
         f"any correction, its coefficients and its cut-off were those from training. The AUC's 95% interval "
         f"rests on the variance of DeLong et al. (1988).",
         methods.SMALL_GROUPS,
-        f"We filled {methods.counted(sum(result.imputed.values()), 'missing value')}." * bool(result.imputed),
+        f"We filled {counted(sum(result.imputed.values()), 'missing value')}." if result.imputed else "",
         methods.matching(result._adjust),
         methods.RATES,
-        methods.RISKS * (not result.calibration.empty),
+        methods.RISKS if not result.calibration.empty else "",
     ]
     answers = {
         "11": "Methods and Rows. Add why values are missing.",

@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from evopanel import _core
-from evopanel._data.splits import Dealing
+from evopanel._data.splits import StratifiedFolds
 from evopanel._models.logistic import training_values
 from evopanel._models.panel import Predictor
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
-from evopanel._search.consensus import single_strengths
 from evopanel._search.distillation import Distiller
 from evopanel._search.fitness import score_positions
-from evopanel._stats.logistic import Logistic
+from evopanel._search.strengths import single_strengths
 from evopanel._utils.arguments import Floats
 from evopanel._utils.arrays import spans, standardise, weighted_sum
 
@@ -22,24 +20,24 @@ LASSO_RIDGE = 10.0
 
 def nuisances_alone(design: Design) -> Predictor:
     # A light ridge, since a small site may have only cases or only controls.
-    slopes = Logistic.fit(design.nuisances[design.people.classified], design.is_case, 1.0).coefficients[1:]
+    slopes = design.outcome.fit(design.nuisances[design.people.modelled], 1.0).slopes
     encoding = design.nuisance_encoding
     return lambda _, nuisances: weighted_sum(encoding.apply(nuisances), slopes)
 
 
 def best_single_feature(design: Design, seed: int, job: Job) -> list[int]:
-    """Of the features most correlated with the label, that with the highest cross-validated AUC alone."""
+    """Of the features most correlated with the outcome, that with the highest cross-validated AUC alone."""
     features = np.array(sorted([*design.always, *design.candidates]))
-    strengths = single_strengths(design, design.people.classified[None])[0, features]
+    strengths = single_strengths(design, design.people.modelled[None])[0, features]
     panels = [
         [at] for at in np.sort(features[np.argsort(-strengths.round(10), kind="stable")[:_SINGLES]]).tolist()
     ]
-    dealing = Dealing(5, 3 if len(design.is_case) < 5000 else 1)
-    return panels[int(score_positions(design, panels, seed, job, dealing).argmax())]
+    folds = StratifiedFolds(5, 3 if len(design.outcome) < 5000 else 1)
+    return panels[int(score_positions(design, panels, seed, job, folds).argmax())]
 
 
 def lasso_panel(design: Design, size: int) -> list[int]:
-    """The first `size` features on the logistic lasso's path."""
+    """The first `size` features on the lasso's path."""
     owners = np.repeat(np.arange(len(design.bounds) - 1), np.diff(design.bounds))
     fixed, offered = (
         np.flatnonzero(np.isin(owners, own)).tolist() for own in (design.always, design.candidates)
@@ -47,7 +45,7 @@ def lasso_panel(design: Design, size: int) -> list[int]:
     chosen: list[int] = []
     # Indicators of one feature count once, so the path may have to go further.
     for count in range(size, len(offered) + 1):
-        entered = _core.lasso_choice(design.standardised, design.is_case, fixed, offered, count)
+        entered = design.outcome.lasso_choice(design.standardised, fixed, offered, count)
         chosen = list(dict.fromkeys(owners[entered].tolist()))
         if len(chosen) >= size or len(entered) < count:
             break
@@ -69,13 +67,13 @@ def all_features(distiller: Distiller) -> tuple[Predictor, Predictor]:
     known = np.c_[always, design.nuisance_terms]
     if not known.shape[1]:
         return of_features, of_features
-    rows = np.flatnonzero(design.people.classified)
+    rows = np.flatnonzero(design.people.modelled)
     fitted = [
         of_features(cohort.features.take(rows[span]).values, cohort.nuisances.values[rows[span]])
         for span in spans(len(rows), len(slopes))
     ]
     known, _, spreads = standardise(known)
-    solved: Floats = np.linalg.lstsq(known, design.is_case - np.concatenate(fitted), rcond=1e-6)[0]
+    solved: Floats = np.linalg.lstsq(known, design.outcome.response - np.concatenate(fitted), rcond=1e-6)[0]
     of_always, of_nuisances = np.split(solved / np.where(spreads > 0, spreads, np.inf), [always.shape[1]])
     slopes[design.columns_of(design.always)] = of_always
 

@@ -26,7 +26,9 @@ def _purchases(
     by_tests = defaultdict(list)
     for at in candidates:
         by_tests[costs.tests[at]].append(at)
-    bundles, found, tries = list(by_tests.values()), list[list[int]]([[]]), 0
+    bundles = list(by_tests.values())
+    found = list[list[int]]([[]])
+    tries = 0
     for chosen in found:
         for new in range(chosen[-1] + 1 if chosen else 0, len(bundles)) if len(chosen) < cap else ():
             if (tries := tries + 1) > _MOST_TRIES:
@@ -54,7 +56,8 @@ def budget_steps(costs: Costs, features: int, always: Sequence[int], cap: int) -
     feature that was lucky in its test rows too.
     """
     candidates = costs.require_affordable([at for at in range(features) if at not in always], always)
-    fixed, purchases = costs.total(always), _purchases(costs, candidates, always, cap)
+    fixed = costs.total(always)
+    purchases = _purchases(costs, candidates, always, cap)
     totals = {costs.total([*always, *(bundle[0] for bundle in own)]) for own in purchases or []}
     if not 0 < len(totals) <= _MOST_BUDGETS:
         extras = np.sort(costs.extra(always)[candidates])
@@ -62,6 +65,7 @@ def budget_steps(costs: Costs, features: int, always: Sequence[int], cap: int) -
         least = min([*extras[extras > 0], most - fixed])
         steps = np.geomspace(least, most - fixed, _STEPS)[:-1].tolist() if least else []
         rounded = (float(f"{fixed + float(f'{step:.2g}'):.12g}") for step in steps)
-        cheapest, most = costs.cheapest(candidates, always), float(f"{most:.12g}")
+        cheapest = costs.cheapest(candidates, always)
+        most = float(f"{most:.12g}")
         totals = {cheapest, *(step for step in rounded if cheapest < step < most), most}
     return sorted(totals | ({fixed} if always else set()), reverse=True)

@@ -113,8 +113,7 @@ class Costs:
             raise NothingToChooseError(
                 f"The budget is {self.budget:g}, and the cheapest panel with a chosen feature costs "
                 f"{self.cheapest(candidates, always):g}."
-                + f" Every panel pays for {listing(fixed)}, which always or adjust needs."
-                * bool(fixed)
+                + (f" Every panel pays for {listing(fixed)}, which always or adjust needs." if fixed else "")
             )
         return found
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Self
 
-from evopanel._data.people import CASE, CONTROL
 from evopanel._models.logistic import LogisticModel
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.risk_design import RiskDesign
+from evopanel._search.methods.consensus import CONSENSUS_FOLDS, Consensus
 from evopanel._search.reference import Reference
-from evopanel._search.search import CONSENSUS_FOLDS, PanelSearch, Selection
+from evopanel._search.search import Selection
 from evopanel._utils.arguments import Floats
-from evopanel._utils.seeds import derived_seed
+from evopanel._utils.seeds import Stream, derived_seed
 
 # The reference's probabilities do most of the shrinking.
 _RIDGE = 0.5
@@ -32,20 +32,20 @@ class Distiller:
             design = RiskDesign(design.cohort, design.clip, design.prices)
         reference = selection.reference
         if reference is None:
-            folds = min(CONSENSUS_FOLDS, design.people.count(CASE), design.people.count(CONTROL))
+            folds = min(CONSENSUS_FOLDS, design.people.fewest)
             # The search has filled its progress bar. Reports go on, since they let the work be stopped.
             quiet = Job(job.threads, lambda _: job.report(len(selection.runs.history)))
-            search = PanelSearch.of("consensus", {"cv": folds})
-            reference = search.select(design, derived_seed(seed, 7), quiet).reference
+            search = Consensus.of({"cv": folds})
+            reference = search.select(design, derived_seed(seed, Stream.REFERENCE_MODEL), quiet).reference
         assert reference, "a consensus on a RiskDesign has one"
         return cls(design, reference, include_nuisances)
 
     def model(self, panel: list[int]) -> LogisticModel:
-        return self._fit(panel, self.reference.probabilities, _RIDGE)
+        return self._fit(panel, self.reference.linear, _RIDGE)
 
     def fitted_to_labels(self, panel: list[int], ridge: float) -> LogisticModel:
         """For a rival, which should owe nothing to the reference model."""
-        return self._fit(panel, self.design.is_case.astype(float), ridge)
+        return self._fit(panel, None, ridge)
 
-    def _fit(self, panel: list[int], chances: Floats, ridge: float) -> LogisticModel:
-        return LogisticModel.fit(self.design, panel, chances, ridge, include_nuisances=self.include_nuisances)
+    def _fit(self, panel: list[int], teacher: Floats | None, ridge: float) -> LogisticModel:
+        return LogisticModel.fit(self.design, panel, teacher, ridge, include_nuisances=self.include_nuisances)

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.splits import Plan, Split
+from evopanel._data.splits import Plan, Split, training_rows
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._utils.arguments import listing
@@ -52,7 +52,8 @@ class EstimatorFitness:
         return cls(estimator, check_scoring(estimator, "roc_auc" if scoring is None else scoring), classes)
 
     def _mean_score(self, cohort: Cohort, folds: list[_Fold], panel: list[int]) -> float:
-        labels, values = self.classes[cohort.people.is_case.astype(int)], cohort.features.select(panel).values
+        labels = self.classes[cohort.people.outcome.has_event.astype(int)]
+        values = cohort.features.select(panel).values
         scores = []
         for (train, test), preparation in folds:
             columns = preparation.select(panel).apply(values, cohort.nuisances.values)
@@ -73,18 +74,15 @@ class EstimatorFitness:
         def folds_of(run: int) -> list[_Fold]:
             folds = []
             for train, test in plan.splits(people, seed, run):
-                third = np.flatnonzero(~people.classified & ~np.isin(people.subjects, people.subjects[test]))
-                own = cohort.take(np.r_[train, third])
+                own = cohort.take(training_rows(people, (train, test)))
                 learned = Preparation.learn(own.features, own.nuisances, own.people.reference)
                 folds.append(((train, test), learned))
             return folds
 
         def score(run: int, panels: list[list[int]]) -> list[float]:
             folds = folds_of(run if plan.differs_by_run else 0)
-            one, whole = (
-                partial(self._mean_score, cohort, folds),
-                [sorted([*design.always, *own]) for own in panels],
-            )
+            one = partial(self._mean_score, cohort, folds)
+            whole = [sorted([*design.always, *own]) for own in panels]
             try:
                 scores = Parallel(threads)(map(delayed(one), whole))
             except TerminatedWorkerError:

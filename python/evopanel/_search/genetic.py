@@ -1,24 +1,62 @@
 """A batch of genetic searches, run by the core."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from types import SimpleNamespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evopanel import _core
 from evopanel._data.splits import Plan
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._search.costs import Costs
-from evopanel._search.screening import Screening
 from evopanel._utils.arguments import Floats, Integers, number, whole_number
+from evopanel._utils.words import counted
 
 DEFAULT_PENALTY = 0.005
 # The paper starts half of its 37 bits on. Wider tables start with as many bits, not with that share.
 _STARTING_FEATURES = 18.5
 _MOST_GENERATIONS = 50_000_000
+
+
+type BatchScore = Callable[[int, list[list[int]]], list[float]]
+"""Scores some panels of one run."""
+
+
+@dataclass(frozen=True)
+class PlainRuns:
+    n_runs: int
+
+
+@dataclass(frozen=True)
+class GuidedRuns:
+    n_runs: int
+    standardised: Floats
+    response: Floats
+    bounds: NDArray[np.uint32]
+    patience: int
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    n_kept: int
+
+
+type CoreMethod = PlainRuns | GuidedRuns | Enumeration
+
+
+@dataclass(frozen=True)
+class _Space:
+    """The panels that may be chosen."""
+
+    candidates: list[list[int]]
+    always: list[int]
+    max_features: int
+    feature_penalty: float
+    start_density: float
+    budget: tuple[float, list[float], Sequence[Sequence[int]]] | None
 
 
 @dataclass(frozen=True)
@@ -119,33 +157,37 @@ class GeneticSearch:
             return self.rho / candidates
         return DEFAULT_PENALTY if self.feature_penalty is None else self.feature_penalty
 
+    def describe(self) -> str:
+        return (
+            f"A genetic algorithm (Johnson et al. 2014) was run {counted(self.n_runs, 'time')}, with a "
+            f"population of {self.population_size}, {counted(self.n_generations, 'generation')}, "
+            f"tournaments of {self.tournament_size}, a crossover rate of {self.crossover_rate:g}, "
+            f"a mutation rate of {self.mutation_rate:g} and {counted(self.n_elites, 'elite')}."
+        )
+
     def run(
         self,
+        method: CoreMethod,
         design: Design,
         plan: Plan,
         seed: int,
         job: Job,
-        candidates: list[list[int]],
         *,
-        method: str = "published",
-        costs: Costs | None = None,
-        score: Callable[[int, list[list[int]]], list[float]] | None = None,
+        candidates: list[list[int]],
+        costs: Costs | None,
+        score: BatchScore | None,
     ) -> Runs:
-        """`candidates` has one list for all runs, or one for each. `score` replaces the logistic AUC."""
-        penalty = self.penalty(len(design.candidates))
-        settled = {
-            "exact": method == "exact",
-            "screening": Screening.of(design, seed) if method == "best" else None,
-            "score": score,
-            "budget": costs.beyond(design.always) if costs and np.isfinite(costs.budget) else None,
-            "candidates": candidates,
-            "always": [*design.always, *design.scored.given],
-            "max_features": self.max_features or len(candidates[0]),
-            "feature_penalty": penalty,
-            "start_density": self.start_density or min(0.5, _STARTING_FEATURES / len(candidates[0])),
-        }
+        """`candidates` has one list for all runs, or one for each. `score` replaces the core's own."""
+        space = _Space(
+            candidates=candidates,
+            always=[*design.always, *design.scored.given],
+            max_features=self.max_features or len(candidates[0]),
+            feature_penalty=self.penalty(len(design.candidates)),
+            start_density=self.start_density or min(0.5, _STARTING_FEATURES / len(candidates[0])),
+            budget=costs.beyond(design.always) if costs and np.isfinite(costs.budget) else None,
+        )
         chosen, lengths, history = _core.search_panels(
-            design.scored, plan, SimpleNamespace(**asdict(self) | settled), seed, job
+            design.scored, plan, (method, space, self), score, seed, job
         )
         history[:, 0] += len(design.always)
         return Runs([sorted([*design.always, *panel]) for panel in chosen], lengths, history)

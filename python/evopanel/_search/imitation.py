@@ -40,16 +40,27 @@ def imitate(
 
     The largest gain may use up a budget, so gains are also tried for their price, and the best match kept.
     """
-    thrifts = (0.0, 0.5, 1.0) if costs and np.isfinite(costs.budget) else (0.0,)
-    tries = [_forward(design, target, candidates, count, costs, thrift) for thrift in thrifts]
+    price_powers = (0.0, 0.5, 1.0) if costs and np.isfinite(costs.budget) else (0.0,)
+    priorities = _priorities(design)
+    tries = [
+        _forward(design, target, candidates, count, costs, price_power, priorities)
+        for price_power in price_powers
+    ]
     return max(tries, key=lambda tried: round(tried[0], 12))[1]
 
 
 def _forward(
-    design: Design, target: Target, candidates: Sequence[int], count: int, costs: Costs | None, thrift: float
+    design: Design,
+    target: Target,
+    candidates: Sequence[int],
+    count: int,
+    costs: Costs | None,
+    price_power: float,
+    priorities: Floats,
 ) -> tuple[float, list[int]]:
-    """The variance matched, and the features. Each gain is divided by its price to the power `thrift`."""
-    columns, starts = design.standardised, design.bounds[:-1]
+    """The variance matched, and the features. Each gain is divided by a power of its price."""
+    columns = design.standardised
+    starts = design.bounds[:-1]
     rows = len(columns)
     shrinkages = target.shrinkage * design.penalties
     # What each column still shares with the model, and its variance, given the columns taken so far.
@@ -64,7 +75,6 @@ def _forward(
         covariance = columns[:, own].T @ columns[:, own] / rows - factors[:, own].T @ factors[:, own]
         return float(shared[own] @ np.linalg.solve(covariance + np.diag(shrinkages[own]), shared[own]))
 
-    priorities = _priorities(design)
     order: list[int] = []
     matched = 0.0
     for place in range(len(design.always) + min(count, len(candidates))):
@@ -77,7 +87,7 @@ def _forward(
             if costs:
                 extra = costs.extra(order)
                 open_to &= costs.total(order) + extra <= costs.limit
-                gains /= (0.01 + extra / (max(costs.prices) or 1)) ** thrift
+                gains /= (0.01 + extra / (max(costs.prices) or 1)) ** price_power
             if not open_to.any():
                 break
             feature = int(np.where(open_to, gains.round(12), -1.0).argmax())

@@ -13,7 +13,7 @@ from scipy.special import expit
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._search.imitation import Target
-from evopanel._stats.logistic import Logistic
+from evopanel._stats.fit import Fit
 from evopanel._stats.ridge import Ridge
 from evopanel._utils.arguments import Flags, Floats
 from evopanel._utils.arrays import basis_of, partial_out, spans
@@ -38,8 +38,8 @@ def fit_run(design: Design, panel: list[int], rows: Flags) -> tuple[list[int], F
     values = design.standardised[:, columns][rows]
     given = design.given_columns[rows]
     ridges = _RUN_RIDGE * np.r_[design.penalties[columns], np.ones(given.shape[1])]
-    fit = Logistic.fit(np.c_[values, given], design.is_case[rows], ridges)
-    return columns, fit.coefficients[1 : 1 + len(columns)]
+    fit = design.outcome.take(rows).fit(np.c_[values, given], ridges)
+    return columns, fit.slopes[: len(columns)]
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,9 @@ class _Member:
 
 def _average_of_runs(design: RiskDesign, panels: list[list[int]], subsamples: Flags) -> tuple[Floats, Floats]:
     """The mean slopes, and each row's mean score from the runs that did not see it, if there are any."""
-    seen = subsamples.compress(design.people.classified, axis=1)
+    seen = subsamples.compress(design.people.modelled, axis=1)
     slopes = np.zeros(design.standardised.shape[1])
-    scores = np.zeros(len(design.is_case))
+    scores = np.zeros(len(design.outcome))
     for panel, rows in zip(panels, seen, strict=True):
         columns, own = fit_run(design, panel, rows)
         slopes[columns] += own / len(panels)
@@ -85,30 +85,30 @@ def _ridge(design: RiskDesign, known: Floats) -> Ridge:
     columns = design.standardised * weights
     for span in spans(columns.shape[1], len(columns)) if design.always else []:
         columns[:, span] = partial_out(columns[:, span], known)
-    subjects = design.people.subjects[design.people.classified]
+    subjects = design.people.subjects[design.people.modelled]
     ridges = columns.shape[1] * _RIDGES_PER_COLUMN
-    fit = Ridge.fit(columns, design.is_case.astype(float), ridges, known, subjects)
+    fit = Ridge.fit(columns, design.outcome.response, ridges, known, subjects)
     return Ridge(fit.slopes * weights, fit.left_out)
 
 
 class _Calibration:
-    """Logistic models of the labels on a score, beside what is known without any search."""
+    """Regressions of the outcome on a score, beside what is known without any search."""
 
     def __init__(self, design: RiskDesign) -> None:
         always = design.columns_of(design.always)
-        self.is_case = design.is_case
+        self.outcome = design.outcome
         self.known = np.c_[design.nuisance_terms, design.standardised[:, always]]
         self.ridges = np.r_[design.nuisance_ridges, always_ridge(design) * design.penalties[always]]
         self.visits = design.visits
 
-    def _fit(self, scores: Floats) -> Logistic:
-        return Logistic.fit(np.c_[self.known, scores], self.is_case, np.r_[self.ridges, _CALIBRATION_RIDGE])
+    def _fit(self, scores: Floats) -> Fit:
+        return self.outcome.fit(np.c_[self.known, scores], np.r_[self.ridges, _CALIBRATION_RIDGE])
 
     def log_likelihood(self, left_out: Floats) -> float:
         """A person counts once. A score that points the wrong way is worth as much as none."""
         fit = self._fit(left_out)
         if fit.coefficients[-1] <= 0:
-            fit = Logistic.fit(self.known, self.is_case, self.ridges)
+            fit = self.outcome.fit(self.known, self.ridges)
         return -fit.deviance / 2 / self.visits
 
     def slope(self, left_out: Floats) -> float:
@@ -120,10 +120,10 @@ class _Calibration:
         variance = self.visits * fit.standard_errors[-1] ** 2
         return max(_LEAST_SLOPE, float(slope - variance / slope))
 
-    def probabilities(self, log_odds: Floats) -> Floats:
-        """With the intercept and the known terms fitted around some log odds."""
-        intercept, *slopes = Logistic.fit(self.known, self.is_case, self.ridges, log_odds).coefficients
-        return np.asarray(expit(intercept + self.known @ slopes + log_odds))
+    def completed(self, scores: Floats) -> Floats:
+        """With the intercept and the known terms fitted around some scores."""
+        fit = self.outcome.fit(self.known, self.ridges, scores)
+        return np.asarray(fit.coefficients[0] + self.known @ fit.slopes + scores)
 
 
 def always_ridge(design: Design) -> float:
@@ -134,7 +134,8 @@ def always_ridge(design: Design) -> float:
 @dataclass(frozen=True)
 class Reference:
     target: Target
-    probabilities: Floats
+    linear: Floats
+    """Its calibrated linear predictor, for each training row."""
     ridge_slopes: Floats
     """Those of the ridge alone, which is also a baseline."""
 
@@ -162,5 +163,5 @@ class Reference:
         # Where the searches clearly win, a few features carry the signal, and their slopes name them.
         shrinkage = _LEAST_SHRINKAGE + (1 - _LEAST_SHRINKAGE) * weight**_CLEAR_WIN
         fair_scores = scores + _LEFT_OUT_SHARE * (blend.left_out - scores)
-        probabilities = calibration.probabilities(calibration.slope(blend.left_out) * fair_scores)
-        return cls(Target(slopes, scores, shrinkage), probabilities, ridge.slopes)
+        linear = calibration.completed(calibration.slope(blend.left_out) * fair_scores)
+        return cls(Target(slopes, scores, shrinkage), linear, ridge.slopes)

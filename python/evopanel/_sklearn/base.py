@@ -8,15 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import ClassifierTags, Tags, check_array, check_consistent_length
+from sklearn.utils import ClassifierTags, Tags, check_array
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evopanel._data.cohort import Cohort, check_reference
-from evopanel._data.people import people_from_labels, reference_rows, subject_ids
+from evopanel._data.people import subject_ids
 from evopanel._data.variables import Variables
 from evopanel._preprocessing.pipeline import Preparation
+from evopanel._sklearn.targets import people_from_labels, read_y, reference_rows
 from evopanel._utils.arguments import ColumnKeys, Flags, Floats, as_list, listing
 from evopanel._utils.frames import find_columns, is_frame, named_frame
 
@@ -26,17 +26,6 @@ def read_x(X: Any) -> pd.DataFrame:
     if frame.empty:
         raise ValueError(f"X has {frame.shape[0]} rows and {frame.shape[1]} columns.")
     return frame
-
-
-def read_y(y: Any, frame: pd.DataFrame) -> NDArray[Any]:
-    if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    labels: NDArray[Any] = column_or_1d(y, warn=True)
-    check_consistent_length(frame, labels)
-    if (unknown := pd.isna(labels) | (np.isinf(labels) if labels.dtype.kind == "f" else False)).any():
-        raise ValueError(f"y is missing or infinite at position {unknown.argmax()}.")
-    check_classification_targets(labels)
-    return labels
 
 
 @dataclass(frozen=True)
@@ -75,7 +64,7 @@ class Roles:
         rows = reference_rows(labels, reference) if self.adjust and correcting else None
         people, classes = people_from_labels(labels, rows, subjects)
         nuisances = Variables.of(frame[self.adjust])
-        check_reference(nuisances, people.reference if correcting else people.classified)
+        check_reference(nuisances, people.reference if correcting else people.modelled)
         always = tuple(self.features.index(name) for name in self.always)
         return Cohort(Variables.of(frame[self.features]), nuisances, people, always), classes
 

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
 from evopanel._data.cohort import check_reference, check_terms
-from evopanel._data.people import reference_rows
 from evopanel._data.variables import Variables
 from evopanel._preprocessing.correction import Correction
 from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._preprocessing.pipeline import Preparation
-from evopanel._preprocessing.polynomial_terms import Curves
-from evopanel._sklearn.base import Roles, TableEstimator, read_x, read_y
+from evopanel._preprocessing.polynomial_terms import PolynomialTerms
+from evopanel._sklearn.base import Roles, TableEstimator, read_x
+from evopanel._sklearn.targets import read_y, reference_rows
 from evopanel._utils.arguments import ColumnKeys, Floats, listing, whole_number
 from evopanel._utils.arrays import standardise
 from evopanel._utils.frames import find_columns, is_frame
@@ -78,11 +78,12 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         frame = self._read_training(X)
-        labels, roles = read_y(y, frame), Roles.of(frame, self.adjust)
+        labels = read_y(y, frame)
+        roles = Roles.of(frame, self.adjust)
         reference = reference_rows(labels, self.reference) if roles.adjust else np.ones(len(frame), bool)
         features, nuisances = Variables.of(frame[roles.features]), Variables.of(frame[roles.adjust])
         check_reference(nuisances, reference)
-        curves = Curves.up_to(
+        curves = PolynomialTerms.up_to(
             nuisances, reference, whole_number("degree", self.degree, 1, 5), self.interactions
         )
         if self.degree > 1 or self.interactions:
@@ -93,7 +94,8 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
             )
         self._preparation = preparation = Preparation.learn(features, nuisances, reference, curves=curves)
         self._reach = np.fmin.reduce(nuisances.values[reference]), np.fmax.reduce(nuisances.values[reference])
-        correction, names = preparation.correction, self.get_feature_names_out()
+        correction = preparation.correction
+        names = self.get_feature_names_out()
         raw = preparation.replacing(Correction).apply(features.values[reference], nuisances.values[reference])
         left = preparation.apply(features.values[reference], nuisances.values[reference])
         self.coef_ = pd.DataFrame(correction.slopes.T, index=names, columns=curves.labels())
@@ -130,7 +132,8 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         `patient` is a mapping, a Series or a table of one row, with the `adjust` columns. The patient's raw
         values can then be read against these rows.
         """
-        corrected, preparation = self._prepared(X), self._preparation
+        corrected = self._prepared(X)
+        preparation = self._preparation
         row = read_x(patient if is_frame(patient) else pd.DataFrame([dict(patient)]))
         find_columns(row.columns, preparation.nuisances.schema.names, "patient")
         values = preparation.nuisances.schema.encode(row)

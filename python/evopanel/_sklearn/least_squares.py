@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_X_y
 
-from evopanel._data.people import people_from_labels
+from evopanel._data.diagnosis import case_rows
 from evopanel._models.least_squares import above_half, balanced, least_squares, stepwise_f
 from evopanel._preprocessing.design import Design
 from evopanel._sklearn.base import Roles, TableClassifier
+from evopanel._sklearn.targets import people_from_labels
 from evopanel._utils.arguments import Floats
 from evopanel._utils.seeds import Seed, seed_from
 
@@ -29,7 +30,7 @@ class Smote(BaseEstimator):
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         values, labels = check_X_y(X, y, dtype=np.float64)
         people, classes = people_from_labels(labels, None, None)
-        values, is_case = balanced(values, people.is_case, seed_from(self.random_state))
+        values, is_case = balanced(values, case_rows(people), seed_from(self.random_state))
         return pd.DataFrame(values, columns=X.columns) if isinstance(X, pd.DataFrame) else values, classes[
             is_case.astype(int)
         ]
@@ -66,16 +67,16 @@ class LeastSquaresClassifier(TableClassifier):
         design = Design(cohort)
         chosen = list(range(design.prepared.shape[1]))
         if self.stepwise:
-            chosen, _ = stepwise_f(design.standardised, design.is_case.astype(float))
+            chosen, _ = stepwise_f(design.standardised, case_rows(design).astype(float))
         fitted = least_squares(
-            design.prepared[:, chosen], design.is_case, seed_from(self.random_state) if self.smote else None
+            design.prepared[:, chosen],
+            case_rows(design),
+            seed_from(self.random_state) if self.smote else None,
         )
         slopes = np.zeros(design.prepared.shape[1])
         slopes[chosen] = fitted[1:]
-        self.intercept_, self.coef_ = (
-            float(fitted[0]),
-            pd.Series(slopes, design.preparation.features.labels()),
-        )
+        self.intercept_ = float(fitted[0])
+        self.coef_ = pd.Series(slopes, design.preparation.features.labels())
         self._preparation = design.preparation
         return self
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.feature_groups import Groups, feature_blocks
-from evopanel._data.people import CASE, CONTROL
 from evopanel._data.splits import Split
 from evopanel._models.opls.diagnostics import Outliers, component_names, held_out_distances, importance
 from evopanel._models.opls.fit import Recipe, check_count
@@ -94,15 +94,20 @@ class OPLSDA(OplsClassifier):
         return Design(cohort), recipe, self._splits(cohort.people, self._seed), classes
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        frame, self._seed = self._read_training(X), seed_from(self.random_state)
+        frame = self._read_training(X)
+        self._seed = seed_from(self.random_state)
         design, recipe, splits, self.classes_ = self._inputs(frame, y)
-        x, label, names = design.prepared, design.is_case.astype(float), design.preparation.features.labels()
+        x = design.prepared
+        label = case_rows(design).astype(float)
+        names = design.preparation.features.labels()
         self._model = model = recipe.fit(x, design.people, self._seed, _first_pass(splits, len(x)))
         check_count(model, self.n_orthogonal, f"{x.shape[0]} rows of {x.shape[1]} columns")
         self._describe(recipe, design, splits, self._seed)
         if self._as_ropls:
             self.q2_ = float(recipe.choose(x, label[:, None], splits)[2][0])
-        self.n_orthogonal_, explained, parts = len(model.orthogonal), model.explained, component_names(model)
+        self.n_orthogonal_ = len(model.orthogonal)
+        explained = model.explained
+        parts = component_names(model)
         self.r2x_, self.r2x_predictive_ = float(explained.sum()), float(explained[0])
         self.rmsee_ = float(np.sqrt((1 - self.r2y_) * label.var() * len(x) / max(1, len(x) - 1 - len(parts))))
         self.y_loading_ = model.y_loading / label.std(ddof=1)
@@ -110,17 +115,16 @@ class OPLSDA(OplsClassifier):
         self.loadings_, self.weights_ = (
             pd.DataFrame(model.stacked(part), names, parts) for part in ("loadings", "weights")
         )
-        self.coef_, self.intercept_ = (
-            pd.Series(model.slopes, names),
-            float(model.level - model.means @ model.slopes),
-        )
-        table, squares = importance(model, x, names), self.loadings_.iloc[:, 1:] ** 2
+        self.coef_ = pd.Series(model.slopes, names)
+        self.intercept_ = float(model.level - model.means @ model.slopes)
+        table = importance(model, x, names)
+        squares = self.loadings_.iloc[:, 1:] ** 2
         self.vip_, self.s_plot_ = table["vip"], table[["covariance", "correlation"]]
         self.orthogonal_vip_ = (
             (squares / squares.sum()) @ (explained[1:] / (explained[1:].sum() or 1)) * len(names)
         ) ** 0.5
         held_out = None
-        if min(design.people.count(CASE), design.people.count(CONTROL)) > 1:
+        if design.people.fewest > 1:
             settled = replace(recipe, n_orthogonal=self.n_orthogonal_)
             held_out = held_out_distances(settled, x, design.people, self._seed)
         self._outliers = Outliers(model, x, held_out)
@@ -144,11 +148,9 @@ class OPLSDA(OplsClassifier):
         """
         count = whole_number("n_permutations", n_permutations, 1)
         design, recipe, splits, _ = self._inputs(self._read_new(X), y)
-        x, label, splits = (
-            design.prepared,
-            design.is_case.astype(float),
-            _first_pass(splits, len(design.is_case)),
-        )
+        x = design.prepared
+        label = case_rows(design).astype(float)
+        splits = _first_pass(splits, len(case_rows(design)))
         random = np.random.default_rng(derived_seed(self._seed))
         strata = np.zeros(len(x), int)
         for fold, (_, test) in enumerate(splits, 1):
@@ -234,7 +236,8 @@ class HierarchicalOPLSDA(OplsClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        frame, seed = self._read_training(X), seed_from(self.random_state)
+        frame = self._read_training(X)
+        seed = seed_from(self.random_state)
         roles = Roles.of(frame, None, self.subject)
         covariates = find_columns(frame.columns, self.covariates, "covariates")
         others = [name for name in roles.features if name not in covariates]
@@ -243,23 +246,24 @@ class HierarchicalOPLSDA(OplsClassifier):
         }
         used = [*(name for own in blocks.values() for name in own), *covariates]
         cohort, self.classes_ = replace(roles, features=used).cohort(frame, y, None)
-        design, position = Design(cohort), {name: at for at, name in enumerate(used)}
+        design = Design(cohort)
+        position = {name: at for at, name in enumerate(used)}
         recipe = HierarchyRecipe(
             {block: design.columns_of([position[name] for name in own]) for block, own in blocks.items()},
             design.columns_of([position[name] for name in covariates]),
             Recipe(self.n_orthogonal),
             Recipe(self.top_n_orthogonal),
         )
-        x, labels, splits = (
-            design.prepared,
-            np.array(design.preparation.features.labels()),
-            self._splits(cohort.people, seed),
-        )
+        x = design.prepared
+        labels = np.array(design.preparation.features.labels())
+        splits = self._splits(cohort.people, seed)
         self._model = model = recipe.fit(x, cohort.people, seed)
         recipe.check(model)
         self._describe(recipe, design, splits, seed)
-        self.q2_top_only_, self.r2x_ = recipe.top_only_q2(model, x, cohort.people, splits), model.r2x
-        self.n_orthogonal_, parts = model.counts, component_names(model.top)
+        self.q2_top_only_ = recipe.top_only_q2(model, x, cohort.people, splits)
+        self.r2x_ = model.r2x
+        self.n_orthogonal_ = model.counts
+        parts = component_names(model.top)
         self.coef_ = pd.Series(model.slopes(len(labels)), labels)
         self.intercept_ = float(model.predict(np.zeros((1, len(labels))))[0])
         self.vip_ = pd.concat(

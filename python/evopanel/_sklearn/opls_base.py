@@ -4,9 +4,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.people import People
 from evopanel._data.splits import Split, plan_for
-from evopanel._models.opls.fit import FOLDS, Opls, Recipe, inner_folds, q2_by_repeat
+from evopanel._models.opls.fit import (
+    FOLDS,
+    Opls,
+    Recipe,
+    explained_share,
+    inner_folds,
+    mean_and_sd_of,
+    q2_by_repeat,
+)
 from evopanel._models.opls.hierarchy import Hierarchy, HierarchyRecipe
 from evopanel._plots import opls as plots
 from evopanel._preprocessing.design import Design
@@ -26,7 +35,7 @@ class OplsClassifier(TableClassifier):
     def _splits(self, people: People, seed: int) -> list[Split]:
         if self.cv is None:
             return inner_folds(people, seed, _REPEATS)
-        rows = np.arange(len(people.groups))
+        rows = np.arange(len(people.strata))
         ropls = [(rows[rows % FOLDS != fold], rows[fold::FOLDS]) for fold in range(min(FOLDS, len(rows)))]
         plan = plan_for(ropls if self._as_ropls else self.cv, people, seed, 1)
         # Unlike an AUC, Q2 needs no second class in a test fold, so given splits pass as they are.
@@ -40,7 +49,9 @@ class OplsClassifier(TableClassifier):
         self, recipe: Recipe | HierarchyRecipe, design: Design, splits: list[Split], seed: int
     ) -> None:
         """Cross-validates the whole recipe, and sets the figures that both classes have."""
-        x, people, y = design.prepared, design.people, design.is_case.astype(float)
+        x = design.prepared
+        people = design.people
+        y = case_rows(design).astype(float)
         if not x.any():
             raise ValueError("Every feature is constant, so there is nothing to model.")
         held_out = [
@@ -48,15 +59,16 @@ class OplsClassifier(TableClassifier):
             for fold, (train, test) in enumerate(splits)
         ]
         q2 = q2_by_repeat(np.concatenate(held_out), y, np.concatenate([test for _, test in splits]))
-        self.q2_, self.q2_sd_ = float(q2.mean()), float(q2.std(ddof=1)) if len(q2) > 1 else np.nan
-        self.r2y_ = float(1 - ((self._model.predict(x) - y) ** 2).mean() / y.var())
+        self.q2_, self.q2_sd_ = mean_and_sd_of(q2)
+        self.r2y_ = explained_share(self._model.predict(x), y)
         # On noise, held-out predictions correlate with the label with a variance of up to 2 / people.
         self._q2_of_luck = 2 * 1.96**2 / (int(people.subjects.max()) + 1)
-        self._cutoff, self._preparation = number("cutoff", self.cutoff, 0, 1), design.preparation
+        self._cutoff = number("cutoff", self.cutoff, 0, 1)
+        self._preparation = design.preparation
 
     @property
     def verdict_(self) -> str:
-        spread = f", SD {self.q2_sd_:.2f} over repeated folds" * bool(np.isfinite(self.q2_sd_))
+        spread = f", SD {self.q2_sd_:.2f} over repeated folds" if np.isfinite(self.q2_sd_) else ""
         figure = f"Q2 {self.q2_:.2f}{spread}"
         if self.q2_ <= 0:
             return f"The model predicts nothing ({figure}), whatever its R2Y or its scores suggest."

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.feature_groups import Groups
 from evopanel._data.splits import Split
+from evopanel._intake.checks.giveaways import separating_features
 from evopanel._models.logistic import training_values
 from evopanel._parallel.blas import one_blas_thread
 from evopanel._parallel.jobs import Job, job, thread_count
@@ -20,7 +22,8 @@ from evopanel._preprocessing.pipeline import Preparation
 from evopanel._search.costs import Costs
 from evopanel._search.distillation import Distiller
 from evopanel._search.estimator_fitness import EstimatorFitness
-from evopanel._search.search import SETTINGS, PanelSearch, Selection
+from evopanel._search.methods.registry import search_named
+from evopanel._search.search import SETTINGS, Selection
 from evopanel._sklearn.base import PanelSelector, Roles, TableClassifier, TableEstimator
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import ColumnKeys, Floats, listing, whole_number, yes_or_no
@@ -64,15 +67,19 @@ class _PanelEstimator(TableEstimator):
         cohort, classes = Roles.of(frame, self.adjust, self.subject, self.always).cohort(
             frame, y, self.reference
         )
-        self._people, self._seed, names = cohort.people, seed_from(self.random_state), cohort.features.names
+        self._people = cohort.people
+        self._seed = seed_from(self.random_state)
+        names = cohort.features.names
         costs = Costs.of(self.costs, self.groups, self.budget, frame.columns, cohort)
         is_custom = estimator is not None or scoring is not None
         fitness = EstimatorFitness.of(estimator, scoring, classes, self._seed) if is_custom else None
-        search = PanelSearch.of(self.method, {name: getattr(self, name) for name in SETTINGS}, costs, fitness)
+        search = search_named(self.method).of(
+            {name: getattr(self, name) for name in SETTINGS}, costs, fitness
+        )
         design = search.design(cohort, for_risks=for_risks)
         with job(self.n_jobs, "Searching", search.steps(design), self.progress) as work:
             selection = search.select(design, self._seed, work)
-        if separating := [names[at] for at in cohort.separating_features()]:
+        if separating := [names[at] for at in separating_features(cohort)]:
             message = (
                 f"{listing(separating)} alone separates the classes perfectly. Does it give the outcome away?"
             )
@@ -86,7 +93,8 @@ class _PanelEstimator(TableEstimator):
         self.runs_ = runs.table(names)
         self.history_ = runs.history_table()
         if costs:
-            self.cost_, self.runs_["cost"] = costs.total(selection.panel), list(map(costs.total, runs.panels))
+            self.cost_ = costs.total(selection.panel)
+            self.runs_["cost"] = list(map(costs.total, runs.panels))
         return design, selection, classes
 
     def get_splits(self, run: int = 0) -> list[Split]:
@@ -232,7 +240,7 @@ class PanelClassifier(TableClassifier, _PanelEstimator):
         panel = sorted(selection.panel)
         self._model = model = distiller.model(panel)
         columns = model.preparation.apply(*training_values(design, panel))
-        self.separated_ = Logistic.fit(columns, design.is_case).separated
+        self.separated_ = Logistic.fit(columns, case_rows(design)).separated
         self.coefficients_ = model.table()
         self.equation_ = model.equation()
         self._preparation = model.preparation

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
-from evopanel._data.people import people_from_labels
-from evopanel._data.splits import Dealing, Plan
+from evopanel._data.splits import Plan, StratifiedFolds
+from evopanel._sklearn.targets import people_from_labels
 from evopanel._utils.arguments import Integers, whole_number
 from evopanel._utils.seeds import Seed, seed_from
 
@@ -36,11 +36,9 @@ class EqualFolds:
 
     def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[tuple[Integers, Integers]]:
         people, _ = people_from_labels(column_or_1d(y), None, None if groups is None else np.asarray(groups))
-        folds, repeats = (
-            whole_number("n_splits", self.n_splits, 2),
-            whole_number("n_repeats", self.n_repeats, 1),
-        )
-        for train, test in Plan(Dealing(folds, repeats, equal=True)).splits(
+        folds = whole_number("n_splits", self.n_splits, 2)
+        repeats = whole_number("n_repeats", self.n_repeats, 1)
+        for train, test in Plan(StratifiedFolds(folds, repeats, equal=True)).splits(
             people, seed_from(self.random_state)
         ):
             yield train.astype(np.intp), test.astype(np.intp)

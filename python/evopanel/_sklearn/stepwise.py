@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._models.least_squares import P_ENTER, P_REMOVE, stepwise_f
 from evopanel._models.stepwise import path_table, stepwise_path
 from evopanel._preprocessing.design import Design
@@ -62,14 +63,16 @@ class StepwiseSelector(PanelSelector):
         design = Design(cohort)
         if self.criterion == "aic":
             path, chosen, self.direction_ = stepwise_path(design, self.direction)
-            panel, self.path_ = path[chosen].panel, path_table(path, chosen, cohort.features.names)
+            panel = path[chosen].panel
+            self.path_ = path_table(path, chosen, cohort.features.names)
         elif self.criterion == "f" and not cohort.always:
             columns, steps = stepwise_f(
-                design.standardised, design.is_case.astype(float), self.p_enter, self.p_remove
+                design.standardised, case_rows(design).astype(float), self.p_enter, self.p_remove
             )
             panel = np.unique(np.searchsorted(design.bounds, columns, side="right") - 1).tolist()
             labels = design.preparation.features.labels()
-            self.path_, self.direction_ = steps.assign(column=[labels[at] for at in steps["column"]]), "both"
+            self.path_ = steps.assign(column=[labels[at] for at in steps["column"]])
+            self.direction_ = "both"
         else:
             raise ValueError(f"criterion must be 'aic' or, without always, 'f'; not {self.criterion!r}.")
         self._preparation = design.preparation.select(panel)

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
-from evopanel._models.strata import Width, Windows
+from evopanel._data.diagnosis import case_rows
+from evopanel._models.strata import StratumWidth, Windows
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._sklearn.base import Roles, TableClassifier
 from evopanel._sklearn.least_squares import LeastSquaresClassifier
@@ -42,7 +43,7 @@ class StratifiedClassifier(TableClassifier):
         estimator: Any = None,
         *,
         adjust: ColumnKeys = None,
-        width: Width = 1.0,
+        width: StratumWidth = 1.0,
         min_class_size: int = 10,
         correct: bool = False,
         reference: Any = None,
@@ -59,17 +60,16 @@ class StratifiedClassifier(TableClassifier):
         cohort, self.classes_ = Roles.of(frame, self.adjust).cohort(
             frame, y, self.reference, correcting=self.correct
         )
-        rows, corrected_for = (
-            cohort.people.classified,
-            cohort.nuisances if self.correct else cohort.nuisances.select([]),
-        )
+        rows = cohort.people.modelled
+        corrected_for = cohort.nuisances if self.correct else cohort.nuisances.select([])
         preparation = Preparation.learn(cohort.features, corrected_for, cohort.people.reference)
         self._columns = preparation.apply(cohort.features.values, corrected_for.values)[rows]
         self._windows = Windows.of(
-            cohort.nuisances.take(rows), cohort.people.is_case[rows], self.width, self.min_class_size
+            cohort.nuisances.take(rows), case_rows(cohort.people)[rows], self.width, self.min_class_size
         )
         self.estimator_ = self._fitted_on(np.arange(len(self._columns)))
-        self._nuisances, self._preparation = cohort.nuisances.schema, preparation
+        self._nuisances = cohort.nuisances.schema
+        self._preparation = preparation
         return self
 
     def _fitted_on(self, rows: NDArray[Any]) -> Any:
@@ -81,7 +81,8 @@ class StratifiedClassifier(TableClassifier):
         return self._windows.strata(self._nuisances.encode(frame, new_levels=True))
 
     def _each(self, method: str, X: Any) -> NDArray[Any]:
-        columns, alike = self._prepared(X), {}  # type: Floats, dict[bytes, list[int]]
+        columns = self._prepared(X)
+        alike: dict[bytes, list[int]] = {}
         for person, (rows, enough) in enumerate(self._strata(X)):
             if enough and len(rows) < len(self._columns):
                 alike.setdefault(rows.tobytes(), []).append(person)

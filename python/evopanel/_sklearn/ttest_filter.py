@@ -7,10 +7,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.people import people_from_labels, reference_rows
 from evopanel._data.variables import Variables
 from evopanel._models.prefilter import Prefilter
-from evopanel._sklearn.base import TableEstimator, read_y
+from evopanel._sklearn.base import TableEstimator
+from evopanel._sklearn.targets import people_from_labels, read_y, reference_rows
 from evopanel._utils.arguments import ColumnKeys, Flags
 from evopanel._utils.frames import find_columns
 
@@ -50,14 +50,16 @@ class TTestFilter(SelectorMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         frame = self._read_training(X)
-        labels, kept = read_y(y, frame), frame.columns.isin(find_columns(frame.columns, self.keep, "keep"))
+        labels = read_y(y, frame)
+        kept = frame.columns.isin(find_columns(frame.columns, self.keep, "keep"))
         people, _ = people_from_labels(
             labels, None if self.reference is None else reference_rows(labels, self.reference), None
         )
         cohort = Cohort(Variables.of(frame.loc[:, ~kept]), Variables.of(frame[[]]), people)
         passed, p = Prefilter(self.p_threshold, self.max_missing).apply(cohort)
         kept[~kept] = passed
-        self.pvalues_, self.support_ = pd.Series(p, cohort.features.names), kept
+        self.pvalues_ = pd.Series(p, cohort.features.names)
+        self.support_ = kept
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -36,7 +36,8 @@ def difference(value: float, error: float) -> tuple[Estimate, float]:
 
 def wilson(share: float, count: float) -> Estimate:
     """Wilson's interval for a share of `count` independent trials."""
-    pull = Z_95**2 / count
-    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = np.clip(np.array([centre - reach, centre + reach]) / (1 + pull), 0, 1).round(14).tolist()
+    prior = Z_95**2 / count
+    centre = share + prior / 2
+    reach = np.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    low, high = np.clip(np.array([centre - reach, centre + reach]) / (1 + prior), 0, 1).round(14).tolist()
     return Estimate(share, low, high)

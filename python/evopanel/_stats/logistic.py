@@ -7,17 +7,12 @@ import numpy as np
 from scipy.special import expit
 
 from evopanel import _core
+from evopanel._stats.fit import Fit
 from evopanel._utils.arguments import Flags, Floats, Integers
 
 
 @dataclass(frozen=True)
-class Logistic:
-    coefficients: Floats
-    """The intercept, then the slopes. An aliased column has slope 0 and a standard error of NaN."""
-    standard_errors: Floats
-    deviance: float
-    separated: bool
-
+class Logistic(Fit):
     @classmethod
     def fit(
         cls,
@@ -26,10 +21,7 @@ class Logistic:
         ridge: float | Floats = 0.0,
         offsets: Floats | None = None,
     ) -> Self:
-        """`chances` are labels, or another model's probabilities. A ridge is on a standardised slope.
-
-        Under separation the deviance is right, and the coefficients mean nothing.
-        """
+        """`chances` are labels, or another model's probabilities. A ridge is on a standardised slope."""
         ridges = np.full(columns.shape[1], ridge, float).tolist()
         offsets = np.zeros(len(columns)) if offsets is None else offsets
         # The fit starts from an intercept of 0, where offsets far from 0 would leave it no gradient.
@@ -69,6 +61,7 @@ class Logistic:
         by_person = np.zeros((subjects.max() + 1, design.shape[1]))
         np.add.at(by_person, subjects, design * (is_case - chances)[:, None])
         influence = np.linalg.solve(design.T * (chances * (1 - chances)) @ design, by_person.T)
-        errors, people = self.standard_errors.copy(), len(np.unique(subjects))
+        errors = self.standard_errors.copy()
+        people = len(np.unique(subjects))
         errors[kept] = np.sqrt((influence**2).sum(axis=1) * people / (people - 1))
         return errors

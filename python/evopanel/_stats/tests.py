@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from evopanel._data.variables import Variables
 from evopanel._utils.arguments import Flags, Floats
 
 
@@ -53,21 +52,25 @@ def chi_square(counts: Any) -> tuple[float, float]:
 
 
 def group_p_values(
-    variables: Variables, first: Flags, second: Flags, counted: Flags | None = None, *, welch: bool = False
+    values: Floats, counted: Flags, first: Flags, second: Flags, *, welch: bool = False
 ) -> Floats:
-    """A t-test for each variable, or the chi-square test for categories and those in `counted`."""
-    values = variables.values
+    """A t-test for each column, or the chi-square test for those that are `counted`."""
     p: Floats = np.array(t_test(summarise(values[first]), summarise(values[second]), welch=welch)[1])
-    categorical = np.array([name in variables.schema.levels for name in variables.names], bool)
-    for at in np.flatnonzero(categorical if counted is None else categorical | counted):
+    for at in np.flatnonzero(counted):
         levels = np.unique(values[:, at])
         p[at] = chi_square([(values[rows, at, None] == levels).sum(axis=0) for rows in (first, second)])[1]
     return p
 
 
+def permutation_p(observed: float, null: Floats) -> float:
+    """The real labels count as one of the shuffles. A shuffle that gave no value counts as doing as well."""
+    return float((1 + (~(null < observed - 1e-12)).sum()) / (1 + len(null)))
+
+
 def repeated_split_p(differences: Floats, test_to_train: float = 0.0) -> Floats:
     """The paired t-test down each column; with `test_to_train`, as Nadeau and Bengio correct it."""
-    splits, means = len(differences), np.abs(differences.mean(axis=0))
+    splits = len(differences)
+    means = np.abs(differences.mean(axis=0))
     errors = np.sqrt((1 / splits + test_to_train) * differences.var(axis=0, ddof=1))
     return np.asarray(2 * scipy.stats.t.sf(means / np.maximum(errors, 1e-12), splits - 1))
 

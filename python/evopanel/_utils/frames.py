@@ -59,7 +59,8 @@ def respelled(names: list[str], wanted: Collection[str]) -> list[str]:
     absent = set(wanted).difference(names)
     if not absent:
         return names
-    keys, taken = [name_key(name) for name in names], set(wanted)
+    keys = [name_key(name) for name in names]
+    taken = set(wanted)
     held, asked = Counter(keys), Counter(map(name_key, absent))
     spelling = {key: name for name in absent if held[key := name_key(name)] == asked[key] == 1}
     return [name if name in taken else spelling.get(key, name) for name, key in zip(names, keys, strict=True)]
@@ -70,6 +71,11 @@ def key_text(column: pd.Series) -> pd.Series:
     return (
         column.astype("string").str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True).replace({"": pd.NA})
     )
+
+
+def person_key(column: pd.Series) -> pd.Series:
+    """What two spellings of one id share, or 007 and 7 could fall on both sides of a split."""
+    return key_text(column).str.lower().str.lstrip("0")
 
 
 def with_columns(frame: pd.DataFrame, changed: Mapping[str, pd.Series]) -> pd.DataFrame:

@@ -1,10 +1,25 @@
 """The seeds behind every random stream."""
 
+from enum import IntEnum
+
 import numpy as np
 
 from evopanel._utils.arguments import whole_number
 
 type Seed = int | np.random.Generator | np.random.RandomState | None
+
+
+class Stream(IntEnum):
+    """What a derived seed is for. The numbers are part of every result, and must not change."""
+
+    OUTER_SPLITS = 0
+    OUTER_FOLD = 1
+    PERMUTATION = 2
+    MONTE_CARLO_SPLITS = 3
+    RANDOM_PANELS = 4
+    CHOICE_OF_ADJUSTMENT = 5
+    SCREENING = 6
+    REFERENCE_MODEL = 7
 
 
 def seed_from(random_state: Seed) -> int:

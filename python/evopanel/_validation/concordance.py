@@ -1,12 +1,12 @@
-"""AUCs with their uncertainty: of fixed scores by DeLong's method, and of a cross-validated procedure."""
+"""The share of pairs that scores rank correctly, such as the AUC, with its uncertainty."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from evopanel import _core
-from evopanel._data.people import CASE, CONTROL, People
+from evopanel._data.outcome import EVENT, NO_EVENT
+from evopanel._data.people import People
 from evopanel._stats.intervals import UNKNOWN, Z_95, Estimate, difference, wilson
 from evopanel._utils.arguments import Floats
 from evopanel._validation.evaluator import HeldOut
@@ -19,8 +19,8 @@ FEWEST_FOR_DELONG_ALONE = 50
 def _effective_sizes(people: People, weights: Floats | None) -> tuple[float, float]:
     """Kish's, with each person counted once."""
     sizes = []
-    for group in (CONTROL, CASE):
-        rows = people.groups == group
+    for group in (NO_EVENT, EVENT):
+        rows = people.strata == group
         by_person = np.zeros(people.subjects.max() + 1)
         np.maximum.at(by_person, people.subjects[rows], 1.0 if weights is None else weights[rows])
         sizes.append(float(by_person.sum() ** 2 / (by_person @ by_person)) if by_person.any() else 0.0)
@@ -28,7 +28,7 @@ def _effective_sizes(people: People, weights: Floats | None) -> tuple[float, flo
 
 
 @dataclass(frozen=True)
-class Area:
+class Concordance:
     """An AUC, and how far each person moves it in each repeat."""
 
     value: float
@@ -40,19 +40,20 @@ class Area:
 
     @classmethod
     def of(cls, held_out: HeldOut, name: str, weights: Floats | None = None) -> Self:
-        """Cases are compared only with the controls of their own fold, whom the same model scored.
+        """Rows are compared only with those of their own fold, which the same model scored.
 
         A pair counts as the product of its rows' `weights`. With no pair at all, the value is NaN.
         """
         people, rows = held_out.people, held_out.rows
-        own, is_case = np.ones(len(rows)) if weights is None else weights[rows], people.is_case[rows]
-        rivals, won = _core.placements(held_out.scores[name], is_case, own, held_out.folds).T * own
+        own = np.ones(len(rows)) if weights is None else weights[rows]
+        rivals, won = held_out.outcome.placements(held_out.scores[name], own, held_out.folds).T * own
         present = people if weights is None else people.take(weights > 0)
-        counts = np.array([present.count(CONTROL), present.count(CASE)])
-        value, shares = np.nan, np.zeros(len(rows))
+        counts = np.array([present.count(NO_EVENT), present.count(EVENT)])
+        value = np.nan
+        shares = np.zeros(len(rows))
         if rivals.any():
             value = float(won.sum() / rivals.sum())
-            unbiased = np.sqrt(counts / np.maximum(counts - 1, 1))[is_case.astype(int)]
+            unbiased = np.sqrt(counts / np.maximum(counts - 1, 1))[held_out.outcome.strata]
             shares = (won - value * rivals) * unbiased * (2 / rivals.sum())
         return cls(
             value, by_person(shares, held_out), _effective_sizes(people, weights), bool(held_out.folds.any())
@@ -77,7 +78,8 @@ class Area:
     def estimate(self) -> Estimate:
         if np.isnan(self.value):
             return UNKNOWN
-        variance, smaller_group = self.variance, min(self.group_sizes)
+        variance = self.variance
+        smaller_group = min(self.group_sizes)
         reach = Z_95 * variance**0.5
         if smaller_group < FEWEST_FOR_DELONG_ALONE:
             variance = max(variance, self._typical_variance())

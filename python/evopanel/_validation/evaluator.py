@@ -1,21 +1,23 @@
 """The one evaluator: it repeats a whole learning procedure inside outer folds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from itertools import batched
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.people import CASE, CONTROL, People
-from evopanel._data.splits import Dealing, Plan, Split
+from evopanel._data.outcome import EVENT, NO_EVENT, Outcome
+from evopanel._data.people import People
+from evopanel._data.splits import Plan, Split, StratifiedFolds, training_rows
 from evopanel._models.panel import Predictor
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import NothingToChooseError
 from evopanel._utils.arguments import Flags, Floats, Integers, whole_number
-from evopanel._utils.seeds import derived_seed
+from evopanel._utils.seeds import Stream, derived_seed
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ type Procedure = Callable[[Cohort, int, Job], Learned]
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Out-of-fold scores: an entry for each classified row in each repeat."""
+    """Out-of-fold scores: an entry for each modelled row in each repeat."""
 
     people: People
     rows: Integers
@@ -45,12 +47,13 @@ class HeldOut:
     @classmethod
     def of_fixed(cls, people: People, scores: dict[str, Floats]) -> Self:
         """For a model that has seen none of these people: one fold, once."""
-        zeros = np.zeros(len(people.groups), np.uint32)
+        zeros = np.zeros(len(people.strata), np.uint32)
         return cls(people, np.arange(len(zeros)), zeros, zeros, scores)
 
-    @property
-    def is_case(self) -> Flags:
-        return self.people.is_case[self.rows]
+    @cached_property
+    def outcome(self) -> Outcome:
+        """That of each entry."""
+        return self.people.outcome.take(self.rows)
 
     def headcount(self, entries: Flags) -> float:
         """The people behind some entries in an average repeat. Neither repeats nor visits add to it.
@@ -81,32 +84,43 @@ class OuterFolds:
     @classmethod
     def of(cls, people: People, folds: int | None, repeats: int | None, most_repeats: int = 4) -> Self:
         """By default, large cohorts get fewer repeats: there the choice of folds matters little."""
-        count = people.count(CASE) + people.count(CONTROL)
+        count = people.count(EVENT) + people.count(NO_EVENT)
         usual_repeats = most_repeats if count <= 500 else 2
         return cls(
             whole_number("outer_folds", 10 if folds is None else folds, 2),
             whole_number("outer_repeats", usual_repeats if repeats is None else repeats, 1, 1000),
         )
 
+    def deal(self, people: People, seed: int) -> list[list[Split]]:
+        """The splits of each repeat."""
+        plan = Plan(StratifiedFolds(self.folds, self.repeats))
+        splits = plan.splits(people, derived_seed(seed, Stream.OUTER_SPLITS))
+        return [list(repeat) for repeat in batched(splits, self.folds, strict=True)]
+
 
 class Evaluation:
     """The tasks of one nested cross-validation, for the caller to run, and the gathering of their results."""
 
-    def __init__(self, cohort: Cohort, procedure: Procedure, outer: OuterFolds, seed: int) -> None:
-        self.cohort, self.procedure, self.outer = cohort, procedure, outer
-        self.splits = Plan(Dealing(outer.folds, outer.repeats)).splits(cohort.people, derived_seed(seed, 0))
+    def __init__(
+        self, cohort: Cohort, procedure: Procedure, repeats: Sequence[Sequence[Split]], seed: int
+    ) -> None:
+        """The test rows of one repeat's splits must not overlap."""
+        self.cohort = cohort
+        self.procedure = procedure
+        self.splits = [split for repeat in repeats for split in repeat]
+        self._repeat_of_fold = np.repeat(np.arange(len(repeats)), [len(repeat) for repeat in repeats])
         self.tasks = [
-            partial(self._fold, split, derived_seed(seed, 1, fold)) for fold, split in enumerate(self.splits)
+            partial(self._fold, split, derived_seed(seed, Stream.OUTER_FOLD, fold))
+            for fold, split in enumerate(self.splits)
         ]
 
     def training(self, split: Split) -> Cohort:
-        """This takes in a third reference group too, less anyone in it who is being tested."""
-        subjects = self.cohort.people.subjects
-        return self.cohort.take(~np.isin(subjects, subjects[split[1]]))
+        return self.cohort.take(training_rows(self.cohort.people, split))
 
     def _fold(self, split: Split, seed: int, job: Job) -> tuple[dict[str, Floats], Any]:
         job.report(0)
-        cohort, test = self.cohort, split[1]
+        cohort = self.cohort
+        test = split[1]
         try:
             learned = self.procedure(self.training(split), seed, job)
         except NothingToChooseError as error:
@@ -115,10 +129,15 @@ class Evaluation:
                 f"two. {error}"
             ) from None
         job.report(0)
-        features, nuisances = cohort.features.take(test).values, cohort.nuisances.values[test]
+        features = cohort.features.take(test).values
+        nuisances = cohort.nuisances.values[test]
         return {
             name: predict(features, nuisances) for name, predict in learned.predictors.items()
         }, learned.note
+
+    def run_here(self, job: Job) -> HeldOut:
+        """For an evaluation that is itself one task of a larger job."""
+        return self.gather([task(job) for task in self.tasks])
 
     def gather(self, results: list[tuple[dict[str, Floats], Any]]) -> HeldOut:
         tests = [test for _, test in self.splits]
@@ -132,7 +151,7 @@ class Evaluation:
                 scores[name][folds == fold] = values
         notes = [note for _, note in results]
         return HeldOut(
-            self.cohort.people, np.concatenate(tests), folds, folds // self.outer.folds, scores, notes
+            self.cohort.people, np.concatenate(tests), folds, self._repeat_of_fold[folds], scores, notes
         )
 
 

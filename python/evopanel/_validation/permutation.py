@@ -19,11 +19,14 @@ def shuffled(cohort: Cohort, chances: Floats | None, random: np.random.Generator
     whose chances are close. Cases then stay as much older as they were, and every feature keeps its
     relation to age; only the link from features to labels is broken.
     """
-    people, strata = cohort.people, np.zeros(len(cohort.people.groups), int)
+    people = cohort.people
+    strata = np.zeros(len(cohort.people.strata), int)
     if chances is not None:
         rows = pd.DataFrame({"kind": people.exchange_kinds(), "chance": chances}, people.subjects)
-        persons = rows[people.classified].groupby(level=0).mean().round(9).sample(frac=1, random_state=random)
+        persons = rows[people.modelled].groupby(level=0).mean().round(9).sample(frac=1, random_state=random)
         ranks = persons.groupby("kind")["chance"].rank(method="first").astype(int)
         strata = ((ranks - 1) // _PEOPLE_PER_STRATUM).reindex(people.subjects, fill_value=0).to_numpy()
     sources = people.exchanger(strata)(random)
-    return replace(cohort, people=People(people.groups[sources], people.subjects, people.reference[sources]))
+    return replace(
+        cohort, people=People(people.outcome.take(sources), people.subjects, people.reference[sources])
+    )

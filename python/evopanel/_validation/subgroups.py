@@ -5,16 +5,17 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from evopanel._data.people import CASE, CONTROL
+from evopanel._data.diagnosis import case_rows
+from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.variables import is_category, level_numbers, levels_of, plain_numbers
+from evopanel._intake.columns.kinds import Kind
+from evopanel._intake.columns.names import named_like_person
 from evopanel._intake.intake import Intake
-from evopanel._intake.kinds import Kind
-from evopanel._intake.names import named_like_person
 from evopanel._utils.privacy import rounded_outwards
-from evopanel._validation.auc import Area
-from evopanel._validation.calibration import calibration_measures
+from evopanel._validation.binary.calibration import calibration_measures
+from evopanel._validation.binary.risk import rates
+from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
-from evopanel._validation.risk import rates
 
 _FEWEST_IDS = 10
 _MOST_VALUES = 6
@@ -22,7 +23,8 @@ _MOST_VALUES = 6
 
 def has_subgroups(intake: Intake, name: str) -> bool:
     """Dates, free text and empty columns have none. Nor have people's ids, which would be listed."""
-    column, kind = intake.table[name], intake.readings[name].kind
+    column = intake.table[name]
+    kind = intake.readings[name].kind
     if kind in (Kind.DATE, Kind.TEXT) or name == intake.subject or column.isna().all():
         return False
     return not (
@@ -56,17 +58,20 @@ def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame
         raise ValueError(
             f"Column {name!r} is empty, or holds ids, dates or free text, so it gives no subgroups."
         )
-    people, table = held_out.people, {}
+    people = held_out.people
+    table = {}
     levels = _levels(intake.table[name], intake.readings[name].kind.has_levels)
     for code, level in [*enumerate(levels.categories), (-1, "(missing)")]:
-        members = (levels.codes == code) & people.classified
+        members = (levels.codes == code) & people.modelled
         if len(np.unique(people.subjects[members])) >= intake.smallest_group:
             entries = members[held_out.rows]
-            auc = asdict(Area.of(held_out, PANEL, members.astype(float)).estimate())
-            calls = rates(held_out.scores[ABOVE_CUTOFF][entries] > 0, people.is_case[held_out.rows][entries])
+            auc = asdict(Concordance.of(held_out, PANEL, members.astype(float)).estimate())
+            calls = rates(
+                held_out.scores[ABOVE_CUTOFF][entries] > 0, case_rows(people)[held_out.rows][entries]
+            )
             counts = {
-                "cases": people.take(members).count(CASE),
-                "controls": people.take(members).count(CONTROL),
+                "cases": people.take(members).count(EVENT),
+                "controls": people.take(members).count(NO_EVENT),
             }
             table[level] = counts | {"auc": auc.pop("value"), **auc} | calls
             measures = calibration_measures(held_out.scores[PANEL], held_out, entries)

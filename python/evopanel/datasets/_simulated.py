@@ -36,13 +36,12 @@ def make_cohort(n_per_group: int = 200, *, random_state: Seed = None) -> pd.Data
     >>> make_cohort(50, random_state=0).shape
     (200, 76)
     """
-    count, random = (
-        4 * whole_number("n_per_group", n_per_group, 1),
-        np.random.default_rng(seed_from(random_state)),
-    )
+    count = 4 * whole_number("n_per_group", n_per_group, 1)
+    random = np.random.default_rng(seed_from(random_state))
     group = random.permutation(np.repeat(list(_GROUPS), n_per_group))
     stage = pd.Series(group).map(_GROUPS).to_numpy()
-    age, male = random.normal(75, 7, count).clip(55, 95).round(1), random.random(count) < 0.5
+    age = random.normal(75, 7, count).clip(55, 95).round(1)
+    male = random.random(count) < 0.5
     decades = (age - 75) / 10
     seen = random.choice([24.0, 36.0, 48.0], count, p=[0.15, 0.45, 0.4])
     columns = {

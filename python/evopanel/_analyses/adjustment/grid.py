@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,11 @@ from numpy.typing import NDArray
 
 from evopanel import _core
 from evopanel._data.cohort import Cohort
+from evopanel._data.diagnosis import case_rows
 from evopanel._models.least_squares import above_half, f_thresholds, least_squares
 from evopanel._models.panel import Predictor
 from evopanel._models.prefilter import Prefilter
-from evopanel._models.strata import Width, Windows
+from evopanel._models.strata import StratumWidth, Windows
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.correction import Correction
 from evopanel._preprocessing.design import Design
@@ -25,8 +25,11 @@ from evopanel._utils.seeds import derived_seed
 from evopanel._validation.evaluator import Learned
 
 CALLED_CASE, FELL_BACK, NO_FEATURE = _core.GRID_FLAGS
+FOLDS = 10
 METHODS = ("correction", "stratification", "both")
-NUISANCES_ALONE, SINGLE_RAW, SINGLE_CORRECTED = "nuisances", "raw", "corrected"
+NUISANCES_ALONE = "nuisances"
+SINGLE_RAW = "raw"
+SINGLE_CORRECTED = "corrected"
 
 
 def _nearer_mean(training: Floats, is_case: NDArray[np.bool_], test: Floats) -> NDArray[np.bool_]:
@@ -36,13 +39,27 @@ def _nearer_mean(training: Floats, is_case: NDArray[np.bool_], test: Floats) -> 
 
 
 @dataclass(frozen=True)
+class _Split:
+    """The training rows and then the test rows, as the core takes them."""
+
+    columns: Floats
+    terms: Floats
+    bounds: list[int]
+    reference: NDArray[np.bool_]
+    windows: Windows
+    test_nuisances: Floats
+    thresholds: tuple[Floats, Floats]
+    seed: int | None
+
+
+@dataclass(frozen=True)
 class Grid:
     """Its cells are no adjustment, and then each method for each set."""
 
     groups: dict[str, list[int]]
     sets: list[tuple[int, ...]]
     prefilter: Prefilter
-    width: Width
+    width: StratumWidth
     min_class_size: int
     smote: bool
 
@@ -52,7 +69,7 @@ class Grid:
 
     def learn(self, training: Cohort, seed: int, job: Job) -> Learned:
         """Predictor "group N" gives each test row's flags in each cell. The note is the filter's choice."""
-        training = training.take(np.argsort(~training.people.classified, kind="stable"))
+        training = training.take(np.argsort(~training.people.modelled, kind="stable"))
         passed, _ = self.prefilter.apply(training)
         predictors: dict[str, Predictor] = {
             f"group {number}": partial(
@@ -65,20 +82,19 @@ class Grid:
     def _outcomes(
         self, training: Cohort, chosen: list[int], seed: int, job: Job, features: Floats, nuisances: Floats
     ) -> NDArray[np.uint8]:
-        people, count = training.people, int(training.people.classified.sum())
-        of_features, of_nuisances = (
-            FilledEncoding.learn(training.features.select(chosen)),
-            FilledEncoding.learn(training.nuisances, baseline=False),
-        )
+        people = training.people
+        count = int(training.people.modelled.sum())
+        of_features = FilledEncoding.learn(training.features.select(chosen))
+        of_nuisances = FilledEncoding.learn(training.nuisances, baseline=False)
         columns = of_features.apply(np.vstack([training.features.values[:, chosen], features[:, chosen]]))
         _, means, spreads = standardise(columns[:count])
         windows = Windows.of(
-            training.nuisances.take(people.classified),
-            people.is_case[:count],
+            training.nuisances.take(people.modelled),
+            case_rows(people)[:count],
             self.width,
             self.min_class_size,
         )
-        split = SimpleNamespace(
+        split = _Split(
             columns=np.asfortranarray((columns - means) / np.where(spreads > 0, spreads, np.inf)),
             terms=of_nuisances.apply(np.vstack([training.nuisances.values, nuisances])),
             bounds=of_nuisances.bounds.tolist(),
@@ -92,14 +108,15 @@ class Grid:
 
     def learn_with_singles(self, training: Cohort, seed: int, job: Job) -> Learned:
         """Also the calls of each nuisance, then all together, and of each feature, raw and corrected."""
-        learned, design = self.learn(training, seed, job), Design(training)
-        preparation, rows = design.preparation, training.people.classified
+        learned = self.learn(training, seed, job)
+        design = Design(training)
+        preparation, rows = design.preparation, training.people.modelled
         of_nuisances = preparation.nuisances
         uncorrected = preparation.replacing(Correction)
         blocks = [of_nuisances.columns_of([at]) for at in range(len(training.nuisances.names))]
         blocks.append([column for block in blocks for column in block])
         lines = [
-            least_squares(design.nuisances[rows][:, block], design.is_case, seed if self.smote else None)
+            least_squares(design.nuisances[rows][:, block], case_rows(design), seed if self.smote else None)
             for block in blocks
         ]
         own = design.columns_of(training.features.schema.numeric)
@@ -113,10 +130,10 @@ class Grid:
         singles: dict[str, Predictor] = {
             NUISANCES_ALONE: alone,
             SINGLE_RAW: lambda features, nuisances: _nearer_mean(
-                design.scored.columns[rows], design.is_case, uncorrected.apply(features, nuisances)
+                design.scored.columns[rows], case_rows(design), uncorrected.apply(features, nuisances)
             )[:, own],
             SINGLE_CORRECTED: lambda features, nuisances: _nearer_mean(
-                design.prepared[rows], design.is_case, preparation.apply(features, nuisances)
+                design.prepared[rows], case_rows(design), preparation.apply(features, nuisances)
             )[:, own],
         }
         return Learned({**learned.predictors, **singles}, learned.note)

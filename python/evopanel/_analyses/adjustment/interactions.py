@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.people import CASE, CONTROL
+from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.variables import Variables
 from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._stats.tests import group_p_values
@@ -99,8 +99,9 @@ def _p_values(nuisance: Variables, columns: Floats, groups: list[Flags]) -> Floa
 def interaction_types(cohort: Cohort) -> pd.DataFrame:
     """A row for each feature and nuisance. Each person counts once, and gaps are skipped."""
     cohort = cohort.take(cohort.people.one_row_each())
-    people, expansion = cohort.people, FilledEncoding.learn(cohort.features)
-    groups = [people.groups == CASE, people.groups == CONTROL, people.reference]
+    people = cohort.people
+    expansion = FilledEncoding.learn(cohort.features)
+    groups = [people.strata == EVENT, people.strata == NO_EVENT, people.reference]
     columns = expansion.apply(cohort.features.values)
     known = np.repeat(np.isfinite(cohort.features.values), np.diff(expansion.bounds), axis=1)
     patterns = (
@@ -108,7 +109,12 @@ def interaction_types(cohort: Cohort) -> pd.DataFrame:
         .groupby([np.packbits(column).tobytes() for column in known.T])
         .indices
     )
-    type_1 = np.nan_to_num(group_p_values(cohort.nuisances, groups[0], groups[1], welch=True), nan=1.0)
+    type_1 = np.nan_to_num(
+        group_p_values(
+            cohort.nuisances.values, cohort.nuisances.schema.is_categorical, groups[0], groups[1], welch=True
+        ),
+        nan=1.0,
+    )
     tables = []
     for at, name in enumerate(cohort.nuisances.names):
         p = np.empty((2, columns.shape[1]))

@@ -2,26 +2,19 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
+from evopanel._analyses.adjustment.grid import FOLDS
+from evopanel._analyses.adjustment.result import TYPES, AdjustmentResult
+from evopanel._models.least_squares import P_ENTER, P_REMOVE
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
 from evopanel._results import sections, tripod
-from evopanel._results.wording import joined
+from evopanel._utils.words import counted, joined
 
-if TYPE_CHECKING:
-    from evopanel._analyses.adjustment.result import AdjustmentResult
-
-TYPES = {
-    "type_0": "Type 0: no relation detected",
-    "type_1": "Type 1: the groups differ in the nuisance",
-    "type_2": "Type 2: the feature follows the nuisance",
-    "type_3": "Type 3: its trend or spread varies",
-}
 _MOST_GROUPS = 10
 
 
-def _examples(result: "AdjustmentResult") -> list[Picture]:
+def _examples(result: AdjustmentResult) -> list[Picture]:
     """The clearest numeric feature of each type that was found."""
     table = result.interactions
     table = table[table["feature"].isin(result.single_features.index) & table["tested"]]
@@ -41,7 +34,7 @@ def _examples(result: "AdjustmentResult") -> list[Picture]:
     return pictures
 
 
-def _evidence(result: "AdjustmentResult") -> list[Section]:
+def _evidence(result: AdjustmentResult) -> list[Section]:
     shown = [
         "features",
         "method",
@@ -88,9 +81,10 @@ def _evidence(result: "AdjustmentResult") -> list[Section]:
     ]
 
 
-def _sentences(result: "AdjustmentResult") -> list[str]:
+def _sentences(result: AdjustmentResult) -> list[str]:
     intake, settings = result._intake, result.settings
-    width, groups = settings["width"], len(result.nested)
+    width = settings["width"]
+    groups = len(result.nested)
     if isinstance(width, Mapping):
         window = joined([*(f"{reach:g} in {name}" for name, reach in width.items()), "1 SD in any other"])
     else:
@@ -98,9 +92,9 @@ def _sentences(result: "AdjustmentResult") -> list[str]:
     sets = result.grid["nuisances"].nunique() - 1
     return [
         methods.cohort(intake, result.surviving["feature"].tolist()),
-        f"The features formed {groups} groups, each classified on its own." * (groups > 1),
+        f"The features formed {groups} groups, each classified on its own." if groups > 1 else "",
         "Following Koikkalainen et al. (2012), we compared no adjustment with correction, stratification and "
-        f"both, for {methods.counted(sets, 'set')} of the nuisances, on {settings['n_splits']:,} shared "
+        f"both, for {counted(sets, 'set')} of the nuisances, on {settings['n_splits']:,} shared "
         "stratified 90/10 splits.",
         f"In correction for all of them, {methods.correction(intake)}; a smaller set used only its own.",
         f"In stratification, each test person's classifier was trained on the rows within {window} of them "
@@ -108,23 +102,25 @@ def _sentences(result: "AdjustmentResult") -> list[str]:
         f"if that left under {settings['min_class_size']} of either class.",
         f"In each split's training rows, features were dropped if over {100 * settings['max_missing']:g}% of "
         f"their values were missing or their p-value between the classes was over "
-        f"{settings['p_threshold']:g}. The rest were selected stepwise by partial F-tests (enter at 0.05, "
-        f"remove at 0.10).",
-        "The classes were then balanced with SMOTE (Chawla et al. 2002)." * bool(settings["smote"]),
+        f"{settings['p_threshold']:g}. The rest were selected stepwise by partial F-tests (enter "
+        f"at {P_ENTER:.2f}, remove at {P_REMOVE:.2f}).",
+        "The classes were then balanced with SMOTE (Chawla et al. 2002)." if settings["smote"] else "",
         "A least-squares prediction above 0.5 was called a case. Accuracies were compared by the corrected "
         "t-test of Nadeau and Bengio (2003), with Holm's correction. The choice of a method and a set, by "
-        "balanced accuracy, was repeated inside 10 outer folds to estimate its gain in new people. The "
+        f"balanced accuracy, was repeated inside {FOLDS} outer folds to estimate its gain in new people. The "
         "method and set that we name are the simplest within one standard error of the best on all rows.",
     ]
 
 
-def parts(result: "AdjustmentResult") -> Parts:
+def parts(result: AdjustmentResult) -> Parts:
     caption = (
         "The best plain accuracy of any set of each size, with its standard error over the splits. Both "
         "flatter: the best was picked on these splits, and the splits overlap."
     )
     pictures = [
-        Picture("accuracy" + f"_{number}" * (number > 1), partial(result.plot_accuracy, group), caption)
+        Picture(
+            "accuracy" + (f"_{number}" if number > 1 else ""), partial(result.plot_accuracy, group), caption
+        )
         for number, group in enumerate(result.nested.index[:_MOST_GROUPS], 1)
     ]
     shown = [

@@ -6,17 +6,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from evopanel._analyses.adjustment import report
+from evopanel._data.diagnosis import case_rows
 from evopanel._models.strata import Windows
-from evopanel._output.html import Overview, Parts
+from evopanel._output.html import Overview
 from evopanel._plots import nuisances as plots
 from evopanel._results import wording
 from evopanel._results.base import Result
 from evopanel._results.feature_views import FeatureViews, named
 from evopanel._utils.arguments import ColumnKeys, listing
+from evopanel._utils.words import joined
 
 if TYPE_CHECKING:
     from evopanel._plots.chart import Chart
+
+TYPES = {
+    "type_0": "Type 0: no relation detected",
+    "type_1": "Type 1: the groups differ in the nuisance",
+    "type_2": "Type 2: the feature follows the nuisance",
+    "type_3": "Type 3: its trend or spread varies",
+}
 
 _VERBS = {"correction": "correct for", "stratification": "stratify by", "both": "correct for and stratify by"}
 
@@ -26,7 +34,7 @@ def _action(row: pd.Series) -> str:
         return "not assessed, as the filter left no feature"
     if row["raises"] and not row["helps"]:
         return "no better than the nuisances alone, even adjusted"
-    return f"{_VERBS[row['method']]} {wording.joined(row['nuisances'])}" if row["helps"] else "do not adjust"
+    return f"{_VERBS[row['method']]} {joined(row['nuisances'])}" if row["helps"] else "do not adjust"
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -62,12 +70,13 @@ class AdjustmentResult(Result, FeatureViews):
 
     def _stratum(self, place: int, nuisances: ColumnKeys) -> pd.Series:
         cohort, index = self._intake.cohort, self._intake.table.index
-        own, rows = named(cohort.nuisances, nuisances, "nuisances"), np.flatnonzero(cohort.people.classified)
+        own = named(cohort.nuisances, nuisances, "nuisances")
+        rows = np.flatnonzero(cohort.people.modelled)
         width = self.settings["width"]
         width = (
             {name: width[name] for name in own.names if name in width} if isinstance(width, dict) else width
         )
-        [(members, _)] = Windows.of(own.take(rows), cohort.people.is_case[rows], width, 1).strata(
+        [(members, _)] = Windows.of(own.take(rows), case_rows(cohort.people)[rows], width, 1).strata(
             own.values[[place]]
         )
         return pd.Series(np.isin(np.arange(len(index)), rows[members]), index, name="in_stratum")
@@ -90,7 +99,7 @@ class AdjustmentResult(Result, FeatureViews):
         pair = self._pair(feature, chosen[0] if chosen else None)
         points = self.scatter(pair.feature, pair.nuisance).reset_index(drop=True)
         if row is None:
-            cases = points[cohort.people.is_case]
+            cases = points[case_rows(cohort.people)]
             cases = cases.dropna() if cases["value"].count() else cases
             place = int(cases.sort_values("nuisance", kind="stable").index[len(cases) // 2])
         else:
@@ -108,15 +117,15 @@ class AdjustmentResult(Result, FeatureViews):
 
     def plot_interactions(self) -> "Chart":
         """For each nuisance, how many features show each type of interaction."""
-        counts = self.interactions.groupby("nuisance", sort=False)[list(report.TYPES)].sum()
-        return plots.interaction_counts(counts.rename(columns=report.TYPES))
+        counts = self.interactions.groupby("nuisance", sort=False)[list(TYPES)].sum()
+        return plots.interaction_counts(counts.rename(columns=TYPES))
 
     def plot_accuracy(self, features: str | None = None) -> "Chart":
         """Each method's best accuracy by number of nuisances, in a group of features (the first)."""
         groups = self.nested.index.tolist()
         group = wording.one_of("features", features, groups, groups[0])
         return plots.accuracy_by_count(
-            self.by_count[self.by_count["features"] == group], group * (len(groups) > 1)
+            self.by_count[self.by_count["features"] == group], group if len(groups) > 1 else ""
         )
 
     def _advice(self) -> dict[str, str]:
@@ -142,12 +151,12 @@ class AdjustmentResult(Result, FeatureViews):
             for group, row in nested[nested["raises"] & ~nested["helps"]].iterrows()
         ]
         if (nested["assessed"] & ~nested["raises"]).any():
-            rest = " the others" * bool(sentences)
+            rest = " the others" if sentences else ""
             sentences.append(
                 f"Do not adjust{rest} for accuracy's sake: allowing for the choice, no method clearly helps."
             )
         if empty := nested.index[~nested["assessed"]].tolist():
-            which = "" if len(nested) == 1 else f"{wording.joined(empty)} "
+            which = "" if len(nested) == 1 else f"{joined(empty)} "
             sentences.append(
                 f"The filter mostly left none of the {which}features, so they were not assessed."
             )
@@ -160,7 +169,7 @@ class AdjustmentResult(Result, FeatureViews):
         if differing := kinds["nuisance"][kinds["type_1"]].unique().tolist():
             alone = self.nuisances_alone["balanced_accuracy"]
             sentences.append(
-                f"The groups differ in {wording.joined(differing)}, and {alone.idxmax()} alone scores "
+                f"The groups differ in {joined(differing)}, and {alone.idxmax()} alone scores "
                 f"{alone.max():.2f}, so any accuracy here may partly reflect that and not disease; "
                 "find_panel's matched AUC tells the two apart."
             )
@@ -179,6 +188,3 @@ class AdjustmentResult(Result, FeatureViews):
         facts = {f"Features: {group}": advice for group, advice in self._advice().items()}
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         return Overview(f"Ways to adjust: {self._intake.labels.contrast()}", self.recommendation, facts)
-
-    def _parts(self) -> Parts:
-        return report.parts(self)

@@ -9,13 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evopanel._analyses.adjustment import grid as cells
-from evopanel._analyses.adjustment.grid import Grid
+from evopanel._analyses.adjustment import report
+from evopanel._analyses.adjustment.grid import FOLDS, Grid
 from evopanel._analyses.adjustment.interactions import interaction_types
 from evopanel._analyses.adjustment.result import AdjustmentResult
 from evopanel._analyses.common.demographics import demographics
 from evopanel._analyses.common.runner import Runner
 from evopanel._data.cohort import Cohort
-from evopanel._data.people import CASE, CONTROL
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.splits import Split
 from evopanel._intake.intake import Intake
 from evopanel._parallel.jobs import Job
@@ -23,10 +24,9 @@ from evopanel._stats.intervals import difference
 from evopanel._stats.tests import holm, repeated_split_p
 from evopanel._utils.arguments import Floats, Integers, as_list, listing
 from evopanel._utils.frames import find_columns
-from evopanel._utils.seeds import derived_seed
+from evopanel._utils.seeds import Stream, derived_seed
 from evopanel._validation.evaluator import Evaluation, HeldOut, OuterFolds
 
-_FOLDS = 10
 _MOST_NUISANCES = 10
 # Each test person gets a model of their own, so the work grows with the square of the rows.
 _MOST_ROWS = 10_000
@@ -55,7 +55,7 @@ def nuisance_sets(cohort: Cohort, sets: Any) -> list[tuple[int, ...]]:
 
 def _correct(held_out: HeldOut, name: str) -> NDArray[np.bool_]:
     called = held_out.scores[name].astype(np.uint8) & cells.CALLED_CASE > 0
-    return called == held_out.people.is_case[held_out.rows, None]  # type: ignore[no-any-return]
+    return called == case_rows(held_out.people)[held_out.rows, None]  # type: ignore[no-any-return]
 
 
 def _by_split(held_out: HeldOut, flags: NDArray[np.bool_]) -> Floats:
@@ -65,7 +65,7 @@ def _by_split(held_out: HeldOut, flags: NDArray[np.bool_]) -> Floats:
 
 
 def _balanced(held_out: HeldOut, correct: NDArray[np.bool_]) -> Floats:
-    is_case = held_out.people.is_case[held_out.rows]
+    is_case = case_rows(held_out.people)[held_out.rows]
     return (correct[is_case].mean(axis=0) + correct[~is_case].mean(axis=0)) / 2
 
 
@@ -80,9 +80,10 @@ def _accuracies(held_out: HeldOut, name: str) -> dict[str, Floats]:
 
 
 def _group_table(held_out: HeldOut, name: str, emptied: float) -> dict[str, Any]:
-    splits, flags = _by_split(held_out, _correct(held_out, name)), held_out.scores[name].astype(np.uint8)
+    splits = _by_split(held_out, _correct(held_out, name))
+    flags = held_out.scores[name].astype(np.uint8)
     gains = splits - splits[:, :1]
-    corrected_p = repeated_split_p(gains, 1 / (_FOLDS - 1))
+    corrected_p = repeated_split_p(gains, 1 / (FOLDS - 1))
     return _accuracies(held_out, name) | {
         "gain": gains.mean(axis=0),
         "paper_p": repeated_split_p(gains),
@@ -107,14 +108,15 @@ def _best_cells(grid: Grid, held_out: HeldOut) -> list[int]:
 
 def _choose_within(grid: Grid, outer: Evaluation, split: Split, seed: int, job: Job) -> list[int]:
     training = outer.training(split)
-    folds = min(_FOLDS, training.people.count(CASE), training.people.count(CONTROL))
-    inner = Evaluation(training, grid.learn, OuterFolds(folds, 1), seed)
-    return _best_cells(grid, inner.gather([task(job) for task in inner.tasks]))
+    folds = min(FOLDS, training.people.fewest)
+    inner = Evaluation(training, grid.learn, OuterFolds(folds, 1).deal(training.people, seed), seed)
+    return _best_cells(grid, inner.run_here(job))
 
 
 def _gain_error(held_out: HeldOut, gains: Floats) -> float:
     """The standard error, over people, of a difference in balanced accuracy, given the fitted models."""
-    is_case, pulls = held_out.people.is_case[held_out.rows], np.zeros(len(gains))
+    is_case = case_rows(held_out.people)[held_out.rows]
+    pulls = np.zeros(len(gains))
     for rows in (is_case, ~is_case):
         pulls[rows] = (gains[rows] - gains[rows].mean()) / (2 * rows.sum())
     return float(np.linalg.norm(np.bincount(held_out.people.subjects[held_out.rows], pulls)))
@@ -130,7 +132,8 @@ def _simplest_rival(held_out: HeldOut, correct: NDArray[np.bool_], best: int) ->
 def _nested_gain(held_out: HeldOut, correct: NDArray[np.bool_], cell_of_row: Integers) -> dict[str, float]:
     """Each person is scored in the cell that was chosen without them, by models trained without them."""
     pair = np.c_[correct[:, 0], correct[np.arange(len(correct)), cell_of_row[held_out.rows]]]
-    (unadjusted, chosen), gains = _balanced(held_out, pair), pair[:, 1] * 1.0 - pair[:, 0]
+    (unadjusted, chosen) = _balanced(held_out, pair)
+    gains = pair[:, 1] * 1.0 - pair[:, 0]
     # The variance is doubled, as for the nested AUC, since each person also trains and chooses for others.
     gain, p = difference(chosen - unadjusted, np.sqrt(2) * _gain_error(held_out, gains))
     return {
@@ -145,20 +148,25 @@ def _nested_gain(held_out: HeldOut, correct: NDArray[np.bool_], cell_of_row: Int
 
 
 def _nested_table(grid: Grid, evaluation: Evaluation, held_out: HeldOut, runner: Runner) -> pd.DataFrame:
-    splits = evaluation.splits[:_FOLDS]
+    splits = evaluation.splits[:FOLDS]
     tasks = [
-        partial(_choose_within, grid, evaluation, split, derived_seed(runner.seed, 5, fold))
+        partial(
+            _choose_within,
+            grid,
+            evaluation,
+            split,
+            derived_seed(runner.seed, Stream.CHOICE_OF_ADJUSTMENT, fold),
+        )
         for fold, split in enumerate(splits)
     ]
-    choices = np.zeros((len(held_out.people.groups), len(grid.groups)), int)
+    choices = np.zeros((len(held_out.people.strata), len(grid.groups)), int)
     for (_, test), chosen in zip(splits, runner.run("Choosing within folds", tasks), strict=True):
         choices[test] = chosen
-    names, rows = grid.cells(evaluation.cohort.nuisances.names), []
+    names = grid.cells(evaluation.cohort.nuisances.names)
+    rows = []
     for number, (best, own) in enumerate(zip(_best_cells(grid, held_out), grid.groups.values(), strict=True)):
-        correct, flags = (
-            _correct(held_out, f"group {number}"),
-            held_out.scores[f"group {number}"].astype(np.uint8),
-        )
+        correct = _correct(held_out, f"group {number}")
+        flags = held_out.scores[f"group {number}"].astype(np.uint8)
         advised = _simplest_rival(held_out, correct, best)
         rows.append(
             names.iloc[advised].to_dict()
@@ -188,13 +196,16 @@ def _best(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 def compare_adjustments(intake: Intake, grid: Grid, splits: int, runner: Runner) -> AdjustmentResult:
     cohort, names = intake.cohort, intake.cohort.features.names
-    if (rows := cohort.people.classified.sum()) > _MOST_ROWS:
+    if (rows := cohort.people.modelled.sum()) > _MOST_ROWS:
         raise ValueError(
             f"Stratification fits a model for each person; the limit is {_MOST_ROWS:,} rows, not {rows:,}."
         )
     # Every fold of a ten-fold deal is a stratified 90/10 split.
     evaluation = Evaluation(
-        cohort, grid.learn_with_singles, OuterFolds(_FOLDS, -(-splits // _FOLDS)), runner.seed
+        cohort,
+        grid.learn_with_singles,
+        OuterFolds(FOLDS, -(-splits // FOLDS)).deal(cohort.people, runner.seed),
+        runner.seed,
     )
     held_out = evaluation.gather(runner.run("Comparing adjustments", [*evaluation.tasks]))
     passed = np.array(held_out.notes)
@@ -225,6 +236,7 @@ def compare_adjustments(intake: Intake, grid: Grid, splits: int, runner: Runner)
         **vars(grid.prefilter),
     }
     return AdjustmentResult(
+        _report=report.parts,
         grid=table,
         nested=_nested_table(grid, evaluation, held_out, runner),
         best_single=_best(table[counted["count"] <= 1], ["features", "method"]),

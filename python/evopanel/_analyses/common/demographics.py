@@ -1,4 +1,4 @@
-"""Who is in each group, and who is misclassified."""
+"""Who is in each group."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -6,14 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evopanel._data.people import CASE, CONTROL, OTHER, People
+from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED
 from evopanel._data.variables import Variables, level_numbers, levels_of
 from evopanel._intake.intake import Intake
 from evopanel._output.table_text import mean_and_sd
-from evopanel._stats.tests import group_p_values, holm, summarise
-from evopanel._utils.arguments import Flags, Floats
+from evopanel._stats.tests import group_p_values, summarise
+from evopanel._utils.arguments import Flags
 from evopanel._utils.frames import with_columns
-from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.subgroups import has_subgroups
 
 _TOO_FEW = "too few"
@@ -25,7 +24,7 @@ def described(intake: Intake) -> list[str]:
     return [name for name in names if has_subgroups(intake, name)]
 
 
-def _descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
+def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
     """The described columns that vary in some rows. A level of too few people there becomes a gap."""
     names = [name for name in described(intake) if frame[name].nunique() > 1]
     categorical = [
@@ -39,7 +38,7 @@ def _descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
     return Variables.of(frame.loc[:, frame.notna().any().to_numpy()], categorical)
 
 
-def _summaries(variables: Variables, members: Flags, smallest_group: int) -> list[str]:
+def summaries(variables: Variables, members: Flags, smallest_group: int) -> list[str]:
     """Each variable's mean and SD, or the count of each of its levels."""
     texts = []
     for name, column in zip(variables.names, variables.values.T, strict=True):
@@ -59,14 +58,12 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
     """Table 1 of a paper, with a p-value for each pair of groups. Each person counts once."""
     rows = intake.cohort.people.one_row_each()
     frame = pd.concat([intake.table[described(intake)].iloc[rows], transfer])
-    codes = np.r_[intake.cohort.people.groups[rows], np.full(len(frame) - len(rows), 2)]
-    named = {"reference": OTHER, "control": CONTROL, "transfer": 2, "case": CASE}
-    variables, groups = (
-        _descriptors(intake, frame),
-        {name: codes == code for name, code in named.items() if code in codes},
-    )
+    codes = np.r_[intake.cohort.people.strata[rows], np.full(len(frame) - len(rows), 2)]
+    named = {"reference": UNMODELLED, "control": NO_EVENT, "transfer": 2, "case": EVENT}
+    variables = descriptors(intake, frame)
+    groups = {name: codes == code for name, code in named.items() if code in codes}
     texts = {
-        name: [str(members.sum()), *_summaries(variables, members, intake.smallest_group)]
+        name: [str(members.sum()), *summaries(variables, members, intake.smallest_group)]
         for name, members in (groups | {"total": np.ones(len(codes), bool)}).items()
     }
     # The total, less the other groups, would give away a group that is hidden.
@@ -74,7 +71,10 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
         if any(0 < (known & members).sum() < intake.smallest_group for members in groups.values()):
             texts["total"][1 + at] = _TOO_FEW
     p = {
-        f"p_{a}_{b}": [np.nan, *group_p_values(variables, groups[a], groups[b])]
+        f"p_{a}_{b}": [
+            np.nan,
+            *group_p_values(variables.values, variables.schema.is_categorical, groups[a], groups[b]),
+        ]
         for a, b in combinations(groups, 2)
     }
     return pd.DataFrame({**texts, **p}, pd.Index(["people", *variables.names], name="variable"))
@@ -90,48 +90,3 @@ def with_panel(intake: Intake, panel: list[str]) -> pd.DataFrame:
     chosen = table.index.isin(panel) & ~table.index.isin(fixed)
     table.loc[chosen, table.columns.str.startswith("p_")] = np.nan
     return table
-
-
-def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: Flags) -> pd.DataFrame:
-    """The three comparisons of Falahati et al., by Student's t-test or Pearson's chi-square."""
-    rows = people.one_row_each()
-    rows = rows[people.classified[rows]]
-    variables, is_case, wrong = (
-        _descriptors(intake, frame[described(intake)].iloc[rows]),
-        people.is_case[rows],
-        (called != people.is_case)[rows],
-    )
-    pairs = {
-        "negatives: right, wrong": (~is_case & ~wrong, ~is_case & wrong),
-        "positives: right, wrong": (is_case & ~wrong, is_case & wrong),
-        "wrong: negatives, positives": (~is_case & wrong, is_case & wrong),
-    }
-    tables = {}
-    for title, (first, second) in pairs.items():
-        columns = {
-            "first_people": first.sum(),
-            "second_people": second.sum(),
-            "first": _summaries(variables, first, intake.smallest_group),
-            "second": _summaries(variables, second, intake.smallest_group),
-        }
-        tests = {"p": group_p_values(variables, first, second), "sparse": _sparse(variables, first, second)}
-        tables[title] = pd.DataFrame({**columns, **tests}, pd.Index(variables.names, name="variable"))
-    table = pd.concat(tables, names=["comparison"])
-    return table.assign(adjusted_p=holm(table["p"].to_numpy()))
-
-
-def _sparse(variables: Variables, first: Flags, second: Flags) -> list[bool]:
-    """Whether a test rests on an expected count, or a group, of under five."""
-    found = []
-    for name, column in zip(variables.names, variables.values.T, strict=True):
-        known = np.isfinite(column)
-        counts = np.unique(column[known & (first | second)], return_counts=True)[1]
-        rarest = counts.min() / counts.sum() if name in variables.schema.levels and len(counts) else 1.0
-        found.append(bool(rarest * min((known & first).sum(), (known & second).sum()) < 5))
-    return found
-
-
-def misclassified_out_of_fold(intake: Intake, held_out: HeldOut, margins: Floats) -> pd.DataFrame:
-    """A row is called a case if its held-out margin over the cut-off is positive on average."""
-    called = np.bincount(held_out.rows, margins, len(intake.table)) > 0
-    return misclassified(intake, intake.table, held_out.people, called)

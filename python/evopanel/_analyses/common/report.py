@@ -1,22 +1,16 @@
 """What the reports of both panel searches say."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
+from evopanel._analyses.common.search_result import SearchResult
 from evopanel._output.html import Picture, Section
 from evopanel._preprocessing.tails import LEAST_SKEWNESS_GAIN
-from evopanel._results.methods_text import correction, counted
-from evopanel._results.wording import joined
-from evopanel._search.genetic import DEFAULT_PENALTY
-from evopanel._search.search import SMALLEST_RUN_CAP
-
-if TYPE_CHECKING:
-    from evopanel._analyses.common.search_result import SearchResult
+from evopanel._results.methods_text import correction
+from evopanel._search.methods.consensus import Consensus
+from evopanel._utils.words import counted, joined
 
 
-def odds_ratios(result: "SearchResult") -> Section:
+def odds_ratios(result: SearchResult) -> Section:
     model = result.model
     table = result.odds_ratios.astype({"log": bool}).assign(coefficient=model._contents.fitted.slopes)
     feature = "corrected feature" if model.adjust else "feature"
@@ -32,7 +26,7 @@ def odds_ratios(result: "SearchResult") -> Section:
     return Section("Odds ratios", text, [table], [Picture("odds_ratios", result.plot_odds_ratios, caption)])
 
 
-def equation(result: "SearchResult") -> Section:
+def equation(result: SearchResult) -> Section:
     model = result.model
     text = (
         f"A probability above {model.cutoff:.4g} is called {result._intake.labels.case_name}. A name in "
@@ -42,7 +36,7 @@ def equation(result: "SearchResult") -> Section:
     return Section("Equation", text, code=model.equation)
 
 
-def convergence(result: "SearchResult") -> Picture:
+def convergence(result: SearchResult) -> Picture:
     caption = (
         "Convergence. Fitness is a panel's cross-validated AUC among the people of its search, with a reward "
         "for being small. It is no estimate of accuracy."
@@ -50,7 +44,7 @@ def convergence(result: "SearchResult") -> Picture:
     return Picture("convergence", result.plot_convergence, caption)
 
 
-def preparation(result: "SearchResult") -> str:
+def preparation(result: SearchResult) -> str:
     fitted, cohort = result.model._contents.fitted, result._intake.cohort
     terms = np.array(fitted.preparation.features.labels())
     sentences = []
@@ -78,7 +72,7 @@ def preparation(result: "SearchResult") -> str:
     return " ".join(sentences)
 
 
-def gaps(result: "SearchResult") -> str:
+def gaps(result: SearchResult) -> str:
     if not np.isnan(result._intake.cohort.features.values).any():
         return ""
     return (
@@ -88,61 +82,24 @@ def gaps(result: "SearchResult") -> str:
     )
 
 
-def search(settings: Mapping[str, Any]) -> str:
-    consensus, cv, cap = settings["method"] == "consensus", settings["cv"], settings["max_features"]
-    if cv is None:
-        folds = "5 stratified folds" + ", drawn 5 times" * (not consensus)
-    else:
-        folds = f"the splits of {cv}" if isinstance(cv, str) else f"{cv} stratified folds"
-    penalty = DEFAULT_PENALTY if settings["feature_penalty"] is None else settings["feature_penalty"]
-    cost = (
-        f"{penalty:g}"
-        if settings["rho"] is None
-        else f"{settings['rho']:g} divided by the number of candidates"
-    )
-    capped = f" A panel had up to {counted(cap, 'feature')}." if cap else ""
-    goal = f"maximised the mean AUC of a logistic regression over {folds}, less {cost} for each feature."
-    goal += " The fitness shown adds a constant to this: the penalty times the number of candidates."
-    if np.isfinite(budget := settings.get("budget", np.inf)):
-        goal += f" A panel's tests could cost at most {budget:g}, each being paid for once."
-    if settings["method"] == "exact":
-        return f"An exhaustive search of all panels {goal}{capped}"
-    if settings["method"] == "best":
-        return (
-            "A genetic algorithm (Johnson et al. 2014), extended by swaps of features and local search, "
-            f"was run {counted(settings['n_runs'], 'time')} on the same folds, with a population of "
-            f"{settings['population_size']}, until it stopped improving or for at most "
-            f"{counted(settings['n_generations'], 'generation')}. It {goal}{capped}"
-        )
-    text = (
-        f"A genetic algorithm (Johnson et al. 2014) was run {counted(settings['n_runs'], 'time')}, with a "
-        f"population of {settings['population_size']}, {counted(settings['n_generations'], 'generation')}, "
-        f"tournaments of {settings['tournament_size']}, a crossover rate of {settings['crossover_rate']:g}, "
-        f"a mutation rate of {settings['mutation_rate']:g} and {counted(settings['n_elites'], 'elite')}. It "
-        f"{goal}"
-    )
-    if consensus:
-        return (
-            f"{text} Each run saw a random subsample of the people and, in a wide table, only the features "
-            f"that were strongest alone in it. A run chose up to {max(cap, SMALLEST_RUN_CAP)} features."
-        )
-    return text + capped
+def search(result: SearchResult) -> str:
+    return result._search.describe("AUC of a logistic regression")
 
 
-def reference_model(settings: Mapping[str, Any]) -> str:
-    is_consensus = settings["method"] == "consensus"
+def reference_model(result: SearchResult) -> str:
+    is_consensus = isinstance(result._search, Consensus)
     runs = "the runs' models" if is_consensus else "the models of short genetic searches on subsamples"
     text = (
         f"A reference model combined the average of {runs} with a ridge regression on all features. The two "
         "were weighted, and their combination was calibrated, on people whom each fit had left out."
     )
     if is_consensus:
-        most = counted(settings["max_features"], "feature")
+        most = counted(result.settings["max_features"], "feature")
         text += f" Forward least squares chose up to {most} to imitate it."
     return text
 
 
-def final_model(result: "SearchResult") -> str:
+def final_model(result: SearchResult) -> str:
     model = result.model
     text = (
         "The final model is a logistic regression on the panel. Its slopes were fitted to the reference "

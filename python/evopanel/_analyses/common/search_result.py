@@ -10,6 +10,7 @@ from evopanel._results.base import Result
 from evopanel._results.feature_views import FeatureViews
 from evopanel._saved_model import format as model_file
 from evopanel._saved_model.model import Model
+from evopanel._search.search import PanelSearch
 from evopanel._stats.intervals import Estimate
 from evopanel._utils.arguments import whole_number
 
@@ -33,6 +34,7 @@ class SearchResult(Result, FeatureViews):
     rows: pd.DataFrame
     columns: pd.DataFrame
     settings: dict[str, Any]
+    _search: PanelSearch
 
     def plot_odds_ratios(self) -> "Chart":
         """Each feature's odds ratio for one SD."""
@@ -44,7 +46,8 @@ class SearchResult(Result, FeatureViews):
 
     def _plot_shares(self, shares: pd.DataFrame, most: int) -> "Chart":
         """The panel, and the features that were chosen most often after it."""
-        chosen, often = shares.index.isin(self.panel), shares.max(axis=1)
+        chosen = shares.index.isin(self.panel)
+        often = shares.max(axis=1)
         others = often[~chosen & (often > 0)].nlargest(
             max(0, whole_number("most", most, 1) - len(self.panel))
         )

@@ -7,14 +7,13 @@ import pandas as pd
 
 from evopanel._analyses.common.nested import Nested
 from evopanel._analyses.common.runner import Runner
+from evopanel._analyses.common.shuffles import under_shuffles
 from evopanel._analyses.opls.variants import Fitted, Layout
 from evopanel._data.cohort import Cohort
+from evopanel._data.diagnosis import case_rows
 from evopanel._models.opls.permutation import PermutationTest
 from evopanel._parallel.jobs import Job
-from evopanel._utils.arguments import Floats
-from evopanel._utils.seeds import derived_seed
-from evopanel._validation.evaluator import Evaluation, HeldOut, Learned, OuterFolds
-from evopanel._validation.permutation import shuffled
+from evopanel._validation.evaluator import HeldOut, Learned
 
 
 def _learn(layout: Layout, kind: str, training: Cohort, seed: int, _: Job) -> Learned:
@@ -22,33 +21,24 @@ def _learn(layout: Layout, kind: str, training: Cohort, seed: int, _: Job) -> Le
 
 
 def _figures(fitted: Fitted, held_out: HeldOut, truth: Cohort) -> dict[str, float]:
-    labels, true_labels = (one.people.is_case[one.people.classified] for one in (fitted.training, truth))
+    labels, true_labels = (case_rows(one.people)[one.people.modelled] for one in (fitted.training, truth))
     correlation = np.corrcoef(labels, true_labels)[0, 1]
     return {"correlation": correlation, "r2y": fitted.r2y, "q2": fitted.q2(held_out)[0]}
 
 
-def _shuffle(
-    layout: Layout, kind: str, truth: Cohort, chances: Floats | None, folds: int, seed: int, job: Job
+def _shuffled_figures(
+    layout: Layout, kind: str, truth: Cohort, cohort: Cohort, held_out: HeldOut, seed: int
 ) -> dict[str, float]:
-    cohort = shuffled(truth, chances, np.random.default_rng(seed))
-    evaluation = Evaluation(cohort, partial(_learn, layout, kind), OuterFolds(folds, 1), seed)
-    held_out = evaluation.gather([task(job) for task in evaluation.tasks])
     return _figures(Fitted(layout, kind, cohort, seed), held_out, truth)
 
 
 def permutation_test(
     fitted: Fitted, nested: Nested, folds: int, count: int, runner: Runner
 ) -> PermutationTest | None:
-    """Each shuffle gets one repeat of the outer folds, and is compared with the first real repeat.
-
-    Where the nuisances all but settle the labels, there is nobody to swap with, and no test.
-    """
-    matching, cohort = nested.matching, fitted.training
-    if not count or (matching and not matching.is_possible):
+    procedure = partial(_learn, fitted.layout, fitted.kind)
+    measure = partial(_shuffled_figures, fitted.layout, fitted.kind, fitted.training)
+    null = under_shuffles(nested, procedure, measure, folds=folds, count=count, runner=runner)
+    if not null:
         return None
-    task = partial(
-        _shuffle, fitted.layout, fitted.kind, cohort, matching.chances if matching else None, folds
-    )
-    null = runner.run("Permuting", [partial(task, derived_seed(runner.seed, 2, at)) for at in range(count)])
-    fits = pd.DataFrame([_figures(fitted, nested.held_out, cohort), *null])
+    fits = pd.DataFrame([_figures(fitted, nested.held_out, fitted.training), *null])
     return PermutationTest._of(fits.rename_axis("permutation"))

@@ -1,26 +1,17 @@
 """The report of `Study.opls`."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
+from evopanel._analyses.opls.result import OplsResult
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
 from evopanel._results import sections, tripod
-from evopanel._results.wording import joined
-
-if TYPE_CHECKING:
-    from evopanel._analyses.opls.result import OplsResult
+from evopanel._utils.words import counted, joined
 
 _MOST_BLOCKS = 4
 
 
-def why_no_test(result: "OplsResult") -> str:
-    if result.settings["n_permutations"]:
-        return "the groups barely overlap in the nuisances, so few people could swap labels"
-    return "n_permutations was 0"
-
-
-def _models(result: "OplsResult") -> list[Section]:
+def _models(result: OplsResult) -> list[Section]:
     table, main = result.comparison, result._main
     pictures = [Picture("roc", result.plot_roc, "ROC curves of held-out scores. The diagonal is chance.")]
     text = (
@@ -34,7 +25,7 @@ def _models(result: "OplsResult") -> list[Section]:
         )
         pictures.append(Picture("permutations", result.plot_permutations, caption))
     else:
-        text += f" There is no permutation test: {why_no_test(result)}."
+        text += f" There is no permutation test: {result._why_no_test()}."
     fit = ["r2x", "r2y", "q2", "q2_sd", "q2_top_only", "n_orthogonal"]
     vip = "Variable importance in projection, within each feature's own block."
     return [
@@ -52,17 +43,20 @@ def _models(result: "OplsResult") -> list[Section]:
     ]
 
 
-def _evidence(result: "OplsResult") -> list[Section]:
-    blocks, pictures = list(result.settings["block_sizes"]), []
+def _evidence(result: OplsResult) -> list[Section]:
+    blocks = list(result.settings["block_sizes"])
+    pictures = []
     scores = "Scores of the training rows. The model was fitted to them, so they part even on noise."
     s_plot = "S-plot. Covariances are in each feature's own units; the strongest correlations are named."
     for number, block in enumerate(blocks[:_MOST_BLOCKS], 1):
-        suffix = f"_{number}" * (number > 1)
+        suffix = f"_{number}" if number > 1 else ""
         pictures += [
             Picture(f"scores{suffix}", partial(result.plot_scores, block), scores),
             Picture(f"s_plot{suffix}", partial(result.plot_s, block), s_plot),
         ]
-    more = f"These are the first {_MOST_BLOCKS} of {len(blocks)} blocks." * (len(blocks) > _MOST_BLOCKS)
+    more = (
+        f"These are the first {_MOST_BLOCKS} of {len(blocks)} blocks." if len(blocks) > _MOST_BLOCKS else ""
+    )
     transfer = result.transfer.drop(columns=["accuracy", "unscored"], errors="ignore")
     aucs = transfer.filter(regex="auc|low|high").columns
     return [
@@ -71,8 +65,11 @@ def _evidence(result: "OplsResult") -> list[Section]:
         Section(
             "Transfer",
             "A score above the cut-off predicts progression."
-            + " Where those who progress are older, even a detrended score profits. Trust the matched AUC."
-            * bool(result.matched_auc),
+            + (
+                " Where those who progress are older, even a detrended score profits. Trust the matched AUC."
+                if result.matched_auc
+                else ""
+            ),
             [transfer.drop(columns=aucs), transfer[aucs]],
         ),
         sections.misclassified("Who is misclassified", result.misclassified),
@@ -82,12 +79,13 @@ def _evidence(result: "OplsResult") -> list[Section]:
 def _components(count: int | None) -> str:
     if count is None:
         return "orthogonal components for as long as each raised R²Y and Q² by 0.01, up to nine"
-    return methods.counted(count, "orthogonal component")
+    return counted(count, "orthogonal component")
 
 
-def _sentences(result: "OplsResult") -> list[str]:
+def _sentences(result: OplsResult) -> list[str]:
     intake, settings = result._intake, result.settings
-    adjust, sizes = intake.cohort.nuisances.names, settings["block_sizes"]
+    adjust = intake.cohort.nuisances.names
+    sizes = settings["block_sizes"]
     blocks = joined([f"{name} ({size:,})" for name, size in sizes.items()])
     sentences = [
         methods.cohort(intake),
@@ -97,7 +95,7 @@ def _sentences(result: "OplsResult") -> list[str]:
     ]
     if len(sizes) > 1 or adjust:
         top = settings["top_n_orthogonal"]
-        fewer = ", or as many as its inputs allowed" * bool(top and adjust and top >= len(sizes))
+        fewer = ", or as many as its inputs allowed" if top and adjust and (top >= len(sizes)) else ""
         sentences.append(f"The predictive scores fed a top model, with {_components(top)}{fewer}.")
     if adjust:
         sentences.append(
@@ -119,7 +117,7 @@ def _sentences(result: "OplsResult") -> list[str]:
     return sentences
 
 
-def parts(result: "OplsResult") -> Parts:
+def parts(result: OplsResult) -> Parts:
     answers = tripod.DEVELOPMENT | tripod.SAVED_MODEL
     answers |= {"22": "model.json. Add any terms of use.", "23a": "Fit and held-out performance."}
     return {

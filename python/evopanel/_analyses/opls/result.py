@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evopanel._analyses.opls import report
 from evopanel._models.opls.permutation import PermutationTest
-from evopanel._output.html import Overview, Parts
+from evopanel._output.html import Overview
 from evopanel._plots import opls as plots
 from evopanel._plots.performance import roc
 from evopanel._results import wording
@@ -70,7 +69,12 @@ class OplsResult(Result, FeatureViews):
         """The block, by default the first, and the title that tells it from any others."""
         blocks = list(self.settings["block_sizes"])
         block = wording.one_of("block", block, blocks, blocks[0])
-        return block, block * (len(blocks) > 1)
+        return block, block if len(blocks) > 1 else ""
+
+    def _why_no_test(self) -> str:
+        if self.settings["n_permutations"]:
+            return "the groups barely overlap in the nuisances, so few people could swap labels"
+        return "n_permutations was 0"
 
     def _leading_features(self) -> list[str]:
         return self._of_model(self.importance, None).index.tolist()
@@ -83,7 +87,8 @@ class OplsResult(Result, FeatureViews):
 
     def plot_s(self, block: str | None = None, model: str | None = None) -> "Chart":
         """Each feature's covariance and correlation with its block's predictive score."""
-        (block, title), table = self._block(block), self._of_model(self.importance, model)
+        (block, title) = self._block(block)
+        table = self._of_model(self.importance, model)
         return plots.s_plot(table[table["block"] == block], title)
 
     def plot_vip(self, most: int = 20, model: str | None = None) -> "Chart":
@@ -96,7 +101,7 @@ class OplsResult(Result, FeatureViews):
     def plot_permutations(self) -> "Chart":
         """The main model's R2Y and Q2 with shuffled labels, and with the true ones."""
         if self.permutation_test is None:
-            raise ValueError(f"There is no permutation test: {report.why_no_test(self)}.")
+            raise ValueError(f"There is no permutation test: {self._why_no_test()}.")
         return self.permutation_test.plot()
 
     def plot_roc(self) -> "Chart":
@@ -149,6 +154,3 @@ class OplsResult(Result, FeatureViews):
             )
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         return Overview(f"OPLS: {self._intake.labels.contrast()}", self.verdict, facts)
-
-    def _parts(self) -> Parts:
-        return report.parts(self)

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evopanel._data.outcome import Labels
+from evopanel._data.diagnosis import Diagnosis
+from evopanel._data.labels import Labels
 from evopanel._data.people import People, subject_ids
 from evopanel._data.variables import Schema, Variables, level_key, level_numbers, levels_of
+from evopanel._intake.columns.roles import Role
 from evopanel._intake.intake import Intake
-from evopanel._intake.roles import Role
 from evopanel._stats.intervals import UNKNOWN
 from evopanel._utils.arguments import Floats, as_list, listing, number
-from evopanel._validation.auc import Area
-from evopanel._validation.overlap_weights import Matching
-from evopanel._validation.risk import rates
+from evopanel._validation.binary.overlap_weights import Matching
+from evopanel._validation.binary.risk import rates
+from evopanel._validation.concordance import Concordance
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,9 @@ class FollowUp:
                 f"The follow_up columns hold {listing(levels_of(everything))}. Give the label that means "
                 "progression as progressed or, if they are times, give conversion, last_seen and times."
             )
-        stable, statuses, earlier = (
-            self._stable_labels(everything, wanted, labels),
-            {},
-            np.zeros(len(columns), bool),
-        )
+        stable = self._stable_labels(everything, wanted, labels)
+        statuses = {}
+        earlier = np.zeros(len(columns), bool)
         for name, column in columns.items():
             progressed, is_stable = (np.isfinite(level_numbers(column, own)[0]) for own in (wanted, stable))
             # People often leave a study when they convert, and a later gap does not undo that.
@@ -144,11 +143,12 @@ def transfer_row(scores: Floats, cutoff: float, status: Floats, nuisances: Varia
     """A rate or AUC that needs a class which is absent is NaN, and the note says so."""
     known = np.isfinite(status) & np.isfinite(scores)
     progressed, called = status[known] > 0, scores[known] > cutoff
-    both, measures = 0 < progressed.sum() < known.sum(), rates(called, progressed)
+    both = 0 < progressed.sum() < known.sum()
+    measures = rates(called, progressed)
     aucs = dict.fromkeys(["", "matched_"] if nuisances.names else [""], UNKNOWN)
     if both:
-        people = People.of(progressed)
-        aucs[""] = Area.of_fixed(scores[known], people).estimate()
+        people = People.of(Diagnosis.of(progressed))
+        aucs[""] = Concordance.of_fixed(scores[known], people).estimate()
         if nuisances.names:
             aucs["matched_"] = Matching.of(nuisances.take(known), people).auc(scores[known], people)
     return {

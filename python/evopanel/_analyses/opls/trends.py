@@ -24,15 +24,15 @@ def _line(x: Floats, columns: Floats) -> tuple[Floats, Floats]:
 
 def measure_tables(design: Design, transfer: tuple[Floats, Floats]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """For the numeric features and nuisances, in the study's groups and in the transfer rows."""
-    cohort, rows = design.cohort, design.people.one_row_each()
-    features, nuisances = (
-        np.vstack([cohort.features.values[rows], transfer[0]]),
-        np.vstack([cohort.nuisances.values[rows], transfer[1]]),
-    )
+    cohort = design.cohort
+    rows = design.people.one_row_each()
+    features = np.vstack([cohort.features.values[rows], transfer[0]])
+    nuisances = np.vstack([cohort.nuisances.values[rows], transfer[1]])
     names = np.r_[design.people.take(rows).group_names, ["transfer"] * len(transfer[0])]
     groups: dict[str, Flags] = {str(name): names == name for name in pd.unique(names)}
     numeric = cohort.features.schema.numeric
-    index, raw = pd.Index([cohort.features.names[at] for at in numeric], name="feature"), features[:, numeric]
+    index = pd.Index([cohort.features.names[at] for at in numeric], name="feature")
+    raw = features[:, numeric]
     means = {
         f"{group}_{part}": getattr(summarise(raw[members]), part)
         for group, members in groups.items()
@@ -41,7 +41,7 @@ def measure_tables(design: Design, transfer: tuple[Floats, Floats]) -> tuple[pd.
     detrended = np.where(np.isnan(raw), np.nan, design.preparation.select(numeric).apply(raw, nuisances))
     trends = {}
     for at in cohort.nuisances.schema.numeric:
-        for group, members in (groups | {"all": names == names}).items():
+        for group, members in (groups | {"all": np.ones(len(names), bool)}).items():
             (slope, correlation), (left, correlation_left) = (
                 _line(nuisances[members, at], values[members]) for values in (raw, detrended)
             )

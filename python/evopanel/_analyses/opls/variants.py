@@ -9,10 +9,11 @@ import pandas as pd
 
 from evopanel._analyses.common.predictors import starting_points
 from evopanel._data.cohort import Cohort
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.people import People
 from evopanel._data.variables import Schema, Variables
 from evopanel._models.opls.diagnostics import Outliers, importance
-from evopanel._models.opls.fit import Recipe, q2_by_repeat
+from evopanel._models.opls.fit import Recipe, explained_share, q2_by_repeat
 from evopanel._models.opls.hierarchy import Hierarchy, HierarchyRecipe
 from evopanel._models.panel import OplsModel
 from evopanel._parallel.jobs import Job
@@ -70,7 +71,7 @@ class Fitted:
 
     @cached_property
     def rows(self) -> tuple[Floats, People]:
-        classified = self.training.people.classified
+        classified = self.training.people.modelled
         return self.design.prepared[classified], self.training.people.take(classified)
 
     @cached_property
@@ -114,15 +115,17 @@ class Fitted:
     @property
     def r2y(self) -> float:
         x, people = self.rows
-        return float(1 - ((self.hierarchy.predict(x) - people.is_case) ** 2).mean() / people.is_case.var())
+        return explained_share(self.hierarchy.predict(x), people.outcome.response)
 
     def q2(self, held_out: HeldOut) -> Floats:
         """One for each repeat of the outer folds."""
-        places = held_out.people.classified.cumsum()[held_out.rows] - 1
-        return q2_by_repeat(held_out.scores[self.kind], self.rows[1].is_case.astype(float), places)
+        places = held_out.people.modelled.cumsum()[held_out.rows] - 1
+        return q2_by_repeat(held_out.scores[self.kind], case_rows(self.rows[1]).astype(float), places)
 
     def importance(self) -> pd.DataFrame:
-        labels, x, model = np.array(self.design.preparation.features.labels()), self.rows[0], self.hierarchy
+        labels = np.array(self.design.preparation.features.labels())
+        x = self.rows[0]
+        model = self.hierarchy
         tables = [
             importance(model.lower[block], x[:, own], labels[own].tolist()).assign(block=block)
             for block, own in model.blocks.items()
@@ -141,7 +144,7 @@ class Fitted:
             block: Outliers(self.hierarchy.lower[block], x[:, own]).table(x[:, own])
             for block, own in self.hierarchy.blocks.items()
         }
-        rows = index[self.training.people.classified].rename("row")
+        rows = index[self.training.people.modelled].rename("row")
         return pd.concat(
             {block: table.assign(group=people.group_names).set_axis(rows) for block, table in tables.items()},
             names=["block"],

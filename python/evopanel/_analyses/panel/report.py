@@ -1,20 +1,18 @@
 """The report of `Study.find_panel`."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from evopanel._analyses.common import report as search_report
+from evopanel._analyses.panel.result import PanelResult
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
-from evopanel._results import sections, tripod, wording
+from evopanel._results import sections, tripod
 from evopanel._saved_model.calculator import calculator
+from evopanel._search.methods.fittest import FittestPanel
+from evopanel._utils.words import joined
 
-if TYPE_CHECKING:
-    from evopanel._analyses.panel.result import PanelResult
 
-
-def _calculator(result: "PanelResult") -> Section:
+def _calculator(result: PanelResult) -> Section:
     text = (
         "Type one person's values, in the units of the study. Nothing leaves this page. The risk holds only "
         f"where {result.performance['prevalence']:.0%} of people are cases, as here, and is not for "
@@ -25,7 +23,7 @@ def _calculator(result: "PanelResult") -> Section:
     return Section("Calculator", text, calculator=calculator(result.model))
 
 
-def _front(result: "PanelResult") -> list[Section]:
+def _front(result: PanelResult) -> list[Section]:
     text = (
         "The panel for each budget. Its AUC is nested: each outer fold chose its own panel within "
         "that budget. Choose a budget by what you can pay, since the highest of these AUCs is "
@@ -46,13 +44,13 @@ def _apart(table: pd.DataFrame) -> list[pd.DataFrame]:
     return [table.drop(columns=matched.columns), matched]
 
 
-def _discrimination_and_calibration(result: "PanelResult") -> list[pd.DataFrame]:
+def _discrimination_and_calibration(result: PanelResult) -> list[pd.DataFrame]:
     """The subgroups' table in two parts, since one would be too wide."""
     calibration = result.subgroups.filter(regex="^(calibration|brier)")
     return [result.subgroups.drop(columns=calibration.columns), calibration]
 
 
-def _evidence(result: "PanelResult") -> list[Section]:
+def _evidence(result: PanelResult) -> list[Section]:
     stability = result.stability
     trust = " The matched figures, in the second table, owe nothing to the nuisances."
     return [
@@ -61,8 +59,7 @@ def _evidence(result: "PanelResult") -> list[Section]:
             "What one more feature buys",
             "The nested AUC at each size, and the gain over the size before. Each outer fold chose its own "
             "features, so a p-value belongs to the size and not to the feature beside it."
-            + trust
-            * ("matched_p" in result.by_size),
+            + (trust if "matched_p" in result.by_size else ""),
             _apart(result.by_size),
             [
                 Picture(
@@ -76,15 +73,18 @@ def _evidence(result: "PanelResult") -> list[Section]:
         Section(
             "Simpler and larger models",
             "On the same folds. The difference is the panel's AUC less the model's."
-            + trust * ("matched_p" in result.baselines)
-            + " These models take no account of cost." * (result.cost is not None),
+            + (trust if "matched_p" in result.baselines else "")
+            + (" These models take no account of cost." if result.cost is not None else ""),
             _apart(result.baselines),
         ),
         Section(
             "Stability",
             "The share of the searches on all rows, and of the outer folds, that chose each member."
-            + " In an exact search, the top panels stand for the searches."
-            * (result.settings["method"] == "exact"),
+            + (
+                " In an exact search, the top panels stand for the searches."
+                if not result._search.has_generations
+                else ""
+            ),
             [stability[stability["in_panel"]].drop(columns="in_panel")],
             [
                 Picture(
@@ -92,7 +92,7 @@ def _evidence(result: "PanelResult") -> list[Section]:
                     result.plot_stability,
                     "Selection frequency. A feature that few searches or folds chose owes much to chance.",
                 ),
-                *[search_report.convergence(result)] * (result.settings["method"] != "exact"),
+                *([search_report.convergence(result)] if result._search.has_generations else []),
             ],
         ),
         Section("Stand-ins", "Related features that could take a member's place.", [result.stand_ins]),
@@ -102,34 +102,39 @@ def _evidence(result: "PanelResult") -> list[Section]:
     ]
 
 
-def _what_the_search_saw(result: "PanelResult") -> str:
-    if result.settings["method"] == "published":
+def _what_the_search_saw(result: PanelResult) -> str:
+    if not result._search.sees_model_columns(for_risks=True):
         return "The search itself saw the features without logs, and with medians in their gaps."
     if result.model.adjust:
-        return f"The search scored each panel given {wording.joined(result.model.adjust)}."
+        return f"The search scored each panel given {joined(result.model.adjust)}."
     return ""
 
 
-def parts(result: "PanelResult") -> Parts:
-    intake, settings = result._intake, result.settings
+def parts(result: PanelResult) -> Parts:
+    intake = result._intake
+    settings = result.settings
+    search = result._search
     sentences = [
         methods.cohort(intake, filled_by="without use of the outcome"),
         search_report.preparation(result),
         search_report.gaps(result),
         _what_the_search_saw(result),
-        search_report.search(settings),
-        "The panel is that of the fittest run." * (settings["method"] in ("best", "published")),
-        search_report.reference_model(settings),
+        search_report.search(result),
+        "The panel is that of the fittest run."
+        if isinstance(search, FittestPanel) and search.has_generations
+        else "",
+        search_report.reference_model(result),
         search_report.final_model(result),
         methods.validation(intake, settings),
         "Each outer fold also chose a panel within each of some budgets, set from the prices alone."
-        * (result.cost is not None),
+        if result.cost is not None
+        else "",
         methods.RATES,
         "The first two are widened for the refitting, and for the spread of the folds' cut-offs.",
         methods.RISKS,
         methods.permutations(intake, len(result.permutations)),
     ]
-    performance = "The top of the report, Performance" + ", Subgroups" * (not result.subgroups.empty)
+    performance = "The top of the report, Performance" + (", Subgroups" if not result.subgroups.empty else "")
     return {
         "The panel": [search_report.odds_ratios(result), search_report.equation(result), _calculator(result)],
         "The evidence": _evidence(result),

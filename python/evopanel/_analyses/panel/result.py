@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from evopanel._analyses.common.search_result import SearchResult
-from evopanel._analyses.panel import report
-from evopanel._output.html import Overview, Parts
+from evopanel._output.html import Overview
 from evopanel._plots import search as plots
 from evopanel._results import wording
-from evopanel._results.performance import Curves
+from evopanel._results.performance import Performance
 from evopanel._utils.frames import find_columns
 from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.subgroups import subgroup_table
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class PanelResult(SearchResult, Curves):
+class PanelResult(SearchResult, Performance):
     """A panel, its model, and what to expect of it on new people. docs/panel.md explains each table."""
 
     _command = "run"
@@ -93,6 +92,3 @@ class PanelResult(SearchResult, Curves):
         facts["Search score"] = f"{self.search_score:.3f} (optimistic: not for reporting)"
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         return Overview(f"Panel for {self._intake.labels.contrast()}", self.verdict, facts)
-
-    def _parts(self) -> Parts:
-        return report.parts(self)

@@ -1,21 +1,24 @@
 """Finds a panel, and measures the whole procedure on people it has not seen."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from evopanel._analyses.common.demographics import described, misclassified_out_of_fold
+from evopanel._analyses.common.demographics import described
+from evopanel._analyses.common.misclassified import misclassified_out_of_fold
 from evopanel._analyses.common.nested import Nested, search_settings
 from evopanel._analyses.common.predictors import ALWAYS, NUISANCES, named, starting_points
 from evopanel._analyses.common.runner import Runner
+from evopanel._analyses.common.shuffles import under_shuffles
+from evopanel._analyses.panel import report
 from evopanel._analyses.panel.cost_front import front_predictors, front_table
 from evopanel._analyses.panel.result import PanelResult
 from evopanel._analyses.panel.stability import stability_table, stand_ins
 from evopanel._data.cohort import Cohort
+from evopanel._data.diagnosis import case_rows
 from evopanel._intake.intake import Intake
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import Predictor
@@ -25,9 +28,10 @@ from evopanel._search import baselines
 from evopanel._search.budgets import budget_steps
 from evopanel._search.distillation import Distiller
 from evopanel._search.search import PanelSearch, Selection
-from evopanel._utils.arguments import Floats
-from evopanel._utils.seeds import derived_seed
-from evopanel._validation.auc import Area
+from evopanel._stats.tests import permutation_p
+from evopanel._validation.binary.overlap_weights import Matching
+from evopanel._validation.binary.risk import allowing_for_cutoffs, risk_tables
+from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import (
     ABOVE_CUTOFF,
     PANEL,
@@ -37,12 +41,12 @@ from evopanel._validation.evaluator import (
     OuterFolds,
     panel_score_of,
 )
-from evopanel._validation.overlap_weights import Matching
-from evopanel._validation.permutation import shuffled
-from evopanel._validation.risk import allowing_for_cutoffs, risk_tables
 from evopanel._validation.subgroups import subgroup_table
+from evopanel._validation.verdict import Finding
 
-_SINGLE, _LASSO, _RIDGE = "best single feature", "lasso of the same size", "all features with a ridge"
+_SINGLE = "best single feature"
+_LASSO = "lasso of the same size"
+_RIDGE = "all features with a ridge"
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,8 @@ class _Procedure:
 
     def panel_and_rivals(self, training: Cohort, seed: int, job: Job) -> Learned:
         design, selection, distiller = self.select(training, seed, job)
-        panel, fixed = selection.panel, len(training.always)
+        panel = selection.panel
+        fixed = len(training.always)
         model = distiller.model(panel)
         predictors = named(PANEL, model, panel)
         predictors[ABOVE_CUTOFF] = lambda features, nuisances: (
@@ -113,7 +118,8 @@ def _baseline_table(nested: Nested) -> pd.DataFrame:
 
 def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
     """A fold whose panel is no larger than a size contributes that whole panel."""
-    scores, fixed = nested.held_out.scores, len(nested.intake.cohort.always)
+    scores = nested.held_out.scores
+    fixed = len(nested.intake.cohort.always)
     sizes = range(0 if fixed else 1, len(panel) - fixed + 1)
     names = {size: f"size {size}" if size else ALWAYS for size in sizes}
     wholes = dict.fromkeys(names.values(), PANEL)
@@ -123,7 +129,8 @@ def _size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
     for name, whole in wholes.items():
         own = scores.get(name, scores[whole])
         filled[name] = np.where(np.isnan(own), scores[whole], own)
-    by_size, rows = replace(nested, held_out=replace(nested.held_out, scores=filled)), {}
+    by_size = replace(nested, held_out=replace(nested.held_out, scores=filled))
+    rows = {}
     for size, name in names.items():
         gain = _difference(by_size, "gain", name, names[size - 1]) if size - 1 in names else {}
         adds = panel[fixed + size - 1] if size else ", ".join(panel[:fixed])
@@ -135,42 +142,25 @@ def _risk_tables(held_out: HeldOut) -> dict[str, Any]:
     log_odds, margins = held_out.scores[PANEL], held_out.scores[ABOVE_CUTOFF]
     tables = risk_tables(log_odds, margins > 0, held_out)
     cutoffs = (log_odds - margins)[np.unique(held_out.folds, return_index=True)[1]]
-    return tables | {"rates": allowing_for_cutoffs(tables["rates"], log_odds, cutoffs, held_out.is_case)}
+    return tables | {"rates": allowing_for_cutoffs(tables["rates"], log_odds, cutoffs, case_rows(held_out))}
 
 
-def _permuted_statistic(
-    cohort: Cohort, chances: Floats | None, procedure: _Procedure, outer: OuterFolds, seed: int, job: Job
-) -> float:
-    cohort = shuffled(cohort, chances, np.random.default_rng(seed))
-    evaluation = Evaluation(cohort, procedure.panel_alone, outer, seed)
-    held_out = evaluation.gather([task(job) for task in evaluation.tasks])
-    weights = None if chances is None else Matching.of(cohort.nuisances, cohort.people).weights
-    return Area.of(held_out, held_out.without_nuisances(PANEL), weights).value
+def _evidence(cohort: Cohort, held_out: HeldOut, seed: int) -> float:
+    weights = Matching.of(cohort.nuisances, cohort.people).weights if cohort.nuisances.names else None
+    return Concordance.of(held_out, held_out.without_nuisances(PANEL), weights).value
 
 
 def _permutation_test(
     nested: Nested, procedure: _Procedure, folds: int, count: int, runner: Runner
 ) -> tuple[float | None, pd.DataFrame]:
-    """Each permutation gets one repeat of the outer folds, and is compared with the first real repeat."""
-    matching, p = nested.matching, None
-    if matching and not matching.is_possible:
-        count = 0
-    task = partial(
-        _permuted_statistic,
-        nested.intake.cohort,
-        matching.chances if matching else None,
-        procedure,
-        OuterFolds(folds, 1),
-    )
     null = np.array(
-        runner.run(
-            "Permuting", [partial(task, derived_seed(runner.seed, 2, number)) for number in range(count)]
-        )
+        under_shuffles(nested, procedure.panel_alone, _evidence, folds=folds, count=count, runner=runner)
     )
-    if count:
-        observed = replace(nested, held_out=nested.held_out.first_repeat()).matched_area().value
-        p = float((1 + (~(null < observed - 1e-12)).sum()) / (1 + count))
-    return p, pd.DataFrame({"matched_auc" if matching else "auc": null}).rename_axis("permutation")
+    table = pd.DataFrame({"matched_auc" if nested.matching else "auc": null}).rename_axis("permutation")
+    if not len(null):
+        return None, table
+    observed = _evidence(nested.intake.cohort, nested.held_out.first_repeat(), runner.seed)
+    return permutation_p(observed, null), table
 
 
 def find_panel(
@@ -178,7 +168,8 @@ def find_panel(
 ) -> PanelResult:
     cohort = intake.cohort
     outer = OuterFolds.of(cohort.people, runner.outer_folds, runner.outer_repeats)
-    costs, count = search.costs, len(cohort.features.names)
+    costs = search.costs
+    count = len(cohort.features.names)
     budgets = budget_steps(costs, count, cohort.always, search.genetic.max_features or count) if costs else []
     procedure = _Procedure(search, include_nuisances, budgets)
 
@@ -191,21 +182,23 @@ def find_panel(
             *stand_ins(design, selection, runner.seed, job),
         )
 
-    evaluation = Evaluation(cohort, procedure.panel_and_rivals, outer, runner.seed)
+    evaluation = Evaluation(
+        cohort, procedure.panel_and_rivals, outer.deal(cohort.people, runner.seed), runner.seed
+    )
     final, held_out = runner.run_beside(evaluation, fit_all)
     selection, front, fitted, search_score, stand_in_table = final
     nested = Nested(intake, held_out)
     p, null = _permutation_test(nested, procedure, outer.folds, permutations, runner)
-    has_signal, verdict = nested.verdict(p)
+    finding = nested.finding(p)
     panels = held_out.notes
     in_folds = np.bincount(np.concatenate(panels), minlength=count) / len(panels)
     subgroups = {name: subgroup_table(held_out, intake, name) for name in described(intake)}
     return PanelResult(
-        **nested.search_fields(fitted, p),
+        _report=report.parts,
+        **nested.search_fields(search, fitted, finding),
         **_risk_tables(held_out),
         search_score=search_score,
-        verdict=verdict,
-        has_signal=has_signal,
+        has_signal=finding == Finding.SIGNAL,
         permutation_p=p,
         coefficients=fitted.table(),
         history=selection.runs.history_table(),

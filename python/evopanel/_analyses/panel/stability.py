@@ -27,7 +27,8 @@ def stability_table(names: tuple[str, ...], selection: Selection, in_folds: Floa
 def stand_ins(design: Design, selection: Selection, seed: int, job: Job) -> tuple[float, pd.DataFrame]:
     """The panel's search score, and each member's closest relatives with the score's change on a swap."""
     names, columns = design.cohort.features.names, design.standardised
-    panel, swaps = selection.panel, []
+    panel = selection.panel
+    swaps = []
     for member in panel[len(design.always) :]:
         products = np.abs(columns[:, design.columns_of([member])].T @ columns).max(axis=0) / len(columns)
         correlations = np.maximum.reduceat(products, design.bounds[:-1]).round(10)

@@ -1,20 +1,16 @@
 """The report of `Study.replicate_search`."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evopanel._analyses.common import report as search_report
+from evopanel._analyses.replication.result import ReplicationResult
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._output.table_text import p_text
 from evopanel._results import methods_text as methods
 from evopanel._results import sections, tripod, wording
 
-if TYPE_CHECKING:
-    from evopanel._analyses.replication.result import ReplicationResult
 
-
-def _evidence(result: "ReplicationResult") -> list[Section]:
+def _evidence(result: ReplicationResult) -> list[Section]:
     stepwise = (
         "Backward selection by AIC."
         if result.stepwise_direction == "backward"
@@ -65,7 +61,7 @@ def _evidence(result: "ReplicationResult") -> list[Section]:
     ]
 
 
-def _preparation(result: "ReplicationResult") -> str:
+def _preparation(result: ReplicationResult) -> str:
     sentences = []
     if result.model.adjust:
         sentences.append(f"For the search, {methods.correction(result._intake)}.")
@@ -74,12 +70,12 @@ def _preparation(result: "ReplicationResult") -> str:
     return " ".join(sentences)
 
 
-def parts(result: "ReplicationResult") -> Parts:
+def parts(result: ReplicationResult) -> Parts:
     intake, settings = result._intake, result.settings
     sentences = [
         methods.cohort(intake),
         _preparation(result),
-        search_report.search(settings),
+        search_report.search(result),
         "Each run's panel was then scored by its mean AUC over "
         f"{-(-settings['n_splits'] // 5) * 5:,} stratified 80/20 splits of the same people, and the best was "
         f"kept. Panels were compared on those splits with random panels and with {result.stepwise_direction} "
@@ -89,7 +85,7 @@ def parts(result: "ReplicationResult") -> Parts:
         "The saved model, which the nested AUC describes, was made for the best panel as follows.",
         search_report.preparation(result),
         search_report.gaps(result),
-        search_report.reference_model(settings),
+        search_report.reference_model(result),
         search_report.final_model(result),
         methods.validation(intake, settings),
     ]

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evopanel._analyses.common.search_result import SearchResult
-from evopanel._analyses.replication import report
-from evopanel._output.html import Overview, Parts
+from evopanel._output.html import Overview
 from evopanel._plots import search as plots
 from evopanel._results import wording
 
@@ -73,6 +72,3 @@ class ReplicationResult(SearchResult):
         facts["Most frequent"] = ", ".join(f"{name} {share:.0%}" for name, share in frequent.head(6).items())
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         return Overview(f"The published search: {self._intake.labels.contrast()}", self.verdict, facts)
-
-    def _parts(self) -> Parts:
-        return report.parts(self)

@@ -10,10 +10,11 @@ import pandas as pd
 from evopanel._analyses.common.nested import Nested, search_settings
 from evopanel._analyses.common.predictors import named, starting_points
 from evopanel._analyses.common.runner import Runner
+from evopanel._analyses.replication import report
 from evopanel._analyses.replication.result import ReplicationResult
 from evopanel._analyses.replication.univariate import univariate_table
 from evopanel._data.cohort import Cohort
-from evopanel._data.splits import Dealing
+from evopanel._data.splits import StratifiedFolds
 from evopanel._intake.intake import Intake
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.stepwise import path_table, stepwise_path
@@ -23,9 +24,9 @@ from evopanel._preprocessing.design import Design
 from evopanel._search.distillation import Distiller
 from evopanel._search.fitness import score_positions
 from evopanel._search.search import PanelSearch, Selection
-from evopanel._stats.tests import paired_t_test, summarise, t_test
+from evopanel._stats.tests import paired_t_test, permutation_p, summarise, t_test
 from evopanel._utils.arguments import Floats
-from evopanel._utils.seeds import derived_seed
+from evopanel._utils.seeds import Stream, derived_seed
 from evopanel._validation.evaluator import PANEL, Evaluation, Learned, OuterFolds
 
 _RANDOM_PANELS = 100
@@ -48,7 +49,11 @@ class _Protocol:
     def monte_carlo(self, panels: list[list[int]]) -> Floats:
         # Every fold of a five-fold deal is a stratified 80/20 split.
         return score_positions(
-            self.design, panels, derived_seed(self.seed, 3), self.job, Dealing(5, -(-self.splits // 5))
+            self.design,
+            panels,
+            derived_seed(self.seed, Stream.MONTE_CARLO_SPLITS),
+            self.job,
+            StratifiedFolds(5, -(-self.splits // 5)),
         )
 
     def runs(self) -> tuple[Selection, Floats]:
@@ -83,20 +88,22 @@ def _redundancy(protocol: _Protocol, frequencies: Floats) -> pd.DataFrame:
 
 
 def _against_random(protocol: _Protocol, sizes: Floats, aucs: Floats) -> pd.DataFrame:
-    design, rows = protocol.design, {}
-    random = np.random.default_rng(derived_seed(protocol.seed, 4))
+    design = protocol.design
+    rows = {}
+    random = np.random.default_rng(derived_seed(protocol.seed, Stream.RANDOM_PANELS))
     for size in np.unique(sizes).astype(int):
         draws = (
             random.choice(design.candidates, size - len(design.always), replace=False)
             for _ in range(_RANDOM_PANELS)
         )
-        found, drawn = aucs[sizes == size], protocol.monte_carlo([[*design.always, *draw] for draw in draws])
+        found = aucs[sizes == size]
+        drawn = protocol.monte_carlo([[*design.always, *draw] for draw in draws])
         rows[size] = {
             "runs": len(found),
             "genetic_auc": found.mean(),
             "random_auc": drawn.mean(),
             "welch_p": t_test(summarise(found), summarise(drawn), welch=True)[1],
-            "rank_p": (1 + (drawn >= found.mean() - 1e-12).sum()) / (1 + _RANDOM_PANELS),
+            "rank_p": permutation_p(found.mean(), drawn),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("size")
 
@@ -138,7 +145,8 @@ def _paper_tables(protocol: _Protocol) -> tuple[LogisticModel, dict[str, object]
     design, names = protocol.design, protocol.design.cohort.features.names
     selection, aucs = protocol.runs()
     runs = selection.runs
-    table, frequencies = runs.table(names).assign(monte_carlo_auc=aucs), runs.frequencies(len(names))
+    table = runs.table(names).assign(monte_carlo_auc=aucs)
+    frequencies = runs.frequencies(len(names))
     genetic = {len(runs.panels[run]): runs.panels[run] for run in np.argsort(-aucs, kind="stable")[::-1]}
     path, chosen, direction = stepwise_path(design, "auto", max(genetic), lambda: protocol.job.report(0))
     stepwise = {len(step.panel): step.panel for step in path}
@@ -176,7 +184,9 @@ def replicate_search(intake: Intake, search: PanelSearch, splits: int, runner: R
     cohort = intake.cohort
     outer = OuterFolds.of(cohort.people, runner.outer_folds, runner.outer_repeats, most_repeats=2)
     protocol = _Protocol(search.design(cohort), search, splits, runner.seed, Job(1))
-    evaluation = Evaluation(cohort, partial(_learn, search, splits), outer, runner.seed)
+    evaluation = Evaluation(
+        cohort, partial(_learn, search, splits), outer.deal(cohort.people, runner.seed), runner.seed
+    )
     (fitted, tables), held_out = runner.run_beside(
         evaluation, lambda job: _paper_tables(replace(protocol, job=job))
     )
@@ -185,8 +195,8 @@ def replicate_search(intake: Intake, search: PanelSearch, splits: int, runner: R
     )
     nested = Nested(intake, held_out)
     return ReplicationResult(
-        **nested.search_fields(fitted),
-        verdict=nested.verdict()[1],
+        _report=report.parts,
+        **nested.search_fields(search, fitted, nested.finding()),
         univariate=univariate_table(cohort),
         penalty_sweep=pd.DataFrame(sweep),
         settings=search_settings(search, outer, runner.seed) | {"n_splits": splits},

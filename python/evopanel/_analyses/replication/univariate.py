@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.people import CASE, CONTROL, OTHER
+from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED
 from evopanel._data.variables import at_most_two_values
 from evopanel._stats.tests import group_p_values, summarise
 
@@ -15,12 +15,14 @@ def univariate_table(cohort: Cohort) -> pd.DataFrame:
     Each person counts once, with their first row as a case, or else their first row.
     """
     cohort = cohort.take(cohort.people.one_row_each())
-    values, groups, schema = cohort.features.values, cohort.people.groups, cohort.features.schema
-    named = {"reference": OTHER, "control": CONTROL, "case": CASE}
+    values = cohort.features.values
+    groups = cohort.people.strata
+    schema = cohort.features.schema
+    named = {"reference": UNMODELLED, "control": NO_EVENT, "case": EVENT}
     summaries = {
         name: summarise(values[groups == code])
         for name, code in named.items()
-        if code != OTHER or OTHER in groups
+        if code != UNMODELLED or UNMODELLED in groups
     }
     columns = {
         f"{name}_{part}": getattr(summary, part)
@@ -30,5 +32,5 @@ def univariate_table(cohort: Cohort) -> pd.DataFrame:
     table = pd.DataFrame(columns, pd.Index(schema.names, name="feature"))
     table.loc[list(schema.levels), ~table.columns.str.endswith("count")] = np.nan
     counted = at_most_two_values(values) | table.index.isin(list(schema.levels))
-    p = group_p_values(cohort.features, groups == CASE, groups == CONTROL, counted)
+    p = group_p_values(values, counted | schema.is_categorical, groups == EVENT, groups == NO_EVENT)
     return table.assign(test=np.where(counted, "chi-square", "t"), p=p)

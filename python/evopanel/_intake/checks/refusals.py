@@ -6,12 +6,14 @@ from typing import Any
 import pandas as pd
 
 from evopanel._data.cohort import Cohort
-from evopanel._data.outcome import Labels
-from evopanel._data.people import CASE, CONTROL, People
-from evopanel._intake import repeats
-from evopanel._intake.giveaways import giveaways
-from evopanel._intake.kinds import Reading
-from evopanel._intake.repeats import Evidence
+from evopanel._data.labels import Labels
+from evopanel._data.outcome import EVENT, NO_EVENT
+from evopanel._data.people import People
+from evopanel._intake.checks import repeats
+from evopanel._intake.checks.giveaways import giveaways
+from evopanel._intake.checks.long_layout import names_the_tests
+from evopanel._intake.checks.repeats import Evidence
+from evopanel._intake.columns.kinds import Reading
 from evopanel._intake.request import subject_names
 from evopanel._utils.arguments import Flags, listing
 
@@ -19,7 +21,7 @@ FEWEST_PEOPLE = 10
 
 
 def stop_for_long_layout(frame: pd.DataFrame, ids: pd.Series, candidates: Mapping[str, Reading]) -> None:
-    if name := repeats.names_the_tests(frame, ids, candidates):
+    if name := names_the_tests(frame, ids, candidates):
         raise ValueError(
             f"The table seems to have one row for each test of a person, with the test's name in {name!r}. "
             f"Pivot it, so that each test has a column. If {name!r} names visits, put it in describe."
@@ -28,13 +30,13 @@ def stop_for_long_layout(frame: pd.DataFrame, ids: pd.Series, candidates: Mappin
 
 def stop_for_repeating_id(
     frame: pd.DataFrame,
-    is_case: Flags,
+    has_event: Flags,
     readings: Mapping[str, Reading],
     candidates: Mapping[str, Reading],
     otherwise: str,
 ) -> None:
     """For a table without a subject column. `otherwise` says what to do with a column that is no id."""
-    ids = repeats.repeating_id(frame, is_case, readings)
+    ids = repeats.repeating_id(frame, has_event, readings)
     if ids is None:
         return
     stop_for_long_layout(frame, ids, {name: one for name, one in candidates.items() if name != ids.name})
@@ -49,7 +51,7 @@ def check_people(cohort: Cohort, ids: Mapping[str, pd.Series], subject: Any) -> 
     """Stops for visits that no id accounts for. Once `subject` says who is who, they are only a doubt."""
     people = cohort.people
     stems = {
-        name: repeats.people_within_ids(column, people.is_case, cohort.features.values)
+        name: repeats.people_within_ids(column, people.outcome.has_event, cohort.features.values)
         for name, column in ids.items()
     }
     evidence = [
@@ -58,7 +60,7 @@ def check_people(cohort: Cohort, ids: Mapping[str, pd.Series], subject: Any) -> 
         if count
     ]
     first = people.one_row_each() if people.has_repeats else slice(None)
-    in_rows = repeats.visits_in_rows(cohort.features.values[first], people.is_case[first])
+    in_rows = repeats.visits_in_rows(cohort.features.values[first], people.outcome.has_event[first])
     if in_rows != Evidence.NONE:
         evidence.append("Rows that are alike share a diagnosis far more often than by chance, as visits do.")
     if not evidence:
@@ -74,7 +76,7 @@ def check_people(cohort: Cohort, ids: Mapping[str, pd.Series], subject: Any) -> 
 
 
 def stop_for_size(people: People, labels: Labels, left_out: Mapping[str, int]) -> None:
-    cases, controls = people.count(CASE), people.count(CONTROL)
+    cases, controls = people.count(EVENT), people.count(NO_EVENT)
     if min(cases, controls) < FEWEST_PEOPLE:
         causes = "; ".join(f"{count} for {reason!r}" for reason, count in left_out.items())
         raise ValueError(

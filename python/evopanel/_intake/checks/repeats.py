@@ -9,8 +9,8 @@ import scipy
 
 from evopanel import _core
 from evopanel._data.variables import plain_numbers
-from evopanel._intake.kinds import Kind, Reading, countable
-from evopanel._intake.names import named_like_person
+from evopanel._intake.columns.kinds import Kind, Reading, countable
+from evopanel._intake.columns.names import named_like_person
 from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.arrays import spans
 from evopanel._utils.frames import key_text
@@ -34,20 +34,20 @@ class Evidence(Enum):
     CLEAR = auto()
 
 
-def _agreement(people: Integers, is_case: Flags) -> float:
+def _agreement(people: Integers, has_event: Flags) -> float:
     """1 if each person's rows share a diagnosis, and 0 if they do so by chance or are too few to tell."""
-    sizes, cases = np.bincount(people), np.bincount(people, weights=is_case)
+    sizes, cases = np.bincount(people), np.bincount(people, weights=has_event)
     repeats = len(people) - len(sizes)
-    if len(sizes) < _FEWEST_PEOPLE or 2 * repeats < len(sizes) or repeats * is_case.var() < 4:
+    if len(sizes) < _FEWEST_PEOPLE or 2 * repeats < len(sizes) or repeats * has_event.var() < 4:
         return 0.0
-    return float(1 - (cases * (sizes - cases) / sizes).sum() / repeats / is_case.var())
+    return float(1 - (cases * (sizes - cases) / sizes).sum() / repeats / has_event.var())
 
 
-def _repeats_people(column: pd.Series, is_case: Flags, kind: Kind) -> bool:
+def _repeats_people(column: pd.Series, has_event: Flags, kind: Kind) -> bool:
     """Whether a column looks like a person's id that occurs in several rows."""
     codes = pd.factorize(column)[0]
     known = codes >= 0
-    codes, is_case = codes[known], is_case[known]
+    codes, has_event = codes[known], has_event[known]
     if not _FEWEST_PEOPLE <= codes.max(initial=0) + 1 < len(codes):
         return False
     if kind == Kind.DURATION:
@@ -55,24 +55,24 @@ def _repeats_people(column: pd.Series, is_case: Flags, kind: Kind) -> bool:
     if kind == Kind.ID and named_like_person(str(column.name)):
         return True
     # Under any other name, rows that share a value must share their diagnosis far more than by chance.
-    agreement = _agreement(codes, is_case)
+    agreement = _agreement(codes, has_event)
     if agreement < _CLEAR_AGREEMENT:
         return False
     numbers, is_text = plain_numbers(column[known])
     if is_text.any() or (agreement > 0.9 and (np.diff(codes) >= 0).all()):
         return True
     # A good test also has much the same diagnosis at each value, but in order.
-    return abs(_core.auc(numbers, is_case) - 0.5) < 0.3
+    return abs(_core.auc(numbers, has_event) - 0.5) < 0.3
 
 
-def repeating_id(frame: pd.DataFrame, is_case: Flags, readings: Mapping[str, Reading]) -> pd.Series | None:
+def repeating_id(frame: pd.DataFrame, has_event: Flags, readings: Mapping[str, Reading]) -> pd.Series | None:
     """The first of the columns in `readings`, or of the index's levels, that seems to name people twice."""
     for level, name in enumerate(frame.index.names):
         column = frame.index.get_level_values(level).to_series()
-        if name and _repeats_people(column, is_case, Kind.ID):
+        if name and _repeats_people(column, has_event, Kind.ID):
             return column
     for name in countable(frame):
-        if name in readings and _repeats_people(frame[name], is_case, readings[name].kind):
+        if name in readings and _repeats_people(frame[name], has_event, readings[name].kind):
             return frame[name]
     return None
 
@@ -83,7 +83,7 @@ def _resemblance(people: Integers, values: Floats) -> float:
     return float((1 - ranks.groupby(people).var().mean() / ranks.var()).median())
 
 
-def people_within_ids(ids: pd.Series, is_case: Flags, values: Floats) -> int:
+def people_within_ids(ids: pd.Series, has_event: Flags, values: Floats) -> int:
     """The number of people behind ids such as ST_007_V2 or V1_S001, or 0 if no part of an id is a person."""
     if (
         ids.dtype.kind != "O"
@@ -97,14 +97,14 @@ def people_within_ids(ids: pd.Series, is_case: Flags, values: Floats) -> int:
     for key in (parts[0] + parts[1] + parts[2], parts[0] + parts[1], parts[1], parts[0]):
         people, distinct = pd.factorize(key)
         if max(_FEWEST_PEOPLE, len(ids) / _MOST_ROWS_EACH) <= len(distinct) < 0.8 * ids.nunique() and (
-            _agreement(people, is_case) >= _CLEAR_AGREEMENT
+            _agreement(people, has_event) >= _CLEAR_AGREEMENT
             or _resemblance(people, values) >= _CLEAR_RESEMBLANCE
         ):
             found = min(found or len(distinct), len(distinct))
     return found
 
 
-def _normal_scores(values: Floats, is_case: Flags, random: np.random.Generator) -> Floats:
+def _normal_scores(values: Floats, has_event: Flags, random: np.random.Generator) -> Floats:
     """Ties are broken at random and each class is centred, so that neither makes rows look alike."""
     count = len(values)
     shuffle = random.permutation(count)
@@ -112,11 +112,12 @@ def _normal_scores(values: Floats, is_case: Flags, random: np.random.Generator) 
     scores = np.empty(values.shape, order="F")
     for column, score in zip(values.T, scores.T, strict=True):
         # A gap takes another row's value, which resembles nothing in particular.
-        gaps, filled = np.isnan(column), column.copy()
+        gaps = np.isnan(column)
+        filled = column.copy()
         filled[gaps] = random.choice(column[~gaps], gaps.sum())
         shuffle = np.roll(shuffle, random.integers(count)) if count > 5000 else random.permutation(count)
         score[shuffle[np.argsort(filled[shuffle])]] = quantiles
-    for members in (is_case, ~is_case):
+    for members in (has_event, ~has_event):
         if members.any():
             scores[members] -= scores[members].mean(axis=0)
     return scores
@@ -135,7 +136,7 @@ def _nearest(scores: Floats, probes: Integers, count: int) -> tuple[Floats, Inte
     return np.maximum(np.concatenate(distances), 1e-3), np.concatenate(nearest)
 
 
-def visits_in_rows(values: Floats, is_case: Flags) -> Evidence:
+def visits_in_rows(values: Floats, has_event: Flags) -> Evidence:
     """Whether rows come in small clusters that share a diagnosis.
 
     Among strangers, j times the step in log distance from a row's j-th neighbour to its next has the same
@@ -150,7 +151,7 @@ def visits_in_rows(values: Floats, is_case: Flags) -> Evidence:
     if is_fine.sum() < _FEWEST_COLUMNS or neighbours < _MOST_VISITS:
         return Evidence.NONE
     random = np.random.default_rng(0)
-    scores = _normal_scores(spread[:, np.flatnonzero(is_fine)[:wanted]], is_case, random)
+    scores = _normal_scores(spread[:, np.flatnonzero(is_fine)[:wanted]], has_event, random)
     probes = random.permutation(count)[: np.clip(_MOST_DISTANCES // count, _FEWEST_PROBES, _MOST_PROBES)]
     distances, nearest = _nearest(scores, probes, neighbours + 1)
     steps = np.diff(np.log(distances), axis=1) * np.arange(1, neighbours + 1)
@@ -158,38 +159,10 @@ def visits_in_rows(values: Floats, is_case: Flags) -> Evidence:
         np.minimum(steps[:, visit] / (steps[:, visit + 1 :].mean(axis=1) + 1e-9), _LARGEST_JUMP).mean()
         for visit in range(min(_MOST_VISITS, neighbours // 4))
     )
-    by_chance = 1 - 2 * is_case.var()
-    agreement = ((is_case[probes] == is_case[nearest]).mean() - by_chance) / max(1 - by_chance, 1e-9)
+    by_chance = 1 - 2 * has_event.var()
+    agreement = ((has_event[probes] == has_event[nearest]).mean() - by_chance) / max(1 - by_chance, 1e-9)
     # Among strangers the jump is about 1.1, with a standard error of 1.2 over the root of the probes.
     if jump > 1.2 + 6 / np.sqrt(len(probes)) and agreement > 0.2:
         return Evidence.CLEAR
     # Visits that differ much make no jump. Strangers agree a little too, if one group is more spread out.
     return Evidence.SOME if agreement > 0.25 + 4 / np.sqrt(len(probes)) else Evidence.NONE
-
-
-def names_the_tests(frame: pd.DataFrame, ids: pd.Series, readings: Mapping[str, Reading]) -> str | None:
-    """In a table with one row for each person and test, the column that says which test it is."""
-    people = pd.factorize(ids)[0]
-    amounts = [name for name, reading in readings.items() if reading.kind.is_amount]
-    if people.max() + 1 > 0.7 * len(frame) or len(amounts) > 50:
-        return None
-
-    def varies_within(name: str, groups: Integers) -> bool:
-        return bool((frame[name].groupby(groups).nunique() > 1).mean() > 0.3)
-
-    for name, reading in readings.items():
-        if not (reading.kind.has_levels or reading.kind == Kind.TEXT):
-            continue
-        tests = pd.factorize(frame[name])[0]
-        if varies_within(name, people) and (tests.max() + 1) * _FEWEST_PEOPLE <= len(frame):
-            # A reference limit varies within a person too, but not within a test.
-            results = [one for one in amounts if varies_within(one, people) and varies_within(one, tests)]
-            if len(results) == 1 or (results and all(_follows(frame[one], tests) for one in results)):
-                return name
-    return None
-
-
-def _follows(column: pd.Series, tests: Integers) -> bool:
-    """Whether most of a column's spread lies between the tests, as it does when each has its own scale."""
-    ranks = pd.Series(plain_numbers(column)[0]).rank()
-    return bool(ranks.groupby(tests).transform("mean").var() > 0.5 * ranks.var())

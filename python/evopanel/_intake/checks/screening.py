@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from evopanel._data.variables import Schema
-from evopanel._intake.wild import Wild, far_groups, wild_values, zeros_apart
+from evopanel._intake.checks.wild import Wild, far_groups, wild_values, zeros_apart
 from evopanel._io.missing import MissingCodes, labelled_codes_beyond, undeclared_codes
 from evopanel._utils.arguments import Floats
 from evopanel._utils.frames import name_key

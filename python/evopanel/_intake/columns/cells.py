@@ -61,7 +61,8 @@ def without_gaps(
     looked_at &= ~frame.columns.isin(list(spared))
     blanked, counts = {}, {}
     for name, holds_text in zip(frame.columns[looked_at].tolist(), is_text[looked_at], strict=True):
-        column, numbers = frame[name], missing.numbers_for(name)
+        column = frame[name]
+        numbers = missing.numbers_for(name)
         if is_thickness(name) and not missing.vouches_for(name):
             numbers = [*numbers, 0.0]
         if holds_text:

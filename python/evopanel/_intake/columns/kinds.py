@@ -16,8 +16,8 @@ from evopanel._data.variables import (
     plain_numbers,
     too_many_levels,
 )
-from evopanel._intake import cells, names
-from evopanel._intake.levels import Notation, initials, mixed_spellings, with_synonyms
+from evopanel._intake.columns import cells, names
+from evopanel._intake.columns.levels import Notation, initials, mixed_spellings, with_synonyms
 from evopanel._utils.arguments import Flags, Floats, listing
 from evopanel._utils.frames import columns_of_kind, with_columns
 
@@ -103,9 +103,9 @@ def _looks_measured(known: Floats, distinct: Floats) -> bool:
     return bool(repeats and distinct[-1] < _LOWEST_LONG_ID and not is_dense and not in_runs)
 
 
-def _whole_numbers(name: str, values: Floats, is_case: Flags) -> Reading:
+def _whole_numbers(name: str, values: Floats, has_event: Flags) -> Reading:
     """A measurement, unless the numbers name or count the rows."""
-    known, is_case = values[np.isfinite(values)], is_case[np.isfinite(values)]
+    known, has_event = values[np.isfinite(values)], has_event[np.isfinite(values)]
     distinct = np.unique(known)
     question = f"Is {name!r} an id? It is a candidate. Unless it is a measurement, name it in exclude."
     if len(distinct) < _FEWEST_IDS:
@@ -117,7 +117,7 @@ def _whole_numbers(name: str, values: Floats, is_case: Flags) -> Reading:
         return Reading(Kind.NUMBER)
     if np.median(np.diff(distinct)) <= max(1, len(known) / _STEPS_TO_REPEAT):
         return Reading(Kind.ID)
-    groups = [group for group in (known[is_case], known[~is_case]) if len(group)]
+    groups = [group for group in (known[has_event], known[~has_event]) if len(group)]
     if all((np.diff(group) > 0).all() for group in groups):
         # A table may be sorted by a marker, but then its groups overlap.
         is_apart = len(groups) == 2 and max(map(min, groups)) > min(map(max, groups))
@@ -128,14 +128,15 @@ def _whole_numbers(name: str, values: Floats, is_case: Flags) -> Reading:
     return Reading(Kind.NUMBER, doubt=question if is_long else "")
 
 
-def _numbers(column: pd.Series, is_case: Flags, *, is_vouched_for: bool) -> Reading:
-    name, values = str(column.name), plain_numbers(column)[0]
+def _numbers(column: pd.Series, has_event: Flags, *, is_vouched_for: bool) -> Reading:
+    name = str(column.name)
+    values = plain_numbers(column)[0]
     known = values[np.isfinite(values)]
     if is_vouched_for or not len(known):
         return Reading(Kind.NUMBER)
     if _is_date_number(name, known):
         return Reading(Kind.DATE)
-    return _whole_numbers(name, values, is_case)
+    return _whole_numbers(name, values, has_event)
 
 
 def _is_time_of_day(column: pd.Series) -> bool:
@@ -157,7 +158,8 @@ def _time_of_day(name: str) -> Reading:
 
 
 def _labels(column: pd.Series, *, is_declared: bool, is_vouched_for: bool) -> Reading:
-    name, count = str(column.name), column.nunique()
+    name = str(column.name)
+    count = column.nunique()
     if not is_vouched_for and count >= _FEWEST_IDS and names.named_like_id(name):
         return Reading(Kind.ID)
     # Spellings are merged only in a column that can be a category, since that visits each of them.
@@ -188,7 +190,7 @@ def _labels(column: pd.Series, *, is_declared: bool, is_vouched_for: bool) -> Re
     return Reading(kind, synonyms=synonyms)
 
 
-def _text(column: pd.Series, is_case: Flags, *, is_vouched_for: bool) -> Reading:
+def _text(column: pd.Series, has_event: Flags, *, is_vouched_for: bool) -> Reading:
     name = str(column.name)
     # A sample spares a long column of ids the parsing.
     sample = column.iloc[:: len(column) // 5000 + 1]
@@ -200,10 +202,10 @@ def _text(column: pd.Series, is_case: Flags, *, is_vouched_for: bool) -> Reading
         return Reading(Kind.DURATION if unit == cells.DURATION else Kind.NUMBER, Notation(unit))
     if cells.are_bands(spellings) or is_category(cells.as_numbers(sample)):
         return _labels(column, is_declared=False, is_vouched_for=is_vouched_for)
-    return _numbers(cells.as_numbers(column), is_case, is_vouched_for=is_vouched_for)
+    return _numbers(cells.as_numbers(column), has_event, is_vouched_for=is_vouched_for)
 
 
-def _reading(column: pd.Series, is_case: Flags, *, is_categorical: bool, is_vouched_for: bool) -> Reading:
+def _reading(column: pd.Series, has_event: Flags, *, is_categorical: bool, is_vouched_for: bool) -> Reading:
     """`is_vouched_for` says that the user has named the column for a role."""
     if is_categorical:
         return _labels(column, is_declared=True, is_vouched_for=True)
@@ -219,17 +221,17 @@ def _reading(column: pd.Series, is_case: Flags, *, is_categorical: bool, is_vouc
     if column.dtype.kind == "c":
         return Reading(Kind.TEXT, fault=f"Column {column.name!r} holds complex values. Give plain numbers.")
     if column.dtype.kind == "O":
-        return _text(column, is_case, is_vouched_for=is_vouched_for)
-    return _numbers(column, is_case, is_vouched_for=is_vouched_for)
+        return _text(column, has_event, is_vouched_for=is_vouched_for)
+    return _numbers(column, has_event, is_vouched_for=is_vouched_for)
 
 
 def read_columns(
-    frame: pd.DataFrame, is_case: Flags, categorical: Collection[str], vouched_for: Collection[str]
+    frame: pd.DataFrame, has_event: Flags, categorical: Collection[str], vouched_for: Collection[str]
 ) -> dict[str, Reading]:
     readings = dict.fromkeys(frame.columns.tolist(), Reading(Kind.NUMBER))
     for name in {*countable(frame), *categorical}.intersection(readings):
         readings[name] = _reading(
-            frame[name], is_case, is_categorical=name in categorical, is_vouched_for=name in vouched_for
+            frame[name], has_event, is_categorical=name in categorical, is_vouched_for=name in vouched_for
         )
     return readings
 

@@ -52,7 +52,8 @@ class Notation:
 
     def labels(self, column: pd.Series, known: Sequence[str]) -> pd.Series:
         """New cells as the `known` levels, whichever of the two has the initials."""
-        column, keys = self.pool(column), set(map(level_key, known))
+        column = self.pool(column)
+        keys = set(map(level_key, known))
         synonyms = {}
         for initial, word in initials([*known, *levels_of(column)]).items():
             if initial not in keys:
@@ -64,7 +65,8 @@ class Notation:
 
 def _abbreviations(levels: Sequence[str]) -> dict[str, str]:
     """The short labels with which exactly one other label begins, and that label."""
-    by_key, found = {level_key(level): level for level in levels}, {}
+    by_key = {level_key(level): level for level in levels}
+    found = {}
     if len(by_key) > _MOST_LEVELS_TO_COMPARE:
         return {}
     for short in by_key:

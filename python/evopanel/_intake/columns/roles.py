@@ -7,7 +7,7 @@ import pandas as pd
 
 from evopanel._data.feature_groups import match_columns
 from evopanel._data.variables import refuse_dates
-from evopanel._intake.kinds import Kind, Reading
+from evopanel._intake.columns.kinds import Kind, Reading
 from evopanel._intake.request import Request
 from evopanel._utils.arguments import ColumnKeys, as_list
 

@@ -50,22 +50,23 @@ class Outliers:
         scores, left = _projected(model, training)
         left = left if held_out is None else held_out
         rows, size = scores.shape
-        self.model, self.variances = model, np.maximum(scores.var(axis=0, ddof=1), 1e-300)
+        self.model = model
+        self.variances = np.maximum(scores.var(axis=0, ddof=1), 1e-300)
         self.t2_limit = float(
             size * (rows**2 - 1) / (rows * (rows - size)) * stats.f.ppf(0.95, size, rows - size)
         )
         # Box's scaled chi-square, fitted to those distances. An F limit assumes independent residuals.
-        self.typical, self.distance_limit = np.inf, 1.0
+        self.typical = np.inf
+        self.distance_limit = 1.0
         if left.std() > 1e-12 * model.total_squares / rows:
             degrees = 2 * left.mean() ** 2 / left.var(ddof=1)
-            self.typical, self.distance_limit = (
-                left.mean(),
-                float(np.sqrt(stats.chi2.ppf(0.95, degrees) / degrees)),
-            )
+            self.typical = left.mean()
+            self.distance_limit = float(np.sqrt(stats.chi2.ppf(0.95, degrees) / degrees))
 
     def table(self, x: Floats) -> pd.DataFrame:
         scores, left = _projected(self.model, x)
-        t2, distance = (scores**2 / self.variances).sum(axis=1), np.sqrt(left / self.typical)
+        t2 = (scores**2 / self.variances).sum(axis=1)
+        distance = np.sqrt(left / self.typical)
         table = pd.DataFrame(scores, columns=component_names(self.model))
         table = table.assign(
             t2=t2, t2_limit=self.t2_limit, distance=distance, distance_limit=self.distance_limit

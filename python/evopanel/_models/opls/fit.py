@@ -12,8 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from evopanel._data.people import CASE, CONTROL, People
-from evopanel._data.splits import Dealing, Plan, Split
+from evopanel._data.diagnosis import case_rows
+from evopanel._data.people import People
+from evopanel._data.splits import Plan, Split, StratifiedFolds
 from evopanel._utils.arguments import Floats, Integers, listing, whole_number
 from evopanel._utils.arrays import spans, standardise
 
@@ -84,22 +85,21 @@ def components(x: _Training, responses: Floats) -> Iterator[tuple[Component, lis
     """The predictive component with no orthogonal one, then with one, and so on. Spent ones are zero."""
     weights = x.pull(responses)
     weights = _over(weights, np.sqrt(_dots(weights, weights)))
-    main, others = Component.of(x, weights, weights), []  # type: Component, list[Component]
+    main = Component.of(x, weights, weights)
+    others: list[Component] = []
     while True:
         yield main, others
         rest = main.loadings - weights * _dots(weights, main.loadings)
         rest = _over(rest, np.sqrt(_dots(rest, rest)), 1e-8)
         new = Component.of(x, rest, rest - sum(one.rotation * _dots(one.loadings, rest) for one in others))
-        main, others = (
-            Component.of(x, weights, main.rotation - new.rotation * _dots(new.loadings, weights)),
-            [*others, new],
-        )
+        main = Component.of(x, weights, main.rotation - new.rotation * _dots(new.loadings, weights))
+        others = [*others, new]
 
 
 def inner_folds(people: People, seed: int, repeats: int = 1) -> list[Split]:
     """Seven stratified folds of people, or fewer for a class of under seven."""
-    folds = max(2, min(FOLDS, people.count(CASE), people.count(CONTROL)))
-    return Plan(Dealing(folds, repeats)).splits(people, seed)
+    folds = max(2, min(FOLDS, people.fewest))
+    return Plan(StratifiedFolds(folds, repeats)).splits(people, seed)
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,8 @@ class Recipe:
         )
         # A lone fold's columns serve all responses by broadcasting.
         spread = partial(np.repeat, repeats=responses.shape[1] if len(splits) > 1 else 1, axis=1)
-        training, tiled = _Training(scaled, spread(np.sqrt(trained))), np.tile(responses, len(splits))
+        training = _Training(scaled, spread(np.sqrt(trained)))
+        tiled = np.tile(responses, len(splits))
         if self.scale_once:
             centred = tiled - tiled.mean(axis=0)
         else:
@@ -151,7 +152,8 @@ class Recipe:
             factors = _over(overall, variances) ** (_SCALINGS[self.scaling] / 2) * (variances > 0)
             training = replace(training, means=spread(means), factors=spread(factors))
             centred = tiled - ((trained / counts).T @ responses).ravel()
-        weighted, tested = training.roots * centred, spread(tested)
+        weighted = training.roots * centred
+        tested = spread(tested)
         for main, _ in components(training, weighted):
             errors = training.project(main.rotation) * main.y_loading(weighted) - centred
             yield (
@@ -169,15 +171,11 @@ class Recipe:
         choose the count, so it is a little optimistic.
         """
         centred = responses - responses.mean(axis=0)
-        total, tested = (
-            _dots(centred, centred),
-            sum(_dots(centred[test], centred[test]) for _, test in splits),
-        )
+        total = _dots(centred, centred)
+        tested = sum(_dots(centred[test], centred[test]) for _, test in splits)
         # Folds share each pass over the table, as many at a time as the responses leave room for.
-        scaled, together = (
-            self.scaled(x)[0] if scaled is None else scaled,
-            max(1, _COLUMNS_AT_ONCE // len(total)),
-        )
+        scaled = self.scaled(x)[0] if scaled is None else scaled
+        together = max(1, _COLUMNS_AT_ONCE // len(total))
         batches = (splits[start : start + together] for start in range(0, len(splits), together))
         folds = zip(*(self._errors(scaled, responses, batch) for batch in batches), strict=True)
         most = (
@@ -185,7 +183,8 @@ class Recipe:
             if self.n_orthogonal is None
             else self.n_orthogonal
         )
-        counts, figures = np.zeros(len(total), int), np.full((2, len(total)), -np.inf)
+        counts = np.zeros(len(total), int)
+        figures = np.full((2, len(total)), -np.inf)
         for number, (main, _), errors in zip(
             range(most + 1), components(_Training(scaled), centred), folds, strict=False
         ):
@@ -200,10 +199,11 @@ class Recipe:
         return counts, figures[0], figures[1]
 
     def fit(self, x: Floats, people: People, seed: int, splits: list[Split] | None = None) -> "Opls":
-        y, number = people.is_case.astype(float)[:, None], self.n_orthogonal
+        y = case_rows(people).astype(float)[:, None]
+        number = self.n_orthogonal
         scaled, means, factors = self.scaled(x)
         if number is None:
-            choosable = x.shape[1] > 1 and min(people.count(CASE), people.count(CONTROL)) > 1
+            choosable = x.shape[1] > 1 and people.fewest > 1
             number = (
                 int(self.choose(x, y, splits or inner_folds(people, seed), scaled)[0][0]) if choosable else 0
             )
@@ -274,3 +274,12 @@ def q2_by_repeat(predictions: Floats, y: Floats, rows: Integers) -> Floats:
     return 1 - np.bincount(repeats, (predictions - y[rows]) ** 2) / np.bincount(
         repeats, (y[rows] - y.mean()) ** 2
     )
+
+
+def mean_and_sd_of(q2: Floats) -> tuple[float, float]:
+    return float(q2.mean()), float(q2.std(ddof=1)) if len(q2) > 1 else np.nan
+
+
+def explained_share(fitted: Floats, y: Floats) -> float:
+    """R2Y."""
+    return float(1 - ((fitted - y) ** 2).mean() / y.var())

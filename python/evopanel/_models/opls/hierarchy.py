@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.people import People
 from evopanel._data.splits import Split
 from evopanel._models.opls.fit import Opls, Recipe, check_count
@@ -76,4 +77,4 @@ class HierarchyRecipe:
     def top_only_q2(self, model: Hierarchy, x: Floats, people: People, splits: list[Split]) -> float:
         """The paper's shortcut: only the top is cross-validated, on scores that have seen every label."""
         recipe = replace(self.top, n_orthogonal=len(model.top.orthogonal), scale_once=True)
-        return float(recipe.choose(model.inputs(x), people.is_case.astype(float)[:, None], splits)[2][0])
+        return float(recipe.choose(model.inputs(x), case_rows(people).astype(float)[:, None], splits)[2][0])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from evopanel._plots import opls as plots
+from evopanel._stats.tests import permutation_p
 
 if TYPE_CHECKING:
     from evopanel._plots.chart import Chart
@@ -25,7 +26,7 @@ class PermutationTest:
     def _of(cls, fits: pd.DataFrame) -> Self:
         """The first row of `fits` has the true labels."""
         r2y, q2 = fits["r2y"].to_numpy(), fits["q2"].to_numpy()
-        r2y_p, q2_p = (float((values >= values[0] - 1e-12).mean()) for values in (r2y, q2))
+        r2y_p, q2_p = (permutation_p(values[0], values[1:]) for values in (r2y, q2))
         return cls(float(r2y[0]), float(q2[0]), r2y_p, q2_p, fits[1:])
 
     def plot(self) -> "Chart":

@@ -3,18 +3,31 @@
 The fittest panel of one search fits the noise of its rows. The average of many predicts much better.
 """
 
+from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.people import People
+from evopanel._data.splits import Plan, StratifiedFolds, plan_for
+from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._search.costs import Costs
-from evopanel._search.genetic import Runs
-from evopanel._utils.arguments import Flags, Floats
-from evopanel._utils.arrays import spans
+from evopanel._search.genetic import PlainRuns, Runs
+from evopanel._search.imitation import imitate
+from evopanel._search.reference import Reference
+from evopanel._search.search import PanelSearch, Selection
+from evopanel._search.strengths import single_strengths
+from evopanel._utils.arguments import Flags, whole_number
+from evopanel._utils.seeds import derived_seed
 
+CONSENSUS_FOLDS = 5
 SHORTLIST = 100
+# The averaged model gains from runs of this size even when the panel is to be smaller.
+_SMALLEST_RUN_CAP = 6
 _SUBSAMPLE = 0.5
 # Past this a larger subsample costs time and adds little, since each run then sees other people.
 _MOST_PEOPLE_OF_A_CLASS = 500
@@ -22,12 +35,11 @@ _MOST_PEOPLE_OF_A_CLASS = 500
 
 def draw_subsamples(people: People, runs: int, fewest: int, random: np.random.Generator) -> Flags:
     """For each run, the rows of half the people of each class, and of at least `fewest`."""
-    has_case, has_control = (
-        np.bincount(people.subjects, rows) > 0
-        for rows in (people.is_case, people.classified & ~people.is_case)
+    with_event, without = (
+        np.bincount(people.subjects, people.strata == stratum) > 0 for stratum in (EVENT, NO_EVENT)
     )
-    drawn = np.zeros((runs, len(has_case)), bool)
-    for kind in (has_case & ~has_control, has_case & has_control, ~has_case & has_control):
+    drawn = np.zeros((runs, len(with_event)), bool)
+    for kind in (with_event & ~without, with_event & without, ~with_event & without):
         members = np.flatnonzero(kind)
         count = min(
             len(members), max(fewest, min(_MOST_PEOPLE_OF_A_CLASS, int(np.ceil(_SUBSAMPLE * len(members)))))
@@ -35,24 +47,6 @@ def draw_subsamples(people: People, runs: int, fewest: int, random: np.random.Ge
         for run in drawn:
             run[random.choice(members, count, replace=False)] = True
     return drawn.take(people.subjects, axis=1)
-
-
-def single_strengths(design: Design, subsamples: Flags) -> Floats:
-    """For each subsample, how much of the label's variance each feature explains alone."""
-    drawn, columns = subsamples.compress(design.people.classified, axis=1), design.standardised
-    strengths = np.empty((len(drawn), columns.shape[1]))
-    # Subsamples that overlap share one matrix product. Those of a tall table are better taken one by one.
-    for runs in [slice(None)] if drawn.mean() > 0.1 else [slice(run, run + 1) for run in range(len(drawn))]:
-        rows: Any = slice(None) if runs.stop is None else np.flatnonzero(drawn[runs])
-        weights = drawn[runs, rows] / drawn[runs].sum(axis=1, keepdims=True)
-        pulls = weights * (design.response[rows] - (weights @ design.response[rows])[:, None])
-        for span in spans(columns.shape[1], weights.shape[1]):
-            block = columns[rows, span]
-            variances = weights @ block**2 - (weights @ block) ** 2
-            strengths[runs, span] = (pulls @ block) ** 2 / np.maximum(variances, 1e-9)
-    if len(design.bounds) <= columns.shape[1]:
-        return np.maximum.reduceat(strengths, design.bounds[:-1], axis=1)
-    return strengths
 
 
 def draw_shortlists(
@@ -76,9 +70,80 @@ def draw_shortlists(
 
 def most_frequent(design: Design, runs: Runs, count: int, costs: Costs | None) -> list[int]:
     """For a model with no slopes to average. A tie goes to the feature of the fitter runs."""
-    shares, panel = runs.frequencies(len(design.bounds) - 1), list(design.always)
+    shares = runs.frequencies(len(design.bounds) - 1)
+    panel = list(design.always)
     ranked = (at for run in np.argsort(-runs.fitness, kind="stable") for at in runs.panels[run])
     for at in sorted(dict.fromkeys(ranked), key=lambda at: -shares[at]):
         fits = len(panel) < len(design.always) + count and (costs is None or costs.allows([*panel, at]))
-        panel += [at] * (fits and at not in panel)
+        if fits and at not in panel:
+            panel.append(at)
     return panel
+
+
+class Consensus(PanelSearch):
+    name = "consensus"
+    usual_folds = StratifiedFolds(CONSENSUS_FOLDS, repeats=1)
+
+    @classmethod
+    def defaults(cls, max_features: Any, *, has_own_fitness: bool) -> dict[str, Any]:
+        return {
+            "max_features": 6,
+            "clip": 0.025,
+            "n_runs": 10 if has_own_fitness else 80,
+            "population_size": 24,
+            "n_generations": 12,
+            "mutation_rate": 0.5,
+        }
+
+    def sees_model_columns(self, *, for_risks: bool) -> bool:
+        return True
+
+    def _plan(self, design: Design, seed: int) -> tuple[Plan, int]:
+        """The folds of each run, and the fewest people of a stratum that they need."""
+        if self.cv is None or isinstance(self.cv, Integral):
+            folds = whole_number("cv", CONSENSUS_FOLDS if self.cv is None else self.cv, 2)
+            return Plan(StratifiedFolds(folds, repeats=1)), folds
+        return plan_for(self.cv, design.people, seed, self.genetic.n_runs), 10
+
+    def select(self, design: Design, seed: int, job: Job) -> Selection:
+        size = self._cap(design)
+        candidates = self._candidates(design)
+        random = np.random.default_rng(derived_seed(seed))
+        plan, fewest = self._plan(design, seed)
+        subsamples = draw_subsamples(design.people, self.genetic.n_runs, fewest, random)
+        plan = replace(plan, subsamples=list(subsamples))
+        cap = size if self.fitness else max(size, _SMALLEST_RUN_CAP)
+        shortlists = draw_shortlists(design, candidates, subsamples, max(SHORTLIST, 2 * cap), random)
+        density = self.genetic.start_density or min(0.5, 2 / 3 * cap / len(shortlists[0]))
+        runs = replace(self.genetic, max_features=cap, start_density=density).run(
+            PlainRuns(self.genetic.n_runs),
+            design,
+            plan,
+            seed,
+            job,
+            candidates=shortlists,
+            costs=self.costs,
+            score=self._own_score(design, plan, seed, job),
+        )
+        if not isinstance(design, RiskDesign):
+            return Selection(most_frequent(design, runs, size, self.costs), runs, plan)
+        reference = Reference.learn(design, runs.panels, subsamples)
+        return Selection(
+            imitate(design, reference.target, candidates, size, self.costs), runs, plan, reference
+        )
+
+    def _choose_again(self, design: Design, earlier: Selection, seed: int, job: Job) -> list[int]:
+        if earlier.reference is None:
+            return super()._choose_again(design, earlier, seed, job)
+        # The reference model serves every budget.
+        return imitate(
+            design, earlier.reference.target, self._candidates(design), self._cap(design), self.costs
+        )
+
+    def describe(self, score: str) -> str:
+        cap = max(self.genetic.max_features or 0, _SMALLEST_RUN_CAP)
+        return (
+            f"{self.genetic.describe()} It {self._goal(score)} Each run saw a random subsample of the people "
+            "and, in a wide table, only the features that were strongest alone in it. A run chose up to "
+            f"{cap} features."
+        )

@@ -1,11 +1,21 @@
-"""How large an exact search is, and its refusal."""
+"""The search that scores every panel, unless there are too many."""
 
 import math
 import time
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import partial
+from typing import Any
 
 import numpy as np
+
+from evopanel._parallel.jobs import Job
+from evopanel._preprocessing.design import Design
+from evopanel._search.budgets import affordable_count
+from evopanel._search.fitness import score_positions
+from evopanel._search.genetic import CoreMethod, Enumeration
+from evopanel._search.methods.fittest import FittestPanel
+from evopanel._search.search import Selection
 
 MOST_PANELS = 100_000_000
 MOST_ESTIMATOR_PANELS = 1_000_000
@@ -35,7 +45,8 @@ def refusal(
         panels = [random.choice(candidates, size, replace=False).tolist() for _ in range(1 + 3 * scored)]
         start = time.perf_counter()
         score(panels)
-        seconds, scored = time.perf_counter() - start, len(panels)
+        seconds = time.perf_counter() - start
+        scored = len(panels)
     whole = count * Decimal(seconds / scored)
     unit = next((name for name, length in _UNITS.items() if whole >= 2 * length), "seconds")
     fits = next(size for size in range(1, most + 1) if panel_count(len(candidates), size + 1) > limit)
@@ -45,3 +56,47 @@ def refusal(
         "and as long again in each outer fold of a study. "
         f'The limit is {limit:,}. Give max_features={fits} or fewer features, or use method="best".'
     )
+
+
+class Exact(FittestPanel):
+    name = "exact"
+    has_generations = False
+
+    @classmethod
+    def defaults(cls, max_features: Any, *, has_own_fitness: bool) -> dict[str, Any]:
+        return {"n_generations": 0}
+
+    def _in_core(self, design: Design, seed: int) -> CoreMethod:
+        return Enumeration(n_kept=self.genetic.n_runs)
+
+    def _largest(self, design: Design) -> int:
+        """No panel within the cap and the budget has more chosen features."""
+        cap = self._cap(design)
+        return min(cap, self.costs.most_features(design.candidates, design.always)) if self.costs else cap
+
+    def _count(self, design: Design) -> int:
+        """The number of panels. Under a budget of many prices it is only a bound."""
+        candidates = self._candidates(design)
+        cap = self._largest(design)
+        count = panel_count(len(candidates), cap)
+        if self.costs and np.isfinite(self.costs.budget) and count > MOST_ESTIMATOR_PANELS:
+            return affordable_count(self.costs, candidates, design.always, cap) or count
+        return count
+
+    def steps(self, design: Design) -> int:
+        return min(self._count(design), MOST_PANELS)
+
+    def _steps_in_batch(self, panels: int) -> int:
+        return panels
+
+    def select(self, design: Design, seed: int, job: Job) -> Selection:
+        limit = MOST_ESTIMATOR_PANELS if self.fitness else MOST_PANELS
+        if (count := self._count(design)) > limit:
+            quiet = Job(job.threads)
+            own = self._own_score(design, self._plan(design, seed), seed, quiet)
+            score = partial(own, 0) if own else partial(score_positions, design, seed=seed, job=quiet)
+            raise ValueError(refusal(self._candidates(design), self._largest(design), count, limit, score))
+        return super().select(design, seed, job)
+
+    def describe(self, score: str) -> str:
+        return f"An exhaustive search of all panels {self._goal(score)}{self._size_limit()}"

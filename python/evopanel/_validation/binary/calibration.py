@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, stdtrit
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._stats.intervals import Estimate, wilson
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Flags, Floats
@@ -24,7 +25,7 @@ class _Risks:
         self.held_out = held_out.take(among)
         self.refitted = bool(held_out.folds.any())
         self.log_odds = log_odds[among]
-        self.is_case = held_out.is_case[among]
+        self.is_case = case_rows(held_out)[among]
         self.people = held_out.headcount(among)
         subjects = held_out.people.subjects[self.held_out.rows]
         self.smaller_group = min(len(np.unique(subjects[own])) for own in (self.is_case, ~self.is_case))

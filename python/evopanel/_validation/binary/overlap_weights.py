@@ -13,6 +13,7 @@ import numpy as np
 import scipy
 from scipy.special import expit
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._data.people import People
 from evopanel._data.variables import Variables
 from evopanel._preprocessing.encoding import FilledEncoding
@@ -20,7 +21,7 @@ from evopanel._stats.intervals import UNKNOWN, Estimate
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
 from evopanel._utils.arrays import standardise
-from evopanel._validation.auc import Area
+from evopanel._validation.concordance import Concordance
 
 _RIDGE = 0.01
 _LEAST_OVERLAP = 0.15
@@ -30,7 +31,7 @@ _ROWS_PER_TERM = 8
 
 def _terms(nuisances: Variables, people: People) -> Floats:
     """The nuisances and then, as far as the rows can support them, their curves and their products."""
-    rows = people.classified
+    rows = people.modelled
     nuisances = nuisances.take(rows)
     expansion = FilledEncoding.learn(nuisances)
     columns = standardise(expansion.apply(nuisances.values))[0]
@@ -44,7 +45,7 @@ def _terms(nuisances: Variables, people: People) -> Floats:
         + products
         + [rank**power for power in (3, 4) for rank in ranks]
     )
-    room = min(150, np.bincount(people.groups[rows]).min() // _ROWS_PER_TERM)
+    room = min(150, np.bincount(people.strata[rows]).min() // _ROWS_PER_TERM)
     kept = [columns]
     for extra in extras:
         if extra.shape[1] <= room:
@@ -65,13 +66,14 @@ class Matching:
     @classmethod
     def of(cls, nuisances: Variables, people: People) -> Self:
         terms = _terms(nuisances, people)
-        rows, chances = people.classified, np.zeros(len(people.groups))
-        fitted = Logistic.fit(terms, people.is_case[rows], _RIDGE).coefficients
+        rows = people.modelled
+        chances = np.zeros(len(people.strata))
+        fitted = Logistic.fit(terms, case_rows(people)[rows], _RIDGE).coefficients
         chances[rows] = expit(fitted[0] + terms @ fitted[1:])
-        weights = np.where(people.is_case, 1 - chances, chances)
-        overlap = weights[rows].mean() / (2 * people.is_case[rows].var())
+        weights = np.where(case_rows(people), 1 - chances, chances)
+        overlap = weights[rows].mean() / (2 * case_rows(people)[rows].var())
         by_person = [
-            np.bincount(people.subjects, weights * group) for group in (people.is_case, ~people.is_case)
+            np.bincount(people.subjects, weights * group) for group in (case_rows(people), ~case_rows(people))
         ]
         effective = min(totals.sum() ** 2 / (totals @ totals) for totals in by_person)
         return cls(
@@ -80,4 +82,4 @@ class Matching:
 
     def auc(self, scores: Floats, people: People) -> Estimate:
         """Of the scores of a model that has seen none of these people."""
-        return Area.of_fixed(scores, people, self.weights).estimate() if self.is_possible else UNKNOWN
+        return Concordance.of_fixed(scores, people, self.weights).estimate() if self.is_possible else UNKNOWN

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from evopanel._data.diagnosis import case_rows
 from evopanel._stats.intervals import wilson
 from evopanel._utils.arguments import Flags, Floats
-from evopanel._validation.calibration import calibration_measures
+from evopanel._validation.binary.calibration import calibration_measures
 from evopanel._validation.evaluator import HeldOut
 
 
@@ -36,10 +37,11 @@ def calibration_table(log_odds: Floats, held_out: HeldOut) -> pd.DataFrame:
     edges = np.quantile(
         log_odds, np.linspace(0, 1, np.clip(len(log_odds) // (20 * repeats), 2, 10) + 1)[1:-1]
     )
-    bands, rows = np.searchsorted(edges, log_odds), []
+    bands = np.searchsorted(edges, log_odds)
+    rows = []
     for band in np.unique(bands):
         among = bands == band
-        observed, low, high, _ = _share(held_out.is_case, among, held_out).values()
+        observed, low, high, _ = _share(case_rows(held_out), among, held_out).values()
         rows.append((expit(log_odds[among]).mean(), observed, low, high, among.sum() / repeats))
     index = pd.RangeIndex(1, len(rows) + 1, name="band")
     return pd.DataFrame(rows, index, ["predicted", "observed", "low", "high", "rows"])
@@ -47,7 +49,8 @@ def calibration_table(log_odds: Floats, held_out: HeldOut) -> pd.DataFrame:
 
 def decision_table(log_odds: Floats, is_case: Flags) -> pd.DataFrame:
     """Vickers and Elkin's net benefit: true positives less false ones, weighted by the threshold's odds."""
-    thresholds, risks = np.arange(1, 100) / 100, expit(log_odds)
+    thresholds = np.arange(1, 100) / 100
+    risks = expit(log_odds)
     odds = thresholds / (1 - thresholds)
     true, false = (
         (rows.sum() - np.searchsorted(np.sort(risks[rows]), thresholds)) / len(risks)
@@ -71,7 +74,8 @@ def rates(called: Flags, is_case: Flags) -> dict[str, float]:
 
 def rate_table(called: Flags, held_out: HeldOut) -> pd.DataFrame:
     """The rates with their 95% intervals, for a fixed model."""
-    right, among = called == held_out.is_case, _denominators(called, held_out.is_case)
+    right = called == case_rows(held_out)
+    among = _denominators(called, case_rows(held_out))
     table = {name: _share(right, rows, held_out) for name, rows in among.items()}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("measure")
 
@@ -112,10 +116,10 @@ def risk_tables(log_odds: Floats, called: Flags, held_out: HeldOut) -> dict[str,
     """Everything that is measured of predicted probabilities, under the names that results give it."""
     measures = calibration_measures(log_odds, held_out)
     return {
-        "performance": performance(log_odds, called, held_out.is_case, measures),
+        "performance": performance(log_odds, called, case_rows(held_out), measures),
         "rates": rate_table(called, held_out),
         "calibration": calibration_table(log_odds, held_out),
         "calibration_measures": measures,
-        "roc": roc_table(expit(log_odds), held_out.is_case),
-        "decision_curve": decision_table(log_odds, held_out.is_case),
+        "roc": roc_table(expit(log_odds), case_rows(held_out)),
+        "decision_curve": decision_table(log_odds, case_rows(held_out)),
     }

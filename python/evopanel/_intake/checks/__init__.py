@@ -1,0 +1,1 @@
+"""The faults of a table that would make a study wrong."""
