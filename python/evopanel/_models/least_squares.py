@@ -43,7 +43,10 @@ def balanced(columns: Floats, is_case: Flags, seed: int) -> tuple[Floats, Flags]
 
 
 def least_squares(columns: Floats, is_case: Flags, smote_seed: int | None) -> Floats:
-    """The intercept and slopes of the 0/1 label. With no column it is the share of real cases."""
+    """The intercept and slopes of the 0/1 label. With no column it is the share of real cases.
+
+    Unlike the grid's own fit in the core, this takes collinear columns, such as every level of a category.
+    """
     if smote_seed is not None and columns.shape[1]:
         columns, is_case = balanced(columns, is_case, smote_seed)
     scaled, means, spreads = standardise(columns)

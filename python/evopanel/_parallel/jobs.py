@@ -41,7 +41,10 @@ def thread_count(n_jobs: int | None) -> int:
 
 @contextmanager
 def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[Job]:
-    """A job whose bar appears on standard error once the work has proved long."""
+    """A job whose bar appears on standard error once the work has proved long.
+
+    tqdm's own `delay` would make the first bar at once, which takes 0.1 s, and many calls take less.
+    """
     started = time.monotonic()
     bar = None
 
