@@ -228,3 +228,8 @@ def test_the_readme_links_every_page_and_nothing_absent():
     links = {ROOT / link for link in re.findall(r"\]\(([^)#:]+)[)#]", PAGES["README.md"])}
     assert links >= set(ROOT.glob("docs/*.md"))
     assert [link for link in links if not link.exists()] == []
+
+
+def test_every_public_name_has_a_type():
+    stub = Path(ep.__file__).with_suffix(".pyi").read_text()
+    assert sorted(re.findall(r" as (\w+)", stub)) == ep.__all__
