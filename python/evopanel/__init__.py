@@ -29,6 +29,9 @@ _HOMES = {
     "Estimate": "_stats.intervals",
     "Study": "_study",
     "make_cohort": "datasets",
+    "PanelSurvival": "_sklearn.survival",
+    "SurvivalResult": "_analyses.panel.follow_up.result",
+    "conversions": "_intake.conversions",
 }
 __all__ = sorted([*_HOMES, "datasets"])
 

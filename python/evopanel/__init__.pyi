@@ -3,10 +3,12 @@
 from . import datasets as datasets
 from ._analyses.adjustment.result import AdjustmentResult as AdjustmentResult
 from ._analyses.opls.result import OplsResult as OplsResult
+from ._analyses.panel.follow_up.result import SurvivalResult as SurvivalResult
 from ._analyses.panel.result import PanelResult as PanelResult
 from ._analyses.replication.result import ReplicationResult as ReplicationResult
 from ._core import __version__ as __version__
 from ._core import simd_width as simd_width
+from ._intake.conversions import conversions as conversions
 from ._saved_model.model import Model as Model
 from ._saved_model.model import load as load
 from ._saved_model.validation import ValidationResult as ValidationResult
@@ -21,6 +23,7 @@ from ._sklearn.selector import PanelClassifier as PanelClassifier
 from ._sklearn.splitters import EqualFolds as EqualFolds
 from ._sklearn.stepwise import StepwiseSelector as StepwiseSelector
 from ._sklearn.stratified import StratifiedClassifier as StratifiedClassifier
+from ._sklearn.survival import PanelSurvival as PanelSurvival
 from ._sklearn.ttest_filter import TTestFilter as TTestFilter
 from ._stats.intervals import Estimate as Estimate
 from ._study import Study as Study

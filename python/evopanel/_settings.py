@@ -53,7 +53,7 @@ def fingerprint(cohort: Cohort) -> str:
         digest.update(repr(variables.schema).encode())
         digest.update(np.asfortranarray(variables.values).T.data)
     for part in (
-        *vars(people.outcome).values(),
+        *people.outcome.arrays.values(),
         people.subjects,
         people.reference,
         np.array(cohort.always, np.int64),

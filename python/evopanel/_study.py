@@ -14,6 +14,7 @@ from evopanel._analyses.common.runner import Runner
 from evopanel._analyses.opls.result import OplsResult
 from evopanel._analyses.opls.run import Layout, run_opls
 from evopanel._analyses.opls.transfer import FollowUp
+from evopanel._analyses.panel.options import PanelOptions
 from evopanel._analyses.panel.result import PanelResult
 from evopanel._analyses.panel.run import find_panel
 from evopanel._analyses.replication.result import ReplicationResult
@@ -22,12 +23,13 @@ from evopanel._data.cohort import Cohort
 from evopanel._data.feature_groups import Groups, feature_blocks, feature_groups
 from evopanel._intake.doubts import doubts
 from evopanel._intake.draft import take_in
+from evopanel._intake.intake import Intake
 from evopanel._intake.request import Request
 from evopanel._io.reader import Reader
 from evopanel._models.opls.fit import Recipe
 from evopanel._models.prefilter import Prefilter
 from evopanel._models.strata import StratumWidth
-from evopanel._results.wording import count_fact
+from evopanel._results.wording import count_fact, follow_up_count
 from evopanel._search.costs import Costs
 from evopanel._search.methods.registry import search_named
 from evopanel._search.search import PanelSearch
@@ -53,7 +55,7 @@ def _search(method: str, settings: dict[str, Any], costs: Costs | None = None) -
 
 
 class Study:
-    """Two groups in a table, and the role of each column.
+    """Two groups or follow-up times in a table, and the role of each column.
 
     It stops, and names the cause, where the table would give a misleading result: a column that gives the
     outcome away, repeated visits without `subject`, stray text among numbers, an undeclared code for
@@ -66,6 +68,10 @@ class Study:
     outcome : str
     case, control : label or list of labels
         The two groups. Other rows are left out and counted.
+    time : str, optional
+        Each person's length of follow-up. `case` is then the event, and `control` the censored.
+    competing : label or list of labels, optional
+        With `time`: events, such as death, after which the event cannot happen.
     adjust : name or list of names, optional
         Nuisances such as age and sex. They are regressed out of the features, and are not candidates.
         A row that lacks one is left out and counted.
@@ -114,6 +120,8 @@ class Study:
         case: Any,
         control: Any,
         *,
+        time: str | None = None,
+        competing: Any = None,
         adjust: ColumnKeys = None,
         reference: Any = None,
         subject: str | None = None,
@@ -134,6 +142,8 @@ class Study:
             outcome=outcome,
             case=case,
             control=control,
+            time=time,
+            competing=competing,
             adjust=adjust,
             reference=reference,
             subject=subject,
@@ -171,10 +181,10 @@ class Study:
 
     def __repr__(self) -> str:
         labels, cohort = self._intake.labels, self._intake.cohort
+        counts = follow_up_count(self.rows) if labels.time else count_fact(self.rows)
         adjusted = f", adjusted for {joined(cohort.nuisances.names)}" if cohort.nuisances.names else ""
         return (
-            f"Study of {labels.contrast()}: {count_fact(self.rows)['Rows']}; "
-            f"{len(cohort.features.names)} features{adjusted}"
+            f"Study of {labels.contrast()}: {counts['Rows']}; {len(cohort.features.names)} features{adjusted}"
         )
 
     def _runner(
@@ -189,6 +199,7 @@ class Study:
         max_features: int | None = None,
         *,
         method: str = "consensus",
+        horizon: float | None = None,
         include_nuisances: bool = True,
         costs: Any = None,
         groups: Groups = None,
@@ -208,6 +219,9 @@ class Study:
         ----------
         max_features, method, random_state, n_jobs, progress, **settings
             As in `GeneticSelector`. The seed that was used is in the result's `settings`.
+        horizon : float, optional
+            With `time`: the time by which risks and AUCs are meant. By default, a round time near the median
+            follow-up.
         include_nuisances : bool, default True
             Whether the `adjust` columns are terms of the risk model. False suits groups that differ in age
             only by how they were recruited. Either way, a feature counts for what it adds to them.
@@ -227,8 +241,8 @@ class Study:
                 f"n_permutations must be 0 or at least 19: {n_permutations} cannot reach p = 0.05."
             )
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
-        include_nuisances = yes_or_no("include_nuisances", include_nuisances)
-        return find_panel(self._intake, search, n_permutations, runner, include_nuisances=include_nuisances)
+        options = PanelOptions(yes_or_no("include_nuisances", include_nuisances), n_permutations, horizon)
+        return find_panel(self._intake, search, options, runner)
 
     @recorded("replicate")
     def replicate_search(
@@ -256,10 +270,18 @@ class Study:
         """
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         splits = whole_number("n_splits", n_splits, 1, _MOST_DRAWS)
-        return replicate_search(self._intake, _search("published", settings), splits, runner)
+        return replicate_search(self._in_two_groups(), _search("published", settings), splits, runner)
+
+    def _in_two_groups(self) -> Intake:
+        if self._intake.labels.time:
+            raise ValueError(
+                "This analysis follows a paper that needs two groups, and the study has follow-up times. "
+                "Use find_panel, or make a study without time."
+            )
+        return self._intake
 
     def _with_nuisances(self) -> Cohort:
-        if not self._intake.cohort.nuisances.names:
+        if not self._in_two_groups().cohort.nuisances.names:
             raise ValueError("This analysis is about the nuisances, so the study needs adjust.")
         return self._intake.cohort
 
@@ -369,7 +391,7 @@ class Study:
             As in `find_panel`.
         """
         recipes = (Recipe(n_orthogonal), Recipe(top_n_orthogonal))
-        found = feature_blocks(self._intake.cohort.features.names, blocks)
+        found = feature_blocks(self._in_two_groups().cohort.features.names, blocks)
         follow_up = FollowUp(transfer, progressed, stable, conversion, last_seen, times, lost_as_stable)
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         layout = Layout(found, *recipes, number("cutoff", cutoff, 0, 1))

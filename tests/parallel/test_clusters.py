@@ -118,14 +118,14 @@ def test_a_checkpoint_is_private(clinic, tmp_path):
 def test_a_killed_worker_changes_nothing(clinic, client, tmp_path, monkeypatch):
     expected, mark = quick(clinic, adjust="age"), tmp_path / "killed"
 
-    class DiesOnce(panel._Procedure):
+    class DiesOnce(panel.PanelProcedure):
         def panel_and_rivals(self, *arguments):
             if not mark.exists():
                 mark.touch()
                 os._exit(1)
             return super().panel_and_rivals(*arguments)
 
-    monkeypatch.setattr(panel, "_Procedure", DiesOnce)
+    monkeypatch.setattr(panel, "PanelProcedure", DiesOnce)
     with parallel_config(backend="dask"):
         assert_same(quick(clinic, {"progress": False}, adjust="age"), expected)
     assert mark.exists()

@@ -179,7 +179,7 @@ def test_the_lasso_enters_what_scikit_learns_does(csf, ill):
             solver="saga", tol=1e-8, max_iter=9999, random_state=0, **lasso(top * 0.95**step)
         )
         expected = set(np.flatnonzero(model.fit(x, ill).coef_))
-        assert set(_core.lasso_choice(x, ill, [], list(range(x.shape[1])), len(expected))) == expected
+        assert set(_core.lasso_choice(x, ill, None, [], list(range(x.shape[1])), len(expected))) == expected
 
 
 def test_delong_matches_proc(csf, ill, reference):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evopanel._analyses.panel.run import _Procedure
+from evopanel._analyses.panel.procedure import PanelProcedure
 from evopanel._data.diagnosis import case_rows
 from evopanel._parallel.jobs import Job
 from evopanel._search.methods.consensus import Consensus
@@ -55,7 +55,7 @@ def test_groups_that_barely_overlap_get_no_verdict(clinic):
 def test_nothing_learned_in_a_fold_depends_on_its_test_rows(clinic):
     clinic.loc[::7, "a"] = np.nan
     cohort = study(clinic, adjust=["age", "sex"])._intake.cohort
-    procedure = _Procedure(Consensus.of({"n_runs": 4}), True, []).panel_and_rivals
+    procedure = PanelProcedure(Consensus.of({"n_runs": 4}), True, []).panel_and_rivals
     evaluation = Evaluation(cohort, procedure, OuterFolds(5, 1).deal(cohort.people, seed=0), seed=0)
     before, panel = evaluation.tasks[0](Job(1))
     of_next_fold, _ = evaluation.tasks[1](Job(1))

@@ -1,20 +1,16 @@
 """`evopanel check`: what a study would make of a table, without the slow imports of the analyses."""
 
-import re
 import shlex
 import textwrap
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from evopanel._cli.guesses import MOST_LABELS, guessed_roles
 from evopanel._cli.run import left_out_lines
-from evopanel._data.variables import level_key, level_numbers, levels_of
-from evopanel._intake.checks.repeats import repeating_id
-from evopanel._intake.columns import names
-from evopanel._intake.columns.kinds import Kind, countable, read_columns
+from evopanel._data.variables import levels_of
 from evopanel._intake.columns.roles import Role
 from evopanel._intake.doubts import doubts
 from evopanel._intake.draft import take_in
@@ -24,20 +20,8 @@ from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader, Table
 from evopanel._io.transposed import ON_ITS_SIDE, looks_turned, turned
 from evopanel._utils.arguments import as_list, listing
-from evopanel._utils.frames import find_columns
 
-_OUTCOME_NAMES = [
-    re.compile(rf"(^| )({words})( |$)")
-    for words in (
-        "diagnosis|diagnose|dx|outcome|disease",
-        "group|grouping|class|status|label|target|case|dem",
-    )
-]
-_CONTROL = re.compile(
-    r"(.*[ _-])?(controls?|ctrl|ctl|cn|hc|nc|nl|h|healthy|normal|no|false|negative|stable|0)|(non|not ).*"
-)
 _NEEDED = ("outcome", "case", "control")
-_MOST_LABELS = 8
 _COLUMNS_SHOWN = 250
 
 
@@ -47,7 +31,7 @@ def _column_lines(frame: pd.DataFrame) -> Iterator[str]:
     for name, column in shown.items():
         if column.isna().all():
             content = "empty"
-        elif (count := column.nunique()) <= _MOST_LABELS:
+        elif (count := column.nunique()) <= MOST_LABELS:
             content = listing(levels_of(column))
         else:
             content = (
@@ -63,70 +47,6 @@ def _column_lines(frame: pd.DataFrame) -> Iterator[str]:
         yield f"  and {frame.shape[1] - _COLUMNS_SHOWN} more columns"
 
 
-def _likely_outcome(frame: pd.DataFrame, whole: list[str]) -> str | None:
-    grouping = [
-        name
-        for name in whole
-        if not names.named_like_nuisance(name) and 2 <= frame[name].nunique() <= _MOST_LABELS
-    ]
-    named, hinted = (
-        [name for pattern in _OUTCOME_NAMES for name in grouping if find(pattern, names.words(name))]
-        for find in (re.fullmatch, re.search)
-    )
-    labelled = [
-        name
-        for name in grouping
-        if {"control", "healthy", "normal"} & set(map(level_key, levels_of(frame[name])))
-    ]
-    return next(iter([*named, *labelled[::-1], *hinted, *grouping[::-1]]), None)
-
-
-def _guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
-    """What the names suggest, for the roles that were not given. They are only ever shown."""
-    whole = countable(frame)
-    outcome = given["outcome"] or _likely_outcome(frame, whole)
-    guessed: dict[str, Any] = {"outcome": "COLUMN", "case": "LABEL", "control": "LABEL"}
-    if outcome:
-        [outcome] = find_columns(frame.columns, outcome, "outcome")
-        keys = frame[outcome].dropna().astype(str).map(level_key)
-        labels = sorted(levels_of(frame[outcome]), key=lambda label: -np.sum(keys == level_key(label)))
-        labels = [label for label in labels if label not in as_list(given["case"])]
-        control = (
-            given["control"]
-            or [label for label in labels if _CONTROL.fullmatch(level_key(label))][:1]
-            or labels[:1]
-        )
-        others = [label for label in labels if label not in as_list(control)]
-        guessed = {
-            "outcome": outcome,
-            "case": (["AD"] if "AD" in others else others[:1]) or "LABEL",
-            "control": control,
-        }
-    guessed["adjust"] = [
-        name
-        for name in frame
-        if name != outcome and names.named_like_nuisance(str(name)) and frame[name].isna().mean() < 0.2
-    ]
-    filled = [name for name in whole if names.named_like_person(name) and frame[name].notna().all()]
-    readings = read_columns(frame[filled], np.zeros(len(frame), bool), (), ())
-    ids = [name for name in filled if readings[name].kind == Kind.ID]
-    if outcome:
-        is_control = np.isfinite(level_numbers(frame[outcome], as_list(guessed["control"]))[0])
-        spare = frame[[name for name in whole if name not in (outcome, *guessed["adjust"])]]
-        repeating = repeating_id(spare, is_control, read_columns(spare, is_control, (), ()))
-        ids += [str(repeating.name)] if repeating is not None and repeating.name in frame else []
-    guessed["subject"] = min(ids, key=lambda name: frame[name].nunique(), default=None)
-    guessed = {name: value for name, value in guessed.items() if value and not given[name]}
-    in_use = {
-        name for value in (given | guessed).values() for name in as_list(value) if isinstance(name, str)
-    }
-    if later := [
-        name for name in frame.columns if names.named_like_no_predictor(name) and name not in in_use
-    ]:
-        guessed["exclude"] = [*as_list(given["exclude"]), *later]
-    return guessed
-
-
 def _command(data: list[Any], arguments: dict[str, Any]) -> str:
     parts = ["evopanel", "run", *map(str, data)]
     for name, value in arguments.items():
@@ -139,7 +59,7 @@ def _command(data: list[Any], arguments: dict[str, Any]) -> str:
                 for column, codes in (item.items() if isinstance(item, dict) else [("", item)])
                 for code in as_list(codes) or [""]
             ]
-            listed = name not in ("outcome", "subject", "sheet", "encoding", "decimal")
+            listed = name not in ("outcome", "time", "subject", "sheet", "encoding", "decimal")
             parts += [
                 f"--{name.replace('_', '-')}",
                 ",".join(f'"{one}"' if listed and "," in one else one for one in pairs),
@@ -150,6 +70,7 @@ def _command(data: list[Any], arguments: dict[str, Any]) -> str:
 def _study_lines(intake: Intake) -> Iterator[str]:
     labels, columns = intake.labels, intake.columns
     named = {"cases": f" ({labels.case_name})", "controls": f" ({labels.control_name})"}
+    named["competing"] = f" ({' or '.join(labels.competing)})"
     yield "\nRows"
     for use, (rows, people) in intake.rows.iterrows():
         visits = f", of {people} people" if pd.notna(people) and people != rows else ""
@@ -175,7 +96,7 @@ def _suggestion_lines(
         table = replace(table, frame=turned(table.frame))
     yield "\nColumns"
     yield from _column_lines(table.frame)
-    guessed = _guessed_roles(table.frame, roles)
+    guessed = guessed_roles(table.frame, roles)
     roles = roles | guessed
     if "exclude" in guessed:
         yield "\nSome columns are excluded, since their names suggest later events or bookkeeping."

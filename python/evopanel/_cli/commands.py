@@ -9,9 +9,10 @@ import click
 
 import evopanel as ep
 from evopanel._cli import options
-from evopanel._cli.run import analyse, deliver, with_settings
+from evopanel._cli.run import analyse, check_table_path, deliver, with_settings, write_table
 
 _HEADER_OF_PREDICTIONS = re.compile(rb",predicted,imputed,reason(,caution)?(,panel_score)?$")
+_HEADER_OF_CONVERSIONS = re.compile(rb",time,status$")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -24,6 +25,7 @@ def cli() -> None:
 @options.study
 @click.option("--method", default="consensus", show_default=True, help="consensus, best, published or exact.")
 @click.option("--n-permutations", default=0, help="Shuffles for a permutation test, such as 199.")
+@options.horizon
 @options.costs
 @click.option(
     "--include-nuisances/--no-include-nuisances",
@@ -130,6 +132,7 @@ def opls(**arguments: Any) -> None:
 @cli.command()
 @click.argument("model", type=options.EXISTING_FILE)
 @click.argument("files", nargs=-1, required=True, type=options.EXISTING_FILE)
+@options.horizon
 @options.reading
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
 def predict(model: Path, files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
@@ -138,26 +141,13 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     \b
     evopanel predict out/model.json new.csv -o risks.csv
     """
-    from evopanel._output.files import csv_text, write_file
-
-    if output and output.suffix.lower().startswith((".xls", ".ods")):
-        raise ValueError(f"predict writes CSV, which Excel opens. Name the file {output.stem}.csv.")
-    if output and output.is_file() and output.stat().st_size:
-        with output.open("rb") as earlier:
-            is_ours = _HEADER_OF_PREDICTIONS.search(earlier.readline().strip())
-        if not is_ours or any(map(output.samefile, files)):
-            raise ValueError(
-                f"{output} holds no earlier predictions, and would be overwritten. Choose another name."
-            )
+    check_table_path(output, files, _HEADER_OF_PREDICTIONS, "predictions")
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
         table = ep.load(model).predict(files, **arguments)
     for notice in notices:
         click.echo(notice.message, err=True)
-    if output:
-        write_file(output, csv_text(table))
-    else:
-        click.echo(csv_text(table), nl=False)
+    write_table(table, output)
     if filled := int((table["imputed"] != "").sum()):
         click.echo(f"{filled} of {len(table)} rows had gaps, which the model filled.", err=True)
     if len(cautions := table["caution"][table["caution"] != ""]):
@@ -178,6 +168,9 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
 @click.option("--outcome", metavar="COLUMN", help="Default: as in the study.")
 @options.listed("--case", "Default: as in the study.")
 @options.listed("--control", "Default: as in the study.")
+@options.time
+@options.competing
+@options.horizon
 @options.subject
 @options.reading
 @options.folder
@@ -188,3 +181,28 @@ def validate(model: Path, files: tuple[Path, ...], output: Path | None, **argume
     evopanel validate out/model.json other_hospital.csv -o validation
     """
     deliver(lambda: ep.load(model).validate(files, **arguments), "validate", output)
+
+
+@cli.command()
+@click.argument("files", nargs=-1, required=True, type=options.EXISTING_FILE)
+@click.option("--subject", metavar="COLUMN", required=True, help="The id column.")
+@click.option("--time", metavar="COLUMN", required=True, help="The time or date of each visit.")
+@click.option("--diagnosis", metavar="COLUMN", required=True, help="The diagnosis at each visit.")
+@options.listed("--start", "The diagnoses from which people convert.")
+@options.listed("--to", "The diagnoses to which they convert.")
+@options.competing
+@options.reading
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
+def conversions(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
+    """Turn a table of visits into one row for each person, with a time and a status.
+
+    \b
+    evopanel conversions visits.csv --subject id --time month --diagnosis dx --start MCI --to AD -o people.csv
+    """
+    check_table_path(output, files, _HEADER_OF_CONVERSIONS, "conversions")
+    table = ep.conversions(files, **arguments)
+    write_table(table, output)
+    counts = ", ".join(f"{count} {status}" for status, count in table["status"].value_counts().items())
+    click.echo(f"{len(table)} people: {counts}.", err=True)
+    for reason, count in table.attrs["left_out"].items():
+        click.echo(f"Left out: {count} {reason}.", err=True)

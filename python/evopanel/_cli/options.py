@@ -126,6 +126,15 @@ reading = _together(
     ),
 )
 subject = click.option("--subject", metavar="COLUMN", help="The id column; a person's rows stay together.")
+time = click.option(
+    "--time",
+    metavar="COLUMN",
+    help="The length of follow-up. --case is then the event, and --control the censored.",
+)
+competing = listed("--competing", "Events, such as death, after which the event cannot happen.")
+horizon = click.option(
+    "--horizon", type=float, help="With follow-up times, the time by which risks are meant."
+)
 folder = click.option(
     "-o",
     "--output",
@@ -140,6 +149,8 @@ study = _together(
     click.option("--outcome", metavar="COLUMN", help="The column with the diagnosis."),
     listed("--case", "The labels of the cases."),
     listed("--control", "The labels of the controls."),
+    time,
+    competing,
     listed("--adjust", "Nuisance columns to regress out, such as age,sex."),
     listed("--reference", "The healthy group that defines normal ageing. Default: the controls."),
     subject,

@@ -1,6 +1,7 @@
 """From a command's options and settings file to a study, its analysis and its folder."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,30 @@ def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None) 
         click.echo(result)
     if output:
         click.echo(f"\nSaved to {output}; open {output / 'report.html'}.")
+
+
+def check_table_path(
+    output: Path | None, inputs: Collection[Path], header: re.Pattern[bytes], what: str
+) -> None:
+    """Only an earlier table of the same kind, known by the end of its `header`, may be overwritten."""
+    if output and output.suffix.lower().startswith((".xls", ".ods")):
+        raise ValueError(f"This command writes CSV, which Excel opens. Name the file {output.stem}.csv.")
+    if output and output.is_file() and output.stat().st_size:
+        with output.open("rb") as earlier:
+            is_ours = header.search(earlier.readline().strip())
+        if not is_ours or any(map(output.samefile, inputs)):
+            raise ValueError(
+                f"{output} holds no earlier {what}, and would be overwritten. Choose another name."
+            )
+
+
+def write_table(table: Any, output: Path | None) -> None:
+    from evopanel._output.files import csv_text, write_file
+
+    if output:
+        write_file(output, csv_text(table))
+    else:
+        click.echo(csv_text(table), nl=False)
 
 
 def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,11 +1,12 @@
 """Everything that a search or a model sees of a table, before anything is learned from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from evopanel._data.people import People
+from evopanel._data.survival import Survival
 from evopanel._data.variables import Variables
 from evopanel._utils.arguments import Flags, Integers, listing
 
@@ -22,6 +23,15 @@ class Cohort:
         return type(self)(
             self.features.take(rows), self.nuisances.take(rows), self.people.take(rows), self.always
         )
+
+    def with_horizon(self, horizon: float | None) -> Self:
+        """Follow-up times get this horizon, or else their usual one."""
+        outcome = self.people.outcome
+        if isinstance(outcome, Survival):
+            return replace(self, people=replace(self.people, outcome=outcome.with_horizon(horizon)))
+        if horizon is not None:
+            raise ValueError("horizon needs follow-up times. Give their column as time.")
+        return self
 
 
 def check_reference(nuisances: Variables, reference: Flags) -> None:

@@ -1,4 +1,4 @@
-"""Reads the outcome column into cases, controls and the reference group."""
+"""Reads the outcome from a table: its labels, and any follow-up times."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,12 +8,32 @@ import pandas as pd
 
 from evopanel._data.diagnosis import Diagnosis
 from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED, Outcome
-from evopanel._data.variables import level_key, level_numbers, level_text, levels_of
-from evopanel._utils.arguments import Flags, as_list, listing, suggestion
+from evopanel._data.survival import Survival
+from evopanel._data.variables import Schema, is_date, level_key, level_numbers, level_text, levels_of
+from evopanel._utils.arguments import Flags, Floats, as_list, listing, suggestion
+from evopanel._utils.privacy import row_names
 
 
 def _has_label(column: pd.Series, labels: tuple[str, ...]) -> Flags:
     return np.isfinite(level_numbers(column, labels)[0])
+
+
+def _read_times(column: pd.Series, needed: Flags) -> Floats:
+    name = column.name
+    if is_date(column[needed]):
+        raise ValueError(
+            f"time: {name!r} holds dates or times. Give the length of follow-up as a plain number, such as "
+            "the years from baseline to the event or to the last visit."
+        )
+    times = np.full(len(column), np.nan)
+    times[needed] = Schema((str(name),), {}).encode(column[needed].to_frame())[:, 0]
+    for fault, is_faulty in {"is missing": np.isnan(times), "is negative": times < 0}.items():
+        if (rows := needed & is_faulty).any():
+            raise ValueError(
+                f"time: {name!r} {fault} in {row_names(column.index, rows)}. Everyone needs the time from "
+                "baseline to the event or, without one, to the end of their follow-up."
+            )
+    return times
 
 
 @dataclass(frozen=True)
@@ -22,6 +42,9 @@ class Labels:
     case: tuple[str, ...]
     control: tuple[str, ...]
     reference: tuple[str, ...]
+    """With follow-up times this is by default empty, which means everyone."""
+    time: str | None = None
+    competing: tuple[str, ...] = ()
 
     @staticmethod
     def known(column: pd.Series, labels: Any, argument: str) -> tuple[str, ...]:
@@ -36,21 +59,88 @@ class Labels:
         return tuple(dict.fromkeys(held[level_key(label)] for label in as_list(labels)))
 
     @classmethod
-    def of(cls, column: pd.Series, case: Any, control: Any, reference: Any) -> Self:
-        given = {"case": case, "control": control, "reference": control if reference is None else reference}
-        found = {argument: cls.known(column, labels, argument) for argument, labels in given.items()}
-        for argument in ("control", "reference"):
-            if both := [label for label in found["case"] if label in found[argument]]:
-                raise ValueError(f"{listing(both)} is given as both case and {argument}.")
-        return cls(str(column.name), **found)
+    def of(
+        cls,
+        column: pd.Series,
+        case: Any,
+        control: Any,
+        reference: Any,
+        time: str | None = None,
+        competing: Any = None,
+    ) -> Self:
+        if as_list(competing) and time is None:
+            raise ValueError("competing needs follow-up times. Give their column as time.")
+        given = {"case": case, "control": control, "reference": reference, "competing": competing}
+        if time is None and reference is None:
+            given["reference"] = control
+        needed = ("case",) if time else ("case", "control", "reference")
+        found = {
+            argument: cls.known(column, labels, argument) if argument in needed or as_list(labels) else ()
+            for argument, labels in given.items()
+        }
+        for first, second in (
+            ("case", "control"),
+            ("case", "reference"),
+            ("case", "competing"),
+            ("control", "competing"),
+        ):
+            if both := [label for label in found[first] if label in found[second]]:
+                raise ValueError(f"{listing(both)} is given as both {first} and {second}.")
+        return cls(str(column.name), time=time, **found)
+
+    def given(self, column: pd.Series, case: Any, control: Any, competing: Any) -> Self:
+        """For another cohort. Labels that are not given stay."""
+        if case is None and control is None and competing is None:
+            return self
+        held = set(map(level_key, levels_of(column)))
+        return self.of(
+            column,
+            self.case if case is None else case,
+            self.control if control is None else control,
+            None,
+            self.time,
+            [label for label in self.competing if level_key(label) in held]
+            if competing is None
+            else competing,
+        )
 
     def read(self, frame: pd.DataFrame) -> Outcome:
-        """Rows with neither group's label are unmodelled."""
-        groups = [_has_label(frame[self.outcome], labels) for labels in (self.case, self.control)]
-        return Diagnosis.of(np.select(groups, [EVENT, NO_EVENT], UNMODELLED))
+        """Rows with none of the labels are unmodelled."""
+        column = frame[self.outcome]
+        groups = [_has_label(column, labels) for labels in (self.case, (*self.control, *self.competing))]
+        strata = np.select(groups, [EVENT, NO_EVENT], UNMODELLED)
+        if self.time is None:
+            return Diagnosis.of(strata)
+        # To leave such people out would bias every risk, since they were at risk for a while.
+        unknown = (
+            (strata == UNMODELLED) & ~_has_label(column, self.reference) & frame[self.time].notna().to_numpy()
+        )
+        if unknown.any():
+            raise ValueError(
+                f"{self.outcome!r} has an unknown status in {row_names(frame.index, unknown)}: "
+                f"{listing(levels_of(column[unknown])) or 'it is empty'}. Give each status as case "
+                "(the event), control (censored) or competing."
+            )
+        times = _read_times(frame[self.time], strata != UNMODELLED)
+        return Survival.of(strata, times, _has_label(column, self.competing))
 
     def reference_rows(self, frame: pd.DataFrame) -> Flags:
-        return _has_label(frame[self.outcome], self.reference)
+        return _has_label(frame[self.outcome], self.reference or (*self.case, *self.control, *self.competing))
+
+    @property
+    def event(self) -> str:
+        """Codes mean nothing alone, so they follow the column's name."""
+        is_word = len(self.case[0]) > 1 and self.case[0][0].isalpha()
+        return self.case_name if is_word else f"{self.outcome} {self.case_name}"
+
+    def by(self, horizon: float) -> str:
+        """Such as "by months = 24", since only the column's name may tell the unit."""
+        return f"by {self.time} = {horizon:g}"
+
+    @property
+    def other_name(self) -> str:
+        """What is predicted of a person who is not called a case. Nobody is predicted to be censored."""
+        return f"not {self.case_name}" if self.time else self.control_name
 
     @property
     def case_name(self) -> str:
@@ -61,6 +151,5 @@ class Labels:
         return " or ".join(self.control)
 
     def contrast(self, word: str = "against") -> str:
-        """Such as "AD against Control". Codes mean nothing alone, so they follow the column's name."""
-        text = f"{self.case_name} {word} {self.control_name}"
-        return text if len(self.case[0]) > 1 and self.case[0][0].isalpha() else f"{self.outcome} {text}"
+        """Such as "AD against Control"."""
+        return f"time to {self.event}" if self.time else f"{self.event} {word} {self.control_name}"

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evopanel._data.outcome import EVENT, NO_EVENT, Outcome
-from evopanel._utils.arguments import Flags, Integers
+from evopanel._data.outcome import NO_EVENT, Outcome
+from evopanel._data.survival import Survival
+from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.frames import person_key
 
 
@@ -32,6 +33,11 @@ class People:
     @property
     def strata(self) -> NDArray[np.int8]:
         return self.outcome.strata
+
+    @property
+    def times(self) -> Floats | None:
+        """By these the core knows to fit Cox models."""
+        return self.outcome.times if isinstance(self.outcome, Survival) else None
 
     @property
     def modelled(self) -> Flags:
@@ -83,8 +89,8 @@ class People:
 
     @property
     def fewest(self) -> int:
-        """The number of people in the smaller of the two modelled strata."""
-        return min(self.count(EVENT), self.count(NO_EVENT))
+        """The number of people in the smallest stratum that the outcome needs."""
+        return min(map(self.count, self.outcome.needed_strata))
 
 
 def subject_ids(column: pd.Series) -> pd.Series:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED
 from evopanel._data.people import People
 from evopanel._data.variables import level_numbers, levels_of
 from evopanel._utils.arguments import Integers, listing
@@ -42,11 +41,15 @@ class Rows:
 
 
 def account(people: People, left_out: dict[str, int]) -> pd.DataFrame:
-    used = {"cases": EVENT, "controls": NO_EVENT, "reference only": UNMODELLED}
-    rows = {name: int((people.strata == group).sum()) for name, group in used.items()}
+    groups = people.outcome.groups
+    used = {"cases": groups.pop("case"), "controls": groups.pop("control"), **groups}
+    used["reference only"] = ~people.modelled
+    rows = {name: int(members.sum()) for name, members in used.items()}
     rows |= {LEFT_OUT + reason: count for reason, count in left_out.items()}
     counts = pd.DataFrame({"rows": {use: count for use, count in rows.items() if count}})
-    counts["people"] = pd.Series({name: people.count(group) for name, group in used.items()}, dtype="Int64")
+    counts["people"] = pd.Series(
+        {name: len(np.unique(people.subjects[members])) for name, members in used.items()}, dtype="Int64"
+    )
     return counts.rename_axis("use")
 
 

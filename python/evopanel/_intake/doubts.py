@@ -13,7 +13,7 @@ from evopanel._intake.columns import names as naming
 from evopanel._intake.columns.kinds import Kind
 from evopanel._intake.columns.roles import Role
 from evopanel._intake.intake import Intake
-from evopanel._utils.arguments import Flags, listing
+from evopanel._utils.arguments import Flags, Floats, listing
 from evopanel._utils.privacy import row_names
 
 _MOST_CODES = 30
@@ -93,18 +93,23 @@ def _gaps_follow_outcome(cases: Flags, controls: Flags) -> bool:
     return bool(more - fewer > max(2.5 * error, 0.1) and more > 1.5 * fewer)
 
 
+def _uneven_gaps(cases: Flags, controls: Flags, share: Floats) -> Flags:
+    """The features that one group lacks more often, given the `share` of all rows that lack each."""
+    gap = np.abs(cases.mean(axis=0) - controls.mean(axis=0))
+    error = np.sqrt(share * (1 - share) * (1 / len(cases) + 1 / len(controls)))
+    uneven = (gap > 0.1) & (gap > 3.5 * error)
+    if not uneven.any() and _gaps_follow_outcome(cases, controls):
+        uneven = gap >= gap.max() / 2
+    return np.asarray(uneven)
+
+
 def _gaps(intake: Intake) -> Iterator[str]:
     cohort = intake.cohort
     names = np.array(cohort.features.names, object)
     gaps = np.isnan(cohort.features.values)
     cases, controls = (gaps[cohort.people.strata == group] for group in (EVENT, NO_EVENT))
     share = gaps.mean(axis=0)
-    gap = np.abs(cases.mean(axis=0) - controls.mean(axis=0))
-    error = np.sqrt(share * (1 - share) * (1 / len(cases) + 1 / len(controls)))
-    uneven = (gap > 0.1) & (gap > 3.5 * error)
-    if not uneven.any() and _gaps_follow_outcome(cases, controls):
-        uneven = gap >= gap.max() / 2
-    if uneven.any():
+    if len(controls) and (uneven := _uneven_gaps(cases, controls, share)).any():
         yield (
             f"One group lacks {listing(names[uneven], 5)} much more often than the other, so the gaps follow "
             "the outcome. If people were too ill for a test, a filled gap can make them look healthier."

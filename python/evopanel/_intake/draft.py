@@ -55,7 +55,15 @@ class _Draft:
         self.frame, codes = without_gaps(table.frame, self.missing, spared=as_list(self.subject))
         for name, count in codes.items():
             self.notes[name].append(f"{count} codes were read as missing")
-        self.labels = Labels.of(self.frame[self.outcome], request.case, request.control, request.reference)
+        self.time = next(iter(find_columns(columns, request.time, "time")), None)
+        self.labels = Labels.of(
+            self.frame[self.outcome],
+            request.case,
+            request.control,
+            request.reference,
+            self.time,
+            request.competing,
+        )
         self.observed = self.labels.read(self.frame)
         self.is_reference = self.labels.reference_rows(self.frame)
 
@@ -126,7 +134,7 @@ class _Draft:
             )
         columns = self.frame.columns.append(pd.Index(list(pairs), dtype=self.frame.columns.dtype))
         given = {Role.OUTCOME: self.outcome, Role.SUBJECT: self.subject, Role.ADJUST: request.adjust}
-        given |= {Role.ALWAYS: request.always, Role.FOLLOW_UP: request.follow_up}
+        given |= {Role.TIME: self.time, Role.ALWAYS: request.always, Role.FOLLOW_UP: request.follow_up}
         self.named = named_roles(columns, given | {Role.DESCRIBE: request.describe})
         self.adjust = [name for name, role in self.named.items() if role == Role.ADJUST]
         self.describe = match_columns(columns, request.describe, "describe")
@@ -162,7 +170,7 @@ class _Draft:
 
     def _screen_descriptions(self) -> None:
         """In all rows, since a transfer group is described and followed up too."""
-        later = self._amounts(self._named(Role.FOLLOW_UP))
+        later = self._amounts(self._named(Role.FOLLOW_UP, Role.TIME))
         self.screen.stop_for_codes(later.names, later.parse(self.frame)[0])
         schema = self._amounts(self._named(Role.DESCRIBE))
         # Stray text should stop the study now, and not after an analysis.
@@ -212,6 +220,7 @@ class _Draft:
         kept = self.rows.kept
         ids = subject_ids(self.frame[self.subject][kept]) if self.subject else None
         people = People.of(self.observed.take(kept), ids, self.is_reference[kept])
+        refusals.stop_for_visits(people, self.labels)
         refusals.stop_for_size(people, self.labels, self.rows.left_out)
         return people
 

@@ -21,6 +21,8 @@ class Request:
     outcome: str
     case: Any
     control: Any
+    time: str | None = None
+    competing: Any = None
     adjust: ColumnKeys = None
     reference: Any = None
     subject: str | None = None
@@ -40,9 +42,19 @@ class Request:
 
     @property
     def expected(self) -> Expected:
-        if len(as_list(self.outcome)) != 1 or len(as_list(self.subject)) > 1:
-            raise ValueError("outcome and subject must each be one column.")
-        roles = ("outcome", "adjust", "features", "exclude", "always", "describe", "follow_up", "categorical")
+        if len(as_list(self.outcome)) != 1 or max(len(as_list(self.subject)), len(as_list(self.time))) > 1:
+            raise ValueError("outcome, time and subject must each be one column.")
+        roles = (
+            "outcome",
+            "time",
+            "adjust",
+            "features",
+            "exclude",
+            "always",
+            "describe",
+            "follow_up",
+            "categorical",
+        )
         names = [name for role in roles for name in as_list(getattr(self, role)) if isinstance(name, str)]
         subject = next((name for name in subject_names(self.subject) if isinstance(name, str)), None)
         missing = MissingCodes.of(self.missing)

@@ -1,18 +1,15 @@
 """The intercept of a risk model, and its terms for age, sex and site."""
 
 import numpy as np
-from scipy.special import expit
 
-from evopanel._data.diagnosis import case_rows
 from evopanel._preprocessing.risk_design import RiskDesign
-from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
 
 _LEAST_VARIANCE = 0.01
 
 
 def _variance_between(indicators: Floats, errors: Floats, weights: Floats, visits: float) -> float:
-    """Of the levels' true log odds, by DerSimonian and Laird's moments. A person counts once."""
+    """Of the levels' true effects, by DerSimonian and Laird's moments. A person counts once."""
     information = np.maximum(weights @ indicators / visits, 1e-12)
     heterogeneity = ((errors @ indicators / visits) ** 2 / information).sum()
     scale = information.sum() - information @ information / information.sum()
@@ -26,17 +23,17 @@ def fit_nuisance_terms(design: RiskDesign, panel_scores: Floats) -> Floats:
     Unshrunk, ten small sites would scatter the risks.
     """
     terms = design.nuisance_terms
-    is_case = case_rows(design)
+    outcome = design.outcome
     encoding = design.nuisance_encoding
     ridges = design.nuisance_ridges.copy()
     columns = [encoding.columns_of([at]) for at in range(len(encoding.schema.names))]
     categories = [own for own in columns if len(own) > 1]
     if categories:
         plain = [own[0] for own in columns if len(own) == 1]
-        fitted = Logistic.fit(terms[:, plain], is_case, ridges[plain], panel_scores).coefficients
-        risks = expit(fitted[0] + terms[:, plain] @ fitted[1:] + panel_scores)
+        fitted = outcome.fit(terms[:, plain], ridges[plain], panel_scores).coefficients
+        errors, variances = outcome.residuals(fitted[0] + terms[:, plain] @ fitted[1:] + panel_scores)
         for own in categories:
-            variance = _variance_between(terms[:, own], is_case - risks, risks * (1 - risks), design.visits)
+            variance = _variance_between(terms[:, own], errors, variances, design.visits)
             # The ridge is on the slope for one SD of an indicator.
             ridges[own] = design.visits / variance / np.maximum(terms[:, own].var(axis=0), 1e-12)
-    return Logistic.fit(terms, is_case, ridges, panel_scores).coefficients
+    return outcome.fit(terms, ridges, panel_scores).coefficients

@@ -25,7 +25,6 @@ class PanelModel(ABC):
     kind: ClassVar[str]
     """Its name in model.json."""
     output_name: ClassVar[str]
-    output_formula: ClassVar[str]
 
     preparation: Preparation
     intercept: float
@@ -55,6 +54,10 @@ class PanelModel(ABC):
     @abstractmethod
     def output(self, features: Floats, nuisances: Floats) -> Floats: ...
 
+    @abstractmethod
+    def _output_formulas(self, terms: list[str]) -> dict[str, str]:
+        """From the linear predictor t, or from the `terms` of its sum, to the output."""
+
     def _nuisance_labels(self) -> list[str]:
         return self.preparation.nuisances.labels() if self.has_nuisance_terms else []
 
@@ -68,7 +71,7 @@ class PanelModel(ABC):
         formulas = {f"x{number}": text for number, text in enumerate(self.preparation.formulas(), 1)}
         terms = [*formulas, *(f"[{label}]" for label in self._nuisance_labels())]
         formulas["t"] = sum_text(self.intercept, np.r_[self.slopes, self.nuisance_slopes], terms)
-        formulas[self.output_name] = self.output_formula
+        formulas |= self._output_formulas(terms)
         return "\n".join(f"{name} = {text}" for name, text in formulas.items())
 
     def saved(self) -> dict[str, Any]:
@@ -95,7 +98,9 @@ class OplsModel(PanelModel):
 
     kind = "opls"
     output_name = "score"
-    output_formula = "t"
 
     def output(self, features: Floats, nuisances: Floats) -> Floats:
         return self.linear(features, nuisances)
+
+    def _output_formulas(self, terms: list[str]) -> dict[str, str]:
+        return {self.output_name: "t"}

@@ -10,7 +10,8 @@ from scipy.special import ndtr
 
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.variables import at_most_two_values
-from evopanel._models.logistic import LogisticModel, training_values
+from evopanel._models.logistic import LogisticModel
+from evopanel._models.risk import training_values
 from evopanel._preprocessing.correction import Correction
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.pipeline import Preparation
@@ -69,7 +70,7 @@ class WaldModel(LogisticModel):
             standard_errors=errors,
             firth=fit.separated,
         )
-        return model.with_youden_cutoff(features, nuisances, is_case)
+        return model.with_youden_cutoff(design, model.log_odds(features, nuisances))
 
     def table(self) -> pd.DataFrame:
         table = super().table()

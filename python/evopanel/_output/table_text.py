@@ -10,7 +10,7 @@ import pandas as pd
 
 MOST_ROWS = 60
 # These are in a feature's own units, or far from 1, so they take significant digits and not decimals.
-_ANY_SCALE = {"odds_ratio", "coefficient", "standard_error", "step", "feature_penalty", "rho"}
+_ANY_SCALE = {"odds_ratio", "hazard_ratio", "coefficient", "standard_error", "step", "feature_penalty", "rho"}
 _PERCENTAGES = {"searches", "outer_folds", "frequency", "fallback", "share_of_splits"}
 _TERMS = {
     "auc": "AUC",
@@ -25,6 +25,12 @@ _TERMS = {
 }
 _HEADERS = {
     "p": "p",
+    "c_index": "C-index",
+    "c_index_difference": "Difference in C-index",
+    "c_index_gain": "Gain in C-index",
+    "c_index_p": "p",
+    "chi_square": "Chi-square",
+    "df": "Degrees of freedom",
     "paper_p": "The paper's p",
     "q2_top_only": "Q², top only",
     "n_orthogonal": "Orthogonal components",

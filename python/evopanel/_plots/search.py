@@ -99,10 +99,11 @@ def front(table: pd.DataFrame) -> Chart:
 
 
 @styled()
-def odds_ratios(table: pd.DataFrame) -> Chart:
-    figure, axes, places = named_rows(table.index, 0.26)
+def ratios(values: pd.Series) -> Chart:
+    """The series is named for its kind of ratio."""
+    figure, axes, places = named_rows(values.index, 0.26)
     # Drawn as logarithms: matplotlib's own log axis writes its labels as formulas.
-    logs = np.log10(table["odds_ratio"].clip(1e-6, 1e6))
+    logs = np.log10(values.clip(1e-6, 1e6))
     axes.hlines(places, 0, logs, color=BLUE, linewidth=1)
     [marks] = axes.plot(logs, places, "s", color=BLUE)
     axes.axvline(0, **GUIDE)
@@ -113,7 +114,8 @@ def odds_ratios(table: pd.DataFrame) -> Chart:
     )
     ticks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
     axes.set_xticks(ticks, [f"{10**tick:.4g}" for tick in ticks])
-    axes.set(xlabel="Odds ratio (log scale)", xlim=(low - step / 5, high + step / 5))
+    label = str(values.name).replace("_", " ").capitalize()
+    axes.set(xlabel=f"{label} (log scale)", xlim=(low - step / 5, high + step / 5))
     add_key(figure, [(marks, "Shrunk, for one SD or for a level")])
     return figure
 

@@ -44,8 +44,8 @@ class RiskDesign(Design):
     @property
     def _clipped_share(self) -> float:
         """Less for a rare outcome, whose cases might all lie in the tail."""
-        share = float(self.outcome.has_event.mean())
-        return self.clip * min(1.0, min(share, 1 - share) / _COMMON_OUTCOME)
+        share = min(float(np.mean(self.outcome.strata == stratum)) for stratum in self.outcome.needed_strata)
+        return self.clip * min(1.0, share / _COMMON_OUTCOME)
 
     @cached_property
     def nuisance_terms(self) -> Floats:

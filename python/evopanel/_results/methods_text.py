@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evopanel import _core
+from evopanel._data.labels import Labels
 from evopanel._intake.intake import Intake
 from evopanel._output.html import Parts, Section
 from evopanel._results import tripod
@@ -25,19 +27,33 @@ def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | No
     return {"Methods": [Section("", paragraph), references, *checklist]}
 
 
-def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = "") -> str:
-    """Who was compared, on all the features or on those `used`, and how gaps were filled."""
-    labels = intake.labels
-    features = intake.cohort.features
-    rows = intake.rows
-    if used is not None:
-        features = features.select(np.flatnonzero(np.isin(features.names, used)))
+def followed(labels: Labels, rows: pd.DataFrame) -> str:
+    counts = rows["people"].dropna().drop("reference only", errors="ignore")
+    event = f"{labels.outcome}: {labels.case_name}"
+    text = f"{counts.sum():,} people, of whom {counts['cases']:,} had the event ({event})"
+    if "competing" in counts:
+        text += f" and {counts['competing']:,} a competing event ({' or '.join(labels.competing)})"
+    return text
+
+
+def _who(intake: Intake) -> str:
+    labels, rows = intake.labels, intake.rows
+    if labels.time:
+        return f"We studied the time to an event in {followed(labels, rows)}"
     cases, controls = (
         f"{rows['people'][group]:,} {group} ({labels.outcome}: {name}"
         + (f"; {rows['rows'][group]:,} rows)" if rows["rows"][group] != rows["people"][group] else ")")
         for group, name in {"cases": labels.case_name, "controls": labels.control_name}.items()
     )
-    text = f"We compared {cases} with {controls}, on {counted(len(features.names), 'feature')}."
+    return f"We compared {cases} with {controls}"
+
+
+def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = "") -> str:
+    """Who was compared, on all the features or on those `used`, and how gaps were filled."""
+    features = intake.cohort.features
+    if used is not None:
+        features = features.select(np.flatnonzero(np.isin(features.names, used)))
+    text = f"{_who(intake)}, on {counted(len(features.names), 'feature')}."
     if left_out := sum(intake.left_out.values()):
         text += f" This comparison left out {counted(left_out, 'row')} of the table."
     if tamed := [name for name in features.names if name in intake.tamed]:
@@ -57,10 +73,11 @@ def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = ""
 
 def correction(intake: Intake) -> str:
     """What correction is, as a clause."""
+    reference = " or ".join(intake.labels.reference)
+    among = f"the reference group ({reference})" if reference else "all training rows"
     return (
-        f"each feature was regressed on {joined(intake.cohort.nuisances.names)} by least squares in the "
-        f"reference group ({' or '.join(intake.labels.reference)}), and the fitted value was subtracted from "
-        "everyone's"
+        f"each feature was regressed on {joined(intake.cohort.nuisances.names)} by least squares in {among}, "
+        "and the fitted value was subtracted from everyone's"
     )
 
 
@@ -84,7 +101,7 @@ def matching(adjust: tuple[str, ...]) -> str:
 
 def permutations(intake: Intake, count: int) -> str:
     adjust = intake.cohort.nuisances.names
-    alike = f" who were about equally likely to be cases given {joined(adjust)}" if adjust else ""
+    alike = f" who were at about equal risk given {joined(adjust)}" if adjust else ""
     return (
         (
             f"A permutation test repeated the procedure {counted(count, 'time')}, on one draw of the outer "
@@ -98,6 +115,12 @@ def permutations(intake: Intake, count: int) -> str:
 SMALL_GROUPS = (
     f"With under {FEWEST_FOR_DELONG_ALONE} people in a group, an AUC's variance was at least that which its "
     "value and the group sizes imply (Hanley and McNeil 1982, in Newcombe's symmetric form)."
+)
+FOLLOW_UP = (
+    "Harrell's C (Harrell et al. 1996) and Uno's (Uno et al. 2011), which stops at the horizon, take "
+    "competing events as censored. For all other measures, people with a competing event were controls, and "
+    "each person whose status at the horizon was known was weighted by the inverse of their Kaplan-Meier "
+    "chance of being uncensored (Blanche et al. 2013)."
 )
 RATES = (
     "Sensitivity, specificity and the predictive values have Wilson intervals that count each person once."

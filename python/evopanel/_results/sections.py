@@ -12,6 +12,19 @@ from evopanel._results.performance import Performance
 from evopanel._utils.words import joined
 
 
+def _who_is_who(labels: Labels) -> str:
+    if labels.time:
+        return f"Here, cases had the event ({labels.event}) at any time, and controls were censored."
+    return f"Cases are {labels.case_name}, and controls are {labels.control_name}."
+
+
+def at_horizon(by: str) -> str:
+    return (
+        f"Here, cases had the event {by}, and controls did not. People who were censored earlier are stood "
+        "for by those still followed."
+    )
+
+
 def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demographics: pd.DataFrame) -> Parts:
     candidates = columns["role"] == Role.CANDIDATE
     noted = columns[~candidates | (columns["note"] != "") | (columns["missing"] > 0)]
@@ -22,7 +35,7 @@ def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demograph
     tests = demographics.filter(regex="^p_")
     return {
         "Rows and columns": [
-            Section("Rows", f"Cases are {labels.case_name}, and controls are {labels.control_name}.", [rows]),
+            Section("Rows", _who_is_who(labels), [rows]),
             Section(
                 "The groups",
                 "Uncorrected values, from one row for each person: the mean ± SD with Student's t-test, or "

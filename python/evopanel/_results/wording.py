@@ -72,11 +72,18 @@ def calibration_slope(measures: pd.DataFrame) -> str:
         return str(slope)
     if np.isnan(slope.low):
         return f"{slope.value:.2f} (too few people, or too little signal, for an interval)"
-    return _brief(slope)
+    return brief(slope)
 
 
-def _brief(estimate: Estimate) -> str:
+def brief(estimate: Estimate) -> str:
     return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
+
+
+def grade(concordance: float) -> str:
+    floors = {0.9: "excellently", 0.8: "well", 0.7: "moderately well"}
+    return next(
+        (word for floor, word in floors.items() if concordance > floor), "poorly, though better than chance"
+    )
 
 
 def verdict(
@@ -96,10 +103,10 @@ def verdict(
     if finding == Finding.CANNOT_TELL:
         return (
             f"This study cannot tell whether the {what} separates {groups}. The groups barely overlap in "
-            f"{names}, so its AUC of {_brief(auc)} may come from that difference alone."
+            f"{names}, so its AUC of {brief(auc)} may come from that difference alone."
         )
-    evidence = f"For new people, expect an AUC of {_brief(auc)}"
-    evidence += f", and {_brief(matched)} between people alike in {names}." if matched else "."
+    evidence = f"For new people, expect an AUC of {brief(auc)}"
+    evidence += f", and {brief(matched)} between people alike in {names}." if matched else "."
     if not finding.beats_chance:
         rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > CHANCE else "chance"
         return (
@@ -113,17 +120,17 @@ def verdict(
             f"As far as these data can show, the search does no better than {joined(always)} alone "
             f"at telling {groups}. {evidence} Do not report any other feature as a finding."
         )
-    grades = [
-        (0.9, "excellently"),
-        (0.8, "well"),
-        (0.7, "moderately well"),
-        (0.0, "poorly, though better than chance"),
-    ]
-    grade = next(word for floor, word in grades if decisive.value > floor)
-    text = f"The {what} tells {groups} {grade}. {evidence}"
+    text = f"The {what} tells {groups} {grade(decisive.value)}. {evidence}"
     if nuisances:
         text += f" By {names} alone the AUC is {nuisances.value:.2f}"
         text += (
             f", so the {what} is a supplement and not a replacement." if nuisances.value >= auc.value else "."
         )
     return text
+
+
+def follow_up_count(rows: pd.DataFrame) -> dict[str, str]:
+    """In the words of follow-up, where the table of rows says cases and controls."""
+    return count_fact(
+        rows.rename(index={"cases": "events", "controls": "censored", "competing": "competing events"})
+    )

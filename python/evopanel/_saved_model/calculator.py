@@ -7,7 +7,8 @@ import pandas as pd
 
 from evopanel._output.files import plain
 from evopanel._preprocessing.encoding import Encoding
-from evopanel._saved_model.model import NO_SIGNAL, Model
+from evopanel._saved_model.model import Model
+from evopanel._saved_model.new_rows import NO_SIGNAL
 
 
 def _fields(model: Model, encoding: Encoding, *, required: bool) -> list[dict[str, Any]]:
@@ -58,5 +59,6 @@ def calculator(model: Model) -> dict[str, Any]:
         **plain(contents.fitted.saved()),
         "cautions": [f"Caution: {NO_SIGNAL}."] if contents.has_signal is False else [],
         "case": contents.labels.case_name,
-        "control": contents.labels.control_name,
+        "control": contents.labels.other_name,
+        "by": "" if model.horizon is None else f" {contents.labels.by(model.horizon)}",
     }

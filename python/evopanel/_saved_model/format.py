@@ -14,6 +14,7 @@ from evopanel._data.labels import Labels
 from evopanel._data.variables import Schema
 from evopanel._intake.columns.levels import Notation
 from evopanel._io.missing import MissingCodes
+from evopanel._models.cox import CoxModel
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.panel import OplsModel, PanelModel
 from evopanel._models.wald import WaldModel
@@ -31,7 +32,9 @@ FORMAT, FORMAT_VERSION = "evopanel-model", 2
 _STEPS: dict[str, type[Step]] = {
     step.name: step for step in (Clipping, Logs, Correction, ConstantFill, RegressionFill)
 }
-_KINDS: dict[str, type[PanelModel]] = {model.kind: model for model in (LogisticModel, WaldModel, OplsModel)}
+_KINDS: dict[str, type[PanelModel]] = {
+    model.kind: model for model in (LogisticModel, CoxModel, WaldModel, OplsModel)
+}
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,12 @@ def _parse(content: dict[str, Any]) -> Contents:
         ranges={one["name"]: Range(**one["range"]) for one in variables if "range" in one},
         notations={one["name"]: Notation(**one.get("notation", {})) for one in variables},
         labels=Labels(
-            named["outcome"], tuple(named["case"]), tuple(named["control"]), tuple(named["reference"])
+            named["outcome"],
+            tuple(named["case"]),
+            tuple(named["control"]),
+            tuple(named["reference"]),
+            named.get("time"),
+            tuple(named.get("competing", ())),
         ),
         subject=content["subject"],
         missing=MissingCodes.of([*content["missing"]["everywhere"], content["missing"]["by_column"]]),

@@ -12,18 +12,29 @@ from evopanel._data.cohort import Cohort
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.labels import Labels
 from evopanel._intake.checks.refusals import FEWEST_PEOPLE
-from evopanel._models.logistic import LogisticModel
+from evopanel._models.cox import CoxModel
 from evopanel._models.panel import PanelModel
+from evopanel._models.risk import RiskModel
 from evopanel._output.html import Overview, Parts
 from evopanel._results.base import Result
 from evopanel._results.performance import Performance
-from evopanel._results.wording import auc_facts, calibration_slope, count_fact, left_out_fact, rates_fact
+from evopanel._results.wording import (
+    auc_facts,
+    calibration_slope,
+    count_fact,
+    follow_up_count,
+    left_out_fact,
+    rates_fact,
+)
+from evopanel._saved_model.format import Contents
+from evopanel._saved_model.labelled import Labelled
 from evopanel._saved_model.ranges import Range
 from evopanel._stats.intervals import Estimate
 from evopanel._validation.binary.overlap_weights import Matching
 from evopanel._validation.binary.risk import rate_table, risk_tables, roc_table
 from evopanel._validation.concordance import Concordance
-from evopanel._validation.evaluator import HeldOut
+from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
+from evopanel._validation.follow_up import harrell, uno
 
 
 def _beyond_training(ranges: dict[str, Range], cohort: Cohort) -> dict[str, int]:
@@ -43,6 +54,10 @@ class ValidationResult(Result, Performance):
     _command = "validate"
 
     matched_auc: Estimate | None
+    c_index: Estimate | None
+    """Harrell's. This and the next two are None, except for follow-up times."""
+    uno_c_index: Estimate | None
+    horizon: float | None
     rows: pd.DataFrame
     imputed: dict[str, int]
     """How many values of each feature were missing, and were filled by the model."""
@@ -54,22 +69,30 @@ class ValidationResult(Result, Performance):
     def _of(
         cls,
         model: PanelModel,
-        ranges: dict[str, Range],
-        cohort: Cohort,
-        labels: Labels,
-        rows: pd.DataFrame,
+        contents: Contents,
+        labelled: Labelled,
         report: Callable[[Self], Parts],
     ) -> Self:
-        people = cohort.people
-        matched = None
-        linear = model.linear(cohort.features.values, cohort.nuisances.values)
-        if cohort.nuisances.names:
-            matched = Matching.of(cohort.nuisances, people).auc(
-                model.panel_score(cohort.features.values, cohort.nuisances.values), people
+        """`model` is the saved one, at whatever horizon was asked for."""
+        usual, cohort = contents.fitted, labelled.cohort
+        if isinstance(model, CoxModel):
+            cohort = cohort.with_horizon(model.horizon)
+        values = cohort.features.values, cohort.nuisances.values
+        scores = {
+            PANEL: model.log_odds(*values) if isinstance(model, RiskModel) else model.linear(*values),
+            ABOVE_CUTOFF: usual.output(*values) - usual.cutoff,
+        }
+        matched = c_index = uno_c_index = None
+        if isinstance(model, CoxModel):
+            followed = HeldOut.of_fixed(cohort.people, {PANEL: model.linear(*values)})
+            c_index, uno_c_index = harrell(followed).estimate(), uno(followed)
+        elif cohort.nuisances.names:
+            matched = Matching.of(cohort.nuisances, cohort.people).auc(
+                model.panel_score(*values), cohort.people
             )
-        called = model.output(cohort.features.values, cohort.nuisances.values) > model.cutoff
-        held_out = HeldOut.of_fixed(people, {})
-        if isinstance(model, LogisticModel):
+        held_out = HeldOut.of_fixed(cohort.people, scores).in_two_groups
+        linear, called = held_out.scores[PANEL], held_out.scores[ABOVE_CUTOFF] > 0
+        if isinstance(model, RiskModel):
             tables = risk_tables(linear, called, held_out)
         else:
             # An OPLS score is no probability, so it has neither calibration nor net benefit.
@@ -77,30 +100,44 @@ class ValidationResult(Result, Performance):
             tables = {
                 "performance": rates["value"],
                 "rates": rates,
-                "roc": roc_table(linear, case_rows(people)),
+                "roc": roc_table(linear, case_rows(held_out)),
             }
             tables |= {
                 name: pd.DataFrame() for name in ("calibration", "calibration_measures", "decision_curve")
             }
-        auc = Concordance.of_fixed(linear, people).estimate()
+        auc = Concordance.of(held_out, PANEL).estimate()
         gaps = dict(zip(model.panel, np.isnan(cohort.features.values).sum(axis=0).tolist(), strict=True))
         imputed = {name: count for name, count in gaps.items() if count}
-        return cls(
+        result = cls(
             _report=report,
             auc=auc,
             matched_auc=matched,
-            rows=rows,
+            c_index=c_index,
+            uno_c_index=uno_c_index,
+            horizon=model.horizon if isinstance(model, CoxModel) else None,
+            rows=labelled.rows,
             imputed=imputed,
-            _beyond_training=_beyond_training(ranges, cohort),
-            _labels=labels,
+            _beyond_training=_beyond_training(contents.ranges, cohort),
+            _labels=labelled.labels,
             _adjust=cohort.nuisances.names,
             **tables,
         )
+        result.doubts = labelled.doubts
+        return result
 
     def _summary(self) -> dict[str, Any]:
         matched = self.matched_auc and asdict(self.matched_auc)
-        measures = {"performance": self.performance.to_dict(), "rates": self.rates.to_dict("index")}
+        measures: dict[str, Any] = {
+            "performance": self.performance.to_dict(),
+            "rates": self.rates.to_dict("index"),
+        }
         measures["calibration_measures"] = self.calibration_measures.to_dict("index")
+        if self.c_index and self.uno_c_index:
+            measures |= {
+                "c_index": asdict(self.c_index),
+                "uno_c_index": asdict(self.uno_c_index),
+                "horizon": self.horizon,
+            }
         return {"auc": asdict(self.auc), "matched_auc": matched, "imputed": self.imputed, **measures}
 
     def _overview(self) -> Overview:
@@ -111,12 +148,17 @@ class ValidationResult(Result, Performance):
             | auc_facts(self.auc, self.matched_auc)
             | rates_fact(measures)
         )
+        if self.c_index and self.uno_c_index:
+            facts |= follow_up_count(self.rows)
+            facts["C-index"] = f"{self.c_index}; Uno's {self.uno_c_index.value:.3f}"
+            facts["Horizon"] = f"{self._labels.time} = {self.horizon:g}"
         counted = {"Filled by the model": self.imputed, "Beyond training": self._beyond_training}
         for title, counts in counted.items():
             if counts:
                 facts[title] = ", ".join(f"{name} in {count}" for name, count in islice(counts.items(), 20))
         verdict = "These figures hold only if none of these people trained the model."
-        if (fewest := int(self.rows["people"].min())) < FEWEST_PEOPLE:
+        needed = ["cases"] if self.c_index else ["cases", "controls"]
+        if (fewest := int(self.rows["people"].filter(needed).min())) < FEWEST_PEOPLE:
             verdict += f" One group has only {fewest} people, too few for the intervals to be trusted."
         if len(self.calibration):
             verdict = (

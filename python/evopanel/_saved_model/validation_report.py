@@ -8,16 +8,24 @@ from evopanel._utils.words import counted
 
 
 def parts(result: ValidationResult) -> Parts:
-    labels = result._labels
-    rows = result.rows["rows"]
+    labels, rows = result._labels, result.rows["rows"]
+    performance = "At the model's own cut-off."
+    if result.horizon is None:
+        who = (
+            f"{rows['cases']:,} rows of cases ({labels.outcome}: {labels.case_name}) and "
+            f"{rows['controls']:,} of controls ({labels.control_name})"
+        )
+    else:
+        who = f"{methods.followed(labels, result.rows)}, for the risk {labels.by(result.horizon)}"
+        performance += f" {sections.at_horizon(labels.by(result.horizon))}"
     sentences = [
-        f"The saved model was applied to {rows['cases']:,} rows of cases ({labels.outcome}: "
-        f"{labels.case_name}) and {rows['controls']:,} of controls ({labels.control_name}). Its imputation, "
-        f"any correction, its coefficients and its cut-off were those from training. The AUC's 95% interval "
-        f"rests on the variance of DeLong et al. (1988).",
+        f"The saved model was applied to {who}. Its imputation, any correction, its coefficients and its "
+        "cut-off were those from training. The AUC's 95% interval rests on the variance of DeLong et al. "
+        "(1988).",
+        "" if result.horizon is None else methods.FOLLOW_UP,
         methods.SMALL_GROUPS,
         f"We filled {counted(sum(result.imputed.values()), 'missing value')}." if result.imputed else "",
-        methods.matching(result._adjust),
+        methods.matching(result._adjust) if result.matched_auc else "",
         methods.RATES,
         methods.RISKS if not result.calibration.empty else "",
     ]
@@ -31,7 +39,7 @@ def parts(result: ValidationResult) -> Parts:
         "23a": "The top of the report, Performance.",
     }
     return {
-        "The evidence": [sections.performance(result, "At the model's own cut-off.")],
+        "The evidence": [sections.performance(result, performance)],
         "Rows": [Section("", tables=[result.rows])],
         **methods.closing(sentences, answers),
     }

@@ -3,8 +3,8 @@
 import numpy as np
 
 from evopanel._data.splits import StratifiedFolds
-from evopanel._models.logistic import training_values
 from evopanel._models.panel import Predictor
+from evopanel._models.risk import training_values
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._search.distillation import Distiller

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Self
 
+from evopanel._data.diagnosis import Diagnosis
+from evopanel._data.outcome import Outcome
+from evopanel._data.survival import Survival
+from evopanel._models.cox import CoxModel
 from evopanel._models.logistic import LogisticModel
+from evopanel._models.risk import RiskModel
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.risk_design import RiskDesign
@@ -15,6 +20,7 @@ from evopanel._utils.seeds import Stream, derived_seed
 
 # The reference's probabilities do most of the shrinking.
 _RIDGE = 0.5
+_MODELS: dict[type[Outcome], type[RiskModel]] = {Diagnosis: LogisticModel, Survival: CoxModel}
 
 
 @dataclass(frozen=True)
@@ -40,12 +46,14 @@ class Distiller:
         assert reference, "a consensus on a RiskDesign has one"
         return cls(design, reference, include_nuisances)
 
-    def model(self, panel: list[int]) -> LogisticModel:
+    def model(self, panel: list[int]) -> RiskModel:
         return self._fit(panel, self.reference.linear, _RIDGE)
 
-    def fitted_to_labels(self, panel: list[int], ridge: float) -> LogisticModel:
+    def fitted_to_labels(self, panel: list[int], ridge: float) -> RiskModel:
         """For a rival, which should owe nothing to the reference model."""
         return self._fit(panel, None, ridge)
 
-    def _fit(self, panel: list[int], teacher: Floats | None, ridge: float) -> LogisticModel:
-        return LogisticModel.fit(self.design, panel, teacher, ridge, include_nuisances=self.include_nuisances)
+    def _fit(self, panel: list[int], teacher: Floats | None, ridge: float) -> RiskModel:
+        return _MODELS[type(self.design.outcome)].fit(
+            self.design, panel, teacher, ridge, include_nuisances=self.include_nuisances
+        )

@@ -34,10 +34,14 @@ def _is_one_number(score: NDArray[Any]) -> bool:
 class EstimatorFitness:
     estimator: Any
     scorer: Callable[..., float]
-    classes: NDArray[Any]
+    targets: NDArray[Any]
+    """The y of each row."""
 
     @classmethod
-    def of(cls, estimator: Any, scoring: Any, classes: NDArray[Any], seed: int) -> Self:
+    def of(cls, estimator: Any, scoring: Any, targets: NDArray[Any], seed: int) -> Self:
+        is_timed = targets.dtype.names is not None
+        if estimator is None and is_timed:
+            raise ValueError("With follow-up times, scoring needs an estimator.")
         if estimator is None:
             estimator = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
         # An unseeded forest would give one panel two scores, and no run could be repeated.
@@ -49,10 +53,12 @@ class EstimatorFitness:
                 value.random_state = seed % 2**32
         if isinstance(scoring, list | tuple | set | dict):
             raise ValueError("scoring must be one scorer, since a search needs one score for a panel.")
-        return cls(estimator, check_scoring(estimator, "roc_auc" if scoring is None else scoring), classes)
+        # A survival estimator's own score is its C-index.
+        usual = None if is_timed else "roc_auc"
+        return cls(estimator, check_scoring(estimator, usual if scoring is None else scoring), targets)
 
     def _mean_score(self, cohort: Cohort, folds: list[_Fold], panel: list[int]) -> float:
-        labels = self.classes[cohort.people.outcome.has_event.astype(int)]
+        labels = self.targets
         values = cohort.features.select(panel).values
         scores = []
         for (train, test), preparation in folds:

@@ -13,10 +13,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evopanel._data.cohort import Cohort, check_reference
-from evopanel._data.people import subject_ids
+from evopanel._data.people import People, subject_ids
 from evopanel._data.variables import Variables
 from evopanel._preprocessing.pipeline import Preparation
-from evopanel._sklearn.targets import people_from_labels, read_y, reference_rows
+from evopanel._sklearn.targets import people_from_labels, read_follow_up, read_y, reference_rows
 from evopanel._utils.arguments import ColumnKeys, Flags, Floats, as_list, listing
 from evopanel._utils.frames import find_columns, is_frame, named_frame
 
@@ -63,10 +63,21 @@ class Roles:
         subjects = subject_ids(frame[self.subject[0]]) if self.subject else None
         rows = reference_rows(labels, reference) if self.adjust and correcting else None
         people, classes = people_from_labels(labels, rows, subjects)
+        return self._of(frame, people, people.reference if correcting else people.modelled), classes
+
+    def followed(self, frame: pd.DataFrame, y: Any) -> Cohort:
+        """For follow-up times, where everyone defines the correction."""
+        subjects = subject_ids(frame[self.subject[0]]) if self.subject else None
+        people = People.of(read_follow_up(y, frame), subjects, np.ones(len(frame), bool))
+        if people.has_repeats:
+            raise ValueError("With follow-up times each person needs one row, but subject repeats.")
+        return self._of(frame, people, people.reference)
+
+    def _of(self, frame: pd.DataFrame, people: People, reference: Flags) -> Cohort:
         nuisances = Variables.of(frame[self.adjust])
-        check_reference(nuisances, people.reference if correcting else people.modelled)
+        check_reference(nuisances, reference)
         always = tuple(self.features.index(name) for name in self.always)
-        return Cohort(Variables.of(frame[self.features]), nuisances, people, always), classes
+        return Cohort(Variables.of(frame[self.features]), nuisances, people, always)
 
 
 class TableEstimator(BaseEstimator):

@@ -12,6 +12,7 @@ from evopanel._data.splits import plan_for
 from evopanel._parallel.jobs import job
 from evopanel._preprocessing.design import Design
 from evopanel._sklearn.base import Roles, read_x
+from evopanel._sklearn.targets import is_follow_up
 from evopanel._utils.arguments import ColumnKeys, Floats, Integers, as_list, listing
 from evopanel._utils.frames import find_columns
 from evopanel._utils.seeds import Seed, seed_from
@@ -70,7 +71,8 @@ def score_panels(
     X : DataFrame or array
         The features, and any `adjust` and `subject` columns.
     y : array
-        Two classes, and perhaps a third that is only the `reference`.
+        Two classes, and perhaps a third that is only the `reference`. With scikit-survival's array of
+        events and times, the score is Harrell's C of a Cox model, of which the `adjust` columns are terms.
     panels : list of lists of names or positions, or boolean matrix
         A matrix has a row for each panel and a column for each column of X.
     cv, adjust, reference, subject, random_state, n_jobs, progress
@@ -92,7 +94,8 @@ def score_panels(
     names = frame.columns[used].tolist()
     if misplaced := [name for name in roles.adjust + roles.subject if name in names]:
         raise ValueError(f"A panel holds {listing(misplaced)}, which is given as adjust or subject.")
-    cohort, _ = replace(roles, features=names).cohort(frame, y, reference)
+    roles = replace(roles, features=names)
+    cohort = roles.followed(frame, y) if is_follow_up(y) else roles.cohort(frame, y, reference)[0]
     seed = seed_from(random_state)
     splits = plan_for(cv, cohort.people, seed, 1).splits(cohort.people, seed)
     features = (np.cumsum(used) - 1)[positions].astype(np.uint32)

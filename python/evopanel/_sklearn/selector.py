@@ -1,111 +1,27 @@
 """The panel search as scikit-learn estimators."""
 
-import warnings
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
 
-from evopanel._data.diagnosis import case_rows
-from evopanel._data.feature_groups import Groups
-from evopanel._data.splits import Split
-from evopanel._intake.checks.giveaways import separating_features
-from evopanel._models.logistic import training_values
+from evopanel._models.risk import training_values
 from evopanel._parallel.blas import one_blas_thread
-from evopanel._parallel.jobs import Job, job, thread_count
-from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.pipeline import Preparation
-from evopanel._search.costs import Costs
-from evopanel._search.distillation import Distiller
 from evopanel._search.estimator_fitness import EstimatorFitness
-from evopanel._search.methods.registry import search_named
-from evopanel._search.search import SETTINGS, Selection
-from evopanel._sklearn.base import PanelSelector, Roles, TableClassifier, TableEstimator
-from evopanel._stats.logistic import Logistic
-from evopanel._utils.arguments import ColumnKeys, Floats, listing, whole_number, yes_or_no
-from evopanel._utils.seeds import Seed, seed_from
-
-
-@dataclass(repr=False, eq=False)
-class _PanelEstimator(TableEstimator):
-    method: str = "consensus"
-    _: KW_ONLY
-    max_features: int | None = None
-    feature_penalty: float | None = None
-    n_runs: int | None = None
-    cv: Any = None
-    adjust: ColumnKeys = None
-    reference: Any = None
-    subject: str | int | None = None
-    always: ColumnKeys = None
-    costs: Any = None
-    groups: Groups = None
-    budget: float | None = None
-    random_state: Seed = None
-    n_jobs: int | None = None
-    progress: bool = True
-    rho: float | None = None
-    population_size: int | None = None
-    n_generations: int | None = None
-    tournament_size: int | None = None
-    crossover_rate: float | None = None
-    mutation_rate: float | None = None
-    n_elites: int | None = None
-    start_density: float | None = None
-    patience: int | None = None
-    clip: float | None = None
-
-    def _search(
-        self, X: Any, y: Any, estimator: Any = None, scoring: Any = None, *, for_risks: bool
-    ) -> tuple[Design, Selection, NDArray[Any]]:
-        """Sets the attributes that describe the search. Returns its rows, its choice and the classes."""
-        frame = self._read_training(X)
-        cohort, classes = Roles.of(frame, self.adjust, self.subject, self.always).cohort(
-            frame, y, self.reference
-        )
-        self._people = cohort.people
-        self._seed = seed_from(self.random_state)
-        names = cohort.features.names
-        costs = Costs.of(self.costs, self.groups, self.budget, frame.columns, cohort)
-        is_custom = estimator is not None or scoring is not None
-        fitness = EstimatorFitness.of(estimator, scoring, classes, self._seed) if is_custom else None
-        search = search_named(self.method).of(
-            {name: getattr(self, name) for name in SETTINGS}, costs, fitness
-        )
-        design = search.design(cohort, for_risks=for_risks)
-        with job(self.n_jobs, "Searching", search.steps(design), self.progress) as work:
-            selection = search.select(design, self._seed, work)
-        if separating := [names[at] for at in separating_features(cohort)]:
-            message = (
-                f"{listing(separating)} alone separates the classes perfectly. Does it give the outcome away?"
-            )
-            warnings.warn(message, stacklevel=3)
-        self._plan, runs = selection.plan, selection.runs
-        self.panel_ = [names[at] for at in selection.panel]
-        self.support_ = frame.columns.isin(self.panel_)
-        self.frequencies_ = pd.Series(runs.frequencies(len(names)), names).reindex(
-            frame.columns, fill_value=0.0
-        )
-        self.runs_ = runs.table(names)
-        self.history_ = runs.history_table()
-        if costs:
-            self.cost_ = costs.total(selection.panel)
-            self.runs_["cost"] = list(map(costs.total, runs.panels))
-        return design, selection, classes
-
-    def get_splits(self, run: int = 0) -> list[Split]:
-        """The (train, test) rows on which one run scored its panels."""
-        check_is_fitted(self)
-        return self._plan.splits(self._people, self._seed, whole_number("run", run, 0, len(self.runs_) - 1))
+from evopanel._sklearn.base import PanelSelector, TableClassifier
+from evopanel._sklearn.panel_base import PanelEstimator
+from evopanel._sklearn.targets import is_follow_up
+from evopanel._utils.arguments import Floats
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class GeneticSelector(PanelSelector, _PanelEstimator):
+class GeneticSelector(PanelSelector, PanelEstimator):
     """Select a small panel with genetic searches over cross-validated logistic AUC.
+
+    With scikit-survival's array of events and times as y, the score is the C-index of a Cox model.
 
     The scores in `runs_` are the search's own, and optimistic. For an AUC to report, cross-validate the
     whole pipeline, or use `Study.find_panel`.
@@ -195,8 +111,13 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
 
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
-        design, selection, _ = self._search(X, y, self.estimator, self.scoring, for_risks=False)
-        cohort = design.cohort
+        cohort, labels = self._read_cohort(X, y, is_timed=is_follow_up(y))
+        targets = labels if is_follow_up(y) else labels[cohort.people.outcome.has_event.astype(int)]
+        is_custom = self.estimator is not None or self.scoring is not None
+        fitness_from = (
+            partial(EstimatorFitness.of, self.estimator, self.scoring, targets) if is_custom else None
+        )
+        _, selection = self._search(cohort, fitness_from, for_risks=False)
         self._preparation = Preparation.learn(
             cohort.features.select(sorted(selection.panel)), cohort.nuisances, cohort.people.reference
         )
@@ -204,7 +125,7 @@ class GeneticSelector(PanelSelector, _PanelEstimator):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class PanelClassifier(TableClassifier, _PanelEstimator):
+class PanelClassifier(TableClassifier, PanelEstimator):
     """The search of `GeneticSelector`, and a logistic model of its panel that gives calibrated risks.
 
     It has the same parameters, except `estimator` and `scoring`. Here "best" and "exact" see the features
@@ -233,17 +154,10 @@ class PanelClassifier(TableClassifier, _PanelEstimator):
 
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
-        included = yes_or_no("include_nuisances", self.include_nuisances)
-        design, selection, self.classes_ = self._search(X, y, for_risks=True)
-        work = Job(thread_count(self.n_jobs))
-        distiller = Distiller.after(selection, design, self._seed, work, include_nuisances=included)
-        panel = sorted(selection.panel)
-        self._model = model = distiller.model(panel)
-        columns = model.preparation.apply(*training_values(design, panel))
-        self.separated_ = Logistic.fit(columns, case_rows(design)).separated
-        self.coefficients_ = model.table()
-        self.equation_ = model.equation()
-        self._preparation = model.preparation
+        cohort, self.classes_ = self._read_cohort(X, y, is_timed=False)
+        design, panel = self._fit_model(cohort, self.include_nuisances)
+        columns = self._model.preparation.apply(*training_values(design, panel))
+        self.separated_ = design.outcome.fit(columns).separated
         return self
 
     def decision_function(self, X: Any) -> Floats:

@@ -12,12 +12,33 @@ from sklearn.utils.validation import column_or_1d
 from evopanel._data.diagnosis import Diagnosis
 from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED
 from evopanel._data.people import People
+from evopanel._data.survival import Survival
 from evopanel._utils.arguments import Flags, as_list, listing
+
+
+def is_follow_up(y: Any) -> bool:
+    return bool(getattr(getattr(y, "dtype", None), "names", None))
+
+
+def read_follow_up(y: Any, frame: pd.DataFrame) -> Survival:
+    """scikit-survival's structured array, whose fields are the event and then the time."""
+    kinds = [y.dtype[name].kind for name in y.dtype.names] if is_follow_up(y) else []
+    if kinds not in (["b", "f"], ["b", "i"], ["b", "u"]):
+        raise ValueError(
+            "y must be a structured array with two fields: the event as a boolean, and then the time."
+        )
+    check_consistent_length(frame, y)
+    has_event, times = (y[name] for name in y.dtype.names)
+    if (faulty := ~(np.isfinite(times) & (times >= 0))).any():
+        raise ValueError(f"The time in y is negative, missing or infinite at position {faulty.argmax()}.")
+    return Survival.of(has_event, times)
 
 
 def read_y(y: Any, frame: pd.DataFrame) -> NDArray[Any]:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if is_follow_up(y):
+        raise ValueError("This estimator needs two groups, and y holds follow-up times. Try PanelSurvival.")
     labels: NDArray[Any] = column_or_1d(y, warn=True)
     check_consistent_length(frame, labels)
     if (unknown := pd.isna(labels) | (np.isinf(labels) if labels.dtype.kind == "f" else False)).any():

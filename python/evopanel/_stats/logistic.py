@@ -20,28 +20,33 @@ class Logistic(Fit):
         chances: Flags | Floats,
         ridge: float | Floats = 0.0,
         offsets: Floats | None = None,
+        weights: Floats | None = None,
     ) -> Self:
         """`chances` are labels, or another model's probabilities. A ridge is on a standardised slope."""
         ridges = np.full(columns.shape[1], ridge, float).tolist()
         offsets = np.zeros(len(columns)) if offsets is None else offsets
+        weights = np.ones(len(columns)) if weights is None else weights
         # The fit starts from an intercept of 0, where offsets far from 0 would leave it no gradient.
         centre = offsets.mean()
         fit = cls(
-            *_core.fit_logistic(np.asfortranarray(columns), chances.astype(float), offsets - centre, ridges)
+            *_core.fit_logistic(
+                np.asfortranarray(columns), chances.astype(float), offsets - centre, weights, ridges
+            )
         )
         fit.coefficients[0] -= centre
         return fit
 
     @classmethod
-    def firth(cls, columns: Floats, is_case: Flags) -> Self:
+    def firth(cls, columns: Floats, is_case: Flags, weights: Floats | None = None) -> Self:
         offsets = np.zeros(len(columns))
-        fitted = _core.fit_logistic(np.asfortranarray(columns), is_case.astype(float), offsets, None)
+        weights = np.ones(len(columns)) if weights is None else weights
+        fitted = _core.fit_logistic(np.asfortranarray(columns), is_case.astype(float), offsets, weights, None)
         return cls(*fitted[:3], separated=True)
 
     @classmethod
-    def finite(cls, columns: Floats, is_case: Flags) -> Self:
-        plain = cls.fit(columns, is_case)
-        return cls.firth(columns, is_case) if plain.separated else plain
+    def finite(cls, columns: Floats, is_case: Flags, weights: Floats | None = None) -> Self:
+        plain = cls.fit(columns, is_case, weights=weights)
+        return cls.firth(columns, is_case, weights) if plain.separated else plain
 
     @property
     def estimated(self) -> Flags:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from evopanel._data.diagnosis import row_weights
 from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.people import People
 from evopanel._stats.intervals import UNKNOWN, Z_95, Estimate, difference, wilson
@@ -16,13 +17,14 @@ from evopanel._validation.influence import by_person, variance_of
 FEWEST_FOR_DELONG_ALONE = 50
 
 
-def _effective_sizes(people: People, weights: Floats | None) -> tuple[float, float]:
+def _effective_sizes(people: People, weights: Floats) -> tuple[float, float]:
     """Kish's, with each person counted once."""
     sizes = []
     for group in (NO_EVENT, EVENT):
-        rows = people.strata == group
+        # Where events are compared with each other, everyone is a rival.
+        rows = people.strata == group if group in people.outcome.needed_strata else people.modelled
         by_person = np.zeros(people.subjects.max() + 1)
-        np.maximum.at(by_person, people.subjects[rows], 1.0 if weights is None else weights[rows])
+        np.maximum.at(by_person, people.subjects[rows], weights[rows])
         sizes.append(float(by_person.sum() ** 2 / (by_person @ by_person)) if by_person.any() else 0.0)
     return sizes[0], sizes[1]
 
@@ -45,9 +47,10 @@ class Concordance:
         A pair counts as the product of its rows' `weights`. With no pair at all, the value is NaN.
         """
         people, rows = held_out.people, held_out.rows
-        own = np.ones(len(rows)) if weights is None else weights[rows]
+        weights = row_weights(people) * (1.0 if weights is None else weights)
+        own = weights[rows]
         rivals, won = held_out.outcome.placements(held_out.scores[name], own, held_out.folds).T * own
-        present = people if weights is None else people.take(weights > 0)
+        present = people.take(weights > 0)
         counts = np.array([present.count(NO_EVENT), present.count(EVENT)])
         value = np.nan
         shares = np.zeros(len(rows))

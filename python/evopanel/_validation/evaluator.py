@@ -1,7 +1,7 @@
 """The one evaluator: it repeats a whole learning procedure inside outer folds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import batched
 from typing import Any, Self
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evopanel._data.cohort import Cohort
+from evopanel._data.diagnosis import row_weights
 from evopanel._data.outcome import EVENT, NO_EVENT, Outcome
 from evopanel._data.people import People
 from evopanel._data.splits import Plan, Split, StratifiedFolds, training_rows
@@ -58,15 +59,34 @@ class HeldOut:
     def headcount(self, entries: Flags) -> float:
         """The people behind some entries in an average repeat. Neither repeats nor visits add to it.
 
-        Where some have more visits than others it is Kish's effective number, which is a little smaller.
+        Where some have more visits or weight than others it is Kish's effective number, which is smaller.
         """
         subjects, repeats = self.people.subjects[self.rows][entries], self.repeats[entries]
-        visits = [np.bincount(subjects[repeats == repeat]) for repeat in np.unique(repeats)]
+        weights = row_weights(self)[entries]
+        visits = [
+            np.bincount(subjects[repeats == repeat], weights[repeats == repeat])
+            for repeat in np.unique(repeats)
+        ]
         return float(sum(own.sum() ** 2 / (own @ own) for own in visits) / (self.repeats.max() + 1))
 
     def take(self, entries: Flags) -> Self:
         scores = {name: values[entries] for name, values in self.scores.items()}
         return type(self)(self.people, self.rows[entries], self.folds[entries], self.repeats[entries], scores)
+
+    def seen_as(self, outcome: Outcome) -> Self:
+        """The same scores against another outcome of the same rows, without those that it leaves out."""
+        if outcome is self.people.outcome:
+            return self
+        return replace(self, people=replace(self.people, outcome=outcome)).take(outcome.modelled[self.rows])
+
+    @cached_property
+    def in_two_groups(self) -> Self:
+        """For the measures of probabilities: with follow-up times, of those known at the horizon."""
+        return self.seen_as(self.people.outcome.as_two_groups())
+
+    def ranking(self, name: str) -> str:
+        """The name of the score by which a model orders people, if that is not their risk."""
+        return hazard_of(name) if hazard_of(name) in self.scores else name
 
     def first_repeat(self) -> Self:
         return self.take(self.repeats == 0)
@@ -161,3 +181,7 @@ PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
 
 def panel_score_of(name: str) -> str:
     return f"{name}, panel score"
+
+
+def hazard_of(name: str) -> str:
+    return f"{name}, log hazard ratio"

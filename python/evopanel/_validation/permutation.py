@@ -15,7 +15,7 @@ _PEOPLE_PER_STRATUM = 8
 def shuffled(cohort: Cohort, chances: Floats | None, random: np.random.Generator) -> Cohort:
     """The cohort with each person's labels taken from another person.
 
-    With `chances`, each row's chance of being a case given its nuisances, labels move only between people
+    With `chances`, each row's risk given its nuisances, labels move only between people
     whose chances are close. Cases then stay as much older as they were, and every feature keeps its
     relation to age; only the link from features to labels is broken.
     """

@@ -1,21 +1,21 @@
 """Held-out results within the levels of a column."""
 
-from dataclasses import asdict
-
 import numpy as np
 import pandas as pd
 
-from evopanel._data.diagnosis import case_rows
+from evopanel._data.diagnosis import case_rows, row_weights
 from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.variables import is_category, level_numbers, levels_of, plain_numbers
 from evopanel._intake.columns.kinds import Kind
 from evopanel._intake.columns.names import named_like_person
 from evopanel._intake.intake import Intake
+from evopanel._utils.arguments import Flags
 from evopanel._utils.privacy import rounded_outwards
 from evopanel._validation.binary.calibration import calibration_measures
 from evopanel._validation.binary.risk import rates
 from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
+from evopanel._validation.follow_up import c_index_columns
 
 _FEWEST_IDS = 10
 _MOST_VALUES = 6
@@ -52,6 +52,21 @@ def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(thirds.ngroup().fillna(-1).astype(int), pd.Index(names))
 
 
+def _of_probabilities(held_out: HeldOut, members: Flags) -> dict[str, float]:
+    people, entries = held_out.people.take(members), members[held_out.rows]
+    row: dict[str, float] = {"cases": people.count(EVENT), "controls": people.count(NO_EVENT)}
+    if not entries.any():
+        return row
+    auc = Concordance.of(held_out, PANEL, members.astype(float)).estimate()
+    row |= {"auc": auc.value, "low": auc.low, "high": auc.high}
+    called = held_out.scores[ABOVE_CUTOFF] > 0
+    row |= rates(called[entries], case_rows(held_out)[entries], row_weights(held_out)[entries])
+    measures = calibration_measures(held_out.scores[PANEL], held_out, entries)
+    for measure, value, low, high in measures.itertuples():
+        row |= {measure: value, f"{measure}_low": low, f"{measure}_high": high}
+    return row
+
+
 def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame:
     """A row for each level that enough people have. One with no case-control pair in any fold has no AUC."""
     if not has_subgroups(intake, name):
@@ -64,17 +79,7 @@ def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame
     for code, level in [*enumerate(levels.categories), (-1, "(missing)")]:
         members = (levels.codes == code) & people.modelled
         if len(np.unique(people.subjects[members])) >= intake.smallest_group:
-            entries = members[held_out.rows]
-            auc = asdict(Concordance.of(held_out, PANEL, members.astype(float)).estimate())
-            calls = rates(
-                held_out.scores[ABOVE_CUTOFF][entries] > 0, case_rows(people)[held_out.rows][entries]
-            )
-            counts = {
-                "cases": people.take(members).count(EVENT),
-                "controls": people.take(members).count(NO_EVENT),
-            }
-            table[level] = counts | {"auc": auc.pop("value"), **auc} | calls
-            measures = calibration_measures(held_out.scores[PANEL], held_out, entries)
-            for measure, value, low, high in measures.itertuples():
-                table[level] |= {measure: value, f"{measure}_low": low, f"{measure}_high": high}
+            table[level] = _of_probabilities(held_out.in_two_groups, members)
+            if held_out.in_two_groups is not held_out:
+                table[level] |= c_index_columns(held_out, PANEL, members.astype(float))
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("level")

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use evopanel_core::cohort::{Cohort, People, Stratum, Table};
-use evopanel_core::fitness::{Diagnosis, Outcome};
+use evopanel_core::fitness::{Diagnosis, Outcome, Survival};
 use evopanel_core::folds::Split;
 use numpy::ndarray::Dimension;
 use numpy::{Element, Ix1, Ix2, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
@@ -57,6 +57,7 @@ pub struct PeopleArrays<'py> {
     strata: List<'py, i8>,
     subjects: Indices<'py>,
     reference: List<'py, bool>,
+    times: Option<List<'py, f64>>,
 }
 
 impl PeopleArrays<'_> {
@@ -66,7 +67,8 @@ impl PeopleArrays<'_> {
             1 => Stratum::Event,
             _ => Stratum::Unmodelled,
         });
-        People::new(strata.collect(), self.subjects.to_vec()?).map_err(raise)
+        let people = People::new(strata.collect(), self.subjects.to_vec()?).map_err(raise)?;
+        Ok(if self.times.is_some() { people.followed_over_time() } else { people })
     }
 }
 
@@ -79,8 +81,11 @@ pub struct CohortArrays<'py> {
 }
 
 impl CohortArrays<'_> {
-    pub fn outcome(&self) -> PyResult<Box<dyn Outcome>> {
-        Ok(Box::new(Diagnosis))
+    pub fn outcome(&self) -> PyResult<Box<dyn Outcome + '_>> {
+        Ok(match &self.people.times {
+            Some(times) => Box::new(Survival { times: times.as_slice()? }),
+            None => Box::new(Diagnosis),
+        })
     }
 
     pub fn cohort(&self) -> PyResult<Cohort<'_>> {

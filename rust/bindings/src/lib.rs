@@ -5,6 +5,7 @@ mod arrays;
 mod jobs;
 mod search;
 mod statistics;
+mod survival;
 
 #[pyo3::pymodule]
 mod _core {
@@ -18,6 +19,8 @@ mod _core {
     use crate::search::{plan_splits, score_panels, search_panels, training_counts};
     #[pymodule_export]
     use crate::statistics::{auc, fit_correction, fit_logistic, lasso_choice, placements};
+    #[pymodule_export]
+    use crate::survival::{cox_derivatives, cox_hazards, fit_cox, fit_poisson, timed_placements};
 
     #[pymodule_export]
     const EXPLAINED: f64 = evopanel_core::stats::correction::EXPLAINED;

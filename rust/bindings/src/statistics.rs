@@ -1,7 +1,7 @@
 //! Single fits and scores.
 
 use evopanel_core::stats::correction::Correction;
-use evopanel_core::stats::logistic::{self, Penalty, Response};
+use evopanel_core::stats::logistic::{self, Fit, Penalty, Response};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -9,7 +9,13 @@ use pyo3::prelude::*;
 use crate::arrays::{Indices, List, Matrix, table};
 use crate::jobs::raise;
 
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
+pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
+/// Coefficients, standard errors, deviance and separation.
+pub type Fitted<'py> = (Vector<'py>, Vector<'py>, f64, bool);
+
+pub fn fitted(py: Python, fit: Fit) -> Fitted {
+    (fit.coefficients.into_pyarray(py), fit.standard_errors.into_pyarray(py), fit.deviance, fit.separated)
+}
 
 #[pyfunction]
 pub fn auc(scores: List<f64>, is_case: List<bool>) -> PyResult<f64> {
@@ -45,32 +51,38 @@ pub fn placements<'py>(
     Ok(Array2::from(placed.map_err(raise)?).into_pyarray(py))
 }
 
-/// Coefficients, standard errors, deviance and separation. Without ridges, the estimate is Firth's.
+/// Without ridges, the estimate is Firth's.
 #[pyfunction]
 pub fn fit_logistic<'py>(
     py: Python<'py>,
     columns: Matrix,
     chances: List<f64>,
     offsets: List<f64>,
+    weights: List<f64>,
     ridges: Option<Vec<f64>>,
-) -> PyResult<(Vector<'py>, Vector<'py>, f64, bool)> {
+) -> PyResult<Fitted<'py>> {
     let columns = table(&columns)?;
-    let response = Response { chances: chances.as_slice()?, offsets: offsets.as_slice()? };
+    let response =
+        Response { chances: chances.as_slice()?, offsets: offsets.as_slice()?, weights: weights.as_slice()? };
     let penalty = ridges.as_deref().map_or(Penalty::Firth, Penalty::Ridges);
     let fit = py.detach(|| logistic::fit(columns, response, penalty)).map_err(raise)?;
-    Ok((fit.coefficients.into_pyarray(py), fit.standard_errors.into_pyarray(py), fit.deviance, fit.separated))
+    Ok(fitted(py, fit))
 }
 
 #[pyfunction]
 pub fn lasso_choice(
     py: Python,
     columns: Matrix,
-    is_case: List<bool>,
+    has_event: List<bool>,
+    times: Option<List<f64>>,
     fixed: Vec<usize>,
     offered: Vec<usize>,
     count: usize,
 ) -> PyResult<Vec<usize>> {
-    let (columns, is_case) = (table(&columns)?, is_case.as_slice()?);
-    py.detach(|| evopanel_core::stats::lasso::first_chosen(columns, is_case, &fixed, &offered, count))
-        .map_err(raise)
+    let (columns, has_event) = (table(&columns)?, has_event.as_slice()?);
+    let times = times.as_ref().map(|times| times.as_slice()).transpose()?;
+    py.detach(|| {
+        evopanel_core::stats::lasso::first_chosen(columns, has_event, times, &fixed, &offered, count)
+    })
+    .map_err(raise)
 }

@@ -34,6 +34,10 @@ impl<'a> Table<'a> {
     pub fn columns(&self) -> impl ExactSizeIterator<Item = &'a [f64]> + use<'a> {
         self.values.chunks_exact(self.rows)
     }
+
+    pub fn matrix(&self) -> nalgebra::DMatrix<f64> {
+        nalgebra::DMatrix::from_column_slice(self.rows, self.width(), self.values)
+    }
 }
 
 /// Folds are dealt so that each has its share of both modelled strata.
@@ -51,13 +55,19 @@ pub struct People {
     pub(crate) strata: Vec<Stratum>,
     /// Each row's person, as a number below the count of rows.
     pub(crate) subjects: Vec<u32>,
+    /// Follow-up times compare events with each other, so they need no row without one.
+    pub(crate) needs_both_strata: bool,
 }
 
 impl People {
     pub fn new(strata: Vec<Stratum>, subjects: Vec<u32>) -> Result<Self> {
         require!(strata.len() == subjects.len(), "every row needs a label and a subject");
         require!(subjects.iter().all(|&id| (id as usize) < strata.len()), "a subject number is too large");
-        Ok(Self { strata, subjects })
+        Ok(Self { strata, subjects, needs_both_strata: true })
+    }
+
+    pub fn followed_over_time(self) -> Self {
+        Self { needs_both_strata: false, ..self }
     }
 
     pub fn rows(&self) -> usize {

@@ -56,7 +56,11 @@ impl StratifiedFolds {
         let mut strata = strata(people);
         let (cases, controls) = (strata[0].len() + strata[1].len(), strata[1].len() + strata[2].len());
         require!(
-            cases.min(controls) >= folds,
+            people.needs_both_strata || cases >= folds,
+            "{folds} folds need at least {folds} events, but there are {cases}"
+        );
+        require!(
+            !people.needs_both_strata || cases.min(controls) >= folds,
             "{folds} folds need at least {folds} people in each class, but there are {cases} cases and \
              {controls} controls"
         );
@@ -137,11 +141,24 @@ pub fn check(splits: &[Split], people: &People) -> Result<()> {
             let cases = rows.iter().filter(|&&row| people.stratum(row) == Stratum::Event).count();
             let controls = rows.len() - cases;
             require!(
-                cases > 0 && controls > 0,
+                people.needs_both_strata || cases > 0,
+                "the {side} rows of split {number} hold no event; use stratified or fewer folds"
+            );
+            require!(
+                !people.needs_both_strata || (cases > 0 && controls > 0),
                 "the {side} rows of split {number} hold {cases} cases and {controls} controls, and both \
                  classes are needed; use stratified or fewer folds"
             );
         }
     }
     Ok(())
+}
+
+/// The rows that some split uses, in order.
+pub fn rows_in_use(splits: &[Split], people: &People) -> Vec<u32> {
+    let mut is_used = vec![false; people.rows()];
+    for split in splits {
+        split.train.iter().chain(&split.test).for_each(|&row| is_used[row as usize] = true);
+    }
+    (0..people.rows() as u32).filter(|&row| is_used[row as usize]).collect()
 }

@@ -112,7 +112,11 @@ fn two_by_two(counts: [usize; 4], penalty: Penalty) -> logistic::Fit {
     let cells = counts.iter().enumerate().flat_map(|(cell, &count)| std::iter::repeat_n(cell, count));
     let (exposed, chances): (Vec<f64>, Vec<f64>) =
         cells.map(|cell| ((cell / 2) as f64, (cell % 2) as f64)).unzip();
-    let response = Response { chances: &chances, offsets: &vec![0.0; chances.len()] };
+    let response = Response {
+        chances: &chances,
+        offsets: &vec![0.0; chances.len()],
+        weights: &vec![1.0; chances.len()],
+    };
     logistic::fit(Table::new(&exposed, exposed.len()).unwrap(), response, penalty).unwrap()
 }
 

@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED
 from evopanel._data.variables import Variables, level_numbers, levels_of
 from evopanel._intake.intake import Intake
 from evopanel._output.table_text import mean_and_sd
@@ -58,13 +57,20 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
     """Table 1 of a paper, with a p-value for each pair of groups. Each person counts once."""
     rows = intake.cohort.people.one_row_each()
     frame = pd.concat([intake.table[described(intake)].iloc[rows], transfer])
-    codes = np.r_[intake.cohort.people.strata[rows], np.full(len(frame) - len(rows), 2)]
-    named = {"reference": UNMODELLED, "control": NO_EVENT, "transfer": 2, "case": EVENT}
+    outcome = intake.cohort.people.outcome.take(rows)
+    extra = len(frame) - len(rows)
+    groups = {
+        name: np.pad(members, (0, extra))
+        for name, members in ({"reference": ~outcome.modelled} | outcome.groups).items()
+    }
+    groups["transfer"] = np.arange(len(frame)) >= len(rows)
+    # The cases come last.
+    groups["case"] = groups.pop("case")
+    groups = {name: members for name, members in groups.items() if members.any()}
     variables = descriptors(intake, frame)
-    groups = {name: codes == code for name, code in named.items() if code in codes}
     texts = {
         name: [str(members.sum()), *summaries(variables, members, intake.smallest_group)]
-        for name, members in (groups | {"total": np.ones(len(codes), bool)}).items()
+        for name, members in (groups | {"total": np.ones(len(frame), bool)}).items()
     }
     # The total, less the other groups, would give away a group that is hidden.
     for at, known in enumerate(np.isfinite(variables.values).T):

@@ -1,5 +1,6 @@
 """The headline figures of a nested cross-validation, shared by the analyses that search for panels."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from numbers import Integral
@@ -8,11 +9,12 @@ from typing import Any
 from evopanel._analyses.common.demographics import with_panel
 from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
 from evopanel._intake.intake import Intake
-from evopanel._models.logistic import LogisticModel
+from evopanel._models.risk import RiskModel
 from evopanel._results.wording import verdict
 from evopanel._saved_model.model import Model
 from evopanel._search.search import PanelSearch
 from evopanel._stats.intervals import UNKNOWN, Estimate
+from evopanel._utils.arguments import Floats
 from evopanel._validation.binary.overlap_weights import Matching
 from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import PANEL, HeldOut, OuterFolds
@@ -30,7 +32,7 @@ class Nested:
         return Matching.of(cohort.nuisances, cohort.people) if cohort.nuisances.names else None
 
     def area(self, name: str = PANEL) -> Concordance:
-        return Concordance.of(self.held_out, name)
+        return Concordance.of(self.held_out.in_two_groups, name)
 
     def matched_area(self, name: str = PANEL) -> Concordance:
         """Of the panel's score, between people who are alike in the nuisances, if there are any."""
@@ -58,6 +60,27 @@ class Nested:
         row = {"auc": auc.value, "low": auc.low, "high": auc.high}
         return row | ({"matched_auc": matched.value} if matched else {})
 
+    def measures(self, rival: str) -> dict[str, Callable[[str], Concordance]]:
+        """By the prefix of their columns, the measures in which a model is compared with a `rival`."""
+        if self.matching and self.matching.is_possible and rival != NUISANCES:
+            return {"": self.area, "matched_": self.matched_area}
+        return {"": self.area}
+
+    @property
+    def can_shuffle(self) -> bool:
+        """Where the nuisances all but settle the outcome, there is nobody to swap with."""
+        return self.matching is None or self.matching.is_possible
+
+    @property
+    def likeness(self) -> Floats | None:
+        """What the nuisances say of each row's outcome. Shuffles swap people who are close in it."""
+        return self.matching.chances if self.matching else None
+
+    @property
+    def evidence(self) -> tuple[str, float]:
+        """The name and the value of what a permutation test compares."""
+        return "matched_auc" if self.matching else "auc", self.matched_area().value
+
     def finding(self, p: float | None = None, name: str = PANEL) -> Finding:
         gain = (
             self.matched_area(name).minus(self.matched_area(ALWAYS))[0] if self.intake.cohort.always else None
@@ -77,7 +100,7 @@ class Nested:
             always=[cohort.features.names[at] for at in cohort.always],
         )
 
-    def search_fields(self, search: PanelSearch, fitted: LogisticModel, finding: Finding) -> dict[str, Any]:
+    def search_fields(self, search: PanelSearch, fitted: RiskModel, finding: Finding) -> dict[str, Any]:
         """What the results of both panel searches hold."""
         intake, cohort = self.intake, self.intake.cohort
         rows = cohort.people.modelled
@@ -88,7 +111,7 @@ class Nested:
             "matched_auc": self.matched(),
             "verdict": self.verdict(finding),
             "model": Model._of(fitted, intake, has_signal=finding.beats_chance),
-            "odds_ratios": fitted.odds_ratios(
+            "odds_ratios": fitted.ratios(
                 cohort.features.values[:, panel][rows], cohort.nuisances.values[rows]
             ),
             "demographics": with_panel(intake, fitted.panel),

@@ -1,6 +1,7 @@
 """What the reports of both panel searches say."""
 
 import numpy as np
+import pandas as pd
 
 from evopanel._analyses.common.search_result import SearchResult
 from evopanel._output.html import Picture, Section
@@ -10,18 +11,24 @@ from evopanel._search.methods.consensus import Consensus
 from evopanel._utils.words import counted, joined
 
 
-def odds_ratios(result: SearchResult) -> Section:
+def ratio_table(result: SearchResult, opening: str, evidence: str) -> tuple[str, pd.DataFrame]:
+    """`opening` is such as "An odds ratio", and `evidence` names the nested measure."""
     model = result.model
-    table = result.odds_ratios.astype({"log": bool}).assign(coefficient=model._contents.fitted.slopes)
+    table = result._ratios.astype({"log": bool}).assign(coefficient=model._contents.fitted.slopes)
     feature = "corrected feature" if model.adjust else "feature"
     text = (
-        f"An odds ratio is for one step: an SD of the {feature} or of its log or, if it has two values, the "
+        f"{opening} is for one step: an SD of the {feature} or of its log or, if it has two values, the "
         "change from one to the other. A coefficient is for one unit. They are shrunk so that the risks "
         "hold for new people. There are no intervals or p-values, since none would allow for the search: "
-        "the evidence for the panel is its nested AUC."
+        f"the evidence for the panel is its nested {evidence}."
     )
     if model._contents.fitted.preparation.features.indicated:
         text += " A category's levels are compared with the one that has no row."
+    return text, table
+
+
+def odds_ratios(result: SearchResult) -> Section:
+    text, table = ratio_table(result, "An odds ratio", "AUC")
     caption = "Odds ratios for one step. Above 1, higher values go with being a case."
     return Section("Odds ratios", text, [table], [Picture("odds_ratios", result.plot_odds_ratios, caption)])
 
@@ -38,8 +45,8 @@ def equation(result: SearchResult) -> Section:
 
 def convergence(result: SearchResult) -> Picture:
     caption = (
-        "Convergence. Fitness is a panel's cross-validated AUC among the people of its search, with a reward "
-        "for being small. It is no estimate of accuracy."
+        "Convergence. Fitness is a panel's cross-validated score among the people of its search, with a "
+        "reward for being small. It is no estimate of accuracy."
     )
     return Picture("convergence", result.plot_convergence, caption)
 
@@ -56,7 +63,7 @@ def preparation(result: SearchResult) -> str:
         "A feature without negative values was replaced by its log where that lowered its absolute skewness "
         f"by {LEAST_SKEWNESS_GAIN:g}."
     )
-    if logged := terms[result.odds_ratios["log"] == 1].tolist():
+    if logged := terms[result._ratios["log"] == 1].tolist():
         sentences.append(f"The final model takes the log of {joined(logged)}.")
     if result.model.adjust:
         sentences.append(
@@ -83,7 +90,7 @@ def gaps(result: SearchResult) -> str:
 
 
 def search(result: SearchResult) -> str:
-    return result._search.describe("AUC of a logistic regression")
+    return result._search.describe(result._intake.cohort.people.outcome.score_name)
 
 
 def reference_model(result: SearchResult) -> str:
@@ -99,16 +106,21 @@ def reference_model(result: SearchResult) -> str:
     return text
 
 
-def final_model(result: SearchResult) -> str:
+def final_model(
+    result: SearchResult,
+    regression: str = "logistic",
+    predictions: str = "probabilities",
+    level: str = "intercept",
+) -> str:
     model = result.model
     text = (
-        "The final model is a logistic regression on the panel. Its slopes were fitted to the reference "
-        "model's probabilities, which shrinks them."
+        f"The final model is a {regression} regression on the panel. Its slopes were fitted to the reference "
+        f"model's {predictions}, which shrinks them."
     )
     if model._contents.fitted.has_nuisance_terms:
-        text += f" Its intercept, and terms for {joined(model.adjust)}, were then fitted to the outcome."
+        text += f" Its {level}, and terms for {joined(model.adjust)}, were then fitted to the outcome."
         if any(len(levels) > 1 for levels in model._contents.fitted.preparation.nuisances.indicated.values()):
             text += " The terms for a category's levels were shrunk by empirical Bayes."
     else:
-        text += " Its intercept was then fitted to the outcome."
+        text += f" Its {level} was then fitted to the outcome."
     return f"{text} Its cut-off maximises Youden's index in the training rows."

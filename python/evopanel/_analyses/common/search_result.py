@@ -36,9 +36,15 @@ class SearchResult(Result, FeatureViews):
     settings: dict[str, Any]
     _search: PanelSearch
 
+    @property
+    def _ratios(self) -> pd.DataFrame:
+        return self.odds_ratios
+
     def plot_odds_ratios(self) -> "Chart":
         """Each feature's odds ratio for one SD."""
-        return plots.odds_ratios(self.odds_ratios)
+        if self.odds_ratios.empty:
+            raise ValueError("A Cox model has hazard ratios. Use plot_hazard_ratios.")
+        return plots.ratios(self.odds_ratios["odds_ratio"])
 
     def plot_convergence(self) -> "Chart":
         """The fitness of the searches on all rows, by generation."""

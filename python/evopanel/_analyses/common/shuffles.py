@@ -35,14 +35,9 @@ def _one_shuffle[Value](
 def under_shuffles[Value](
     nested: Nested, procedure: Procedure, measure: Measure[Value], *, folds: int, count: int, runner: Runner
 ) -> list[Value]:
-    """Each shuffle gets one repeat of the outer folds, and is to be compared with the first real repeat.
-
-    Where the nuisances all but settle the outcome, there is nobody to swap with, and the list is empty.
-    """
-    matching = nested.matching
-    if not count or (matching and not matching.is_possible):
+    """Each shuffle gets one repeat of the outer folds, and is to be compared with the first real repeat."""
+    if not count or not nested.can_shuffle:
         return []
-    chances = matching.chances if matching else None
-    task = partial(_one_shuffle, nested.intake.cohort, chances, procedure, measure, folds)
+    task = partial(_one_shuffle, nested.intake.cohort, nested.likeness, procedure, measure, folds)
     seeds = (derived_seed(runner.seed, Stream.PERMUTATION, number) for number in range(count))
     return runner.run("Permuting", [partial(task, seed) for seed in seeds])

@@ -12,10 +12,10 @@ from evopanel._search.methods.fittest import FittestPanel
 from evopanel._utils.words import joined
 
 
-def _calculator(result: PanelResult) -> Section:
+def calculator_section(result: PanelResult, who: str = "are cases") -> Section:
     text = (
         "Type one person's values, in the units of the study. Nothing leaves this page. The risk holds only "
-        f"where {result.performance['prevalence']:.0%} of people are cases, as here, and is not for "
+        f"where {result.performance['prevalence']:.0%} of people {who}, as here, and is not for "
         f"diagnosis."
     )
     if not result.model._contents.has_signal:
@@ -37,24 +37,24 @@ def _front(result: PanelResult) -> list[Section]:
 
 
 def _apart(table: pd.DataFrame) -> list[pd.DataFrame]:
-    """The plain figures and then any matched differences, since one table would be too wide."""
-    if "matched_p" not in table:
-        return [table]
-    matched = table.filter(like="matched_")
-    return [table.drop(columns=matched.columns), matched]
+    """The plain figures and then those of any second measure, since one table would be too wide."""
+    for prefix in ("matched", "c_index"):
+        if f"{prefix}_p" in table:
+            second = table.filter(regex=f"^{prefix}")
+            return [table.drop(columns=second.columns), second]
+    return [table]
 
 
 def _discrimination_and_calibration(result: PanelResult) -> list[pd.DataFrame]:
     """The subgroups' table in two parts, since one would be too wide."""
-    calibration = result.subgroups.filter(regex="^(calibration|brier)")
+    calibration = result.subgroups.filter(regex="^(calibration|brier|c_index)")
     return [result.subgroups.drop(columns=calibration.columns), calibration]
 
 
-def _evidence(result: PanelResult) -> list[Section]:
+def comparisons(result: PanelResult) -> list[Section]:
     stability = result.stability
     trust = " The matched figures, in the second table, owe nothing to the nuisances."
     return [
-        sections.performance(result, "From held-out predictions, at cut-offs learned in training."),
         Section(
             "What one more feature buys",
             "The nested AUC at each size, and the gain over the size before. Each outer fold chose its own "
@@ -110,12 +110,10 @@ def _what_the_search_saw(result: PanelResult) -> str:
     return ""
 
 
-def parts(result: PanelResult) -> Parts:
-    intake = result._intake
-    settings = result.settings
+def search_sentences(result: PanelResult) -> list[str]:
     search = result._search
-    sentences = [
-        methods.cohort(intake, filled_by="without use of the outcome"),
+    return [
+        methods.cohort(result._intake, filled_by="without use of the outcome"),
         search_report.preparation(result),
         search_report.gaps(result),
         _what_the_search_saw(result),
@@ -124,11 +122,22 @@ def parts(result: PanelResult) -> Parts:
         if isinstance(search, FittestPanel) and search.has_generations
         else "",
         search_report.reference_model(result),
+    ]
+
+
+def budget_sentence(result: PanelResult) -> str:
+    if result.cost is None:
+        return ""
+    return "Each outer fold also chose a panel within each of some budgets, set from the prices alone."
+
+
+def parts(result: PanelResult) -> Parts:
+    intake, settings = result._intake, result.settings
+    sentences = [
+        *search_sentences(result),
         search_report.final_model(result),
         methods.validation(intake, settings),
-        "Each outer fold also chose a panel within each of some budgets, set from the prices alone."
-        if result.cost is not None
-        else "",
+        budget_sentence(result),
         methods.RATES,
         "The first two are widened for the refitting, and for the spread of the folds' cut-offs.",
         methods.RISKS,
@@ -136,8 +145,15 @@ def parts(result: PanelResult) -> Parts:
     ]
     performance = "The top of the report, Performance" + (", Subgroups" if not result.subgroups.empty else "")
     return {
-        "The panel": [search_report.odds_ratios(result), search_report.equation(result), _calculator(result)],
-        "The evidence": _evidence(result),
+        "The panel": [
+            search_report.odds_ratios(result),
+            search_report.equation(result),
+            calculator_section(result),
+        ],
+        "The evidence": [
+            sections.performance(result, "From held-out predictions, at cut-offs learned in training."),
+            *comparisons(result),
+        ],
         **sections.account(intake.labels, result.rows, result.columns, result.demographics),
         **methods.closing(
             sentences,

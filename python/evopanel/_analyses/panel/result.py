@@ -74,6 +74,10 @@ class PanelResult(SearchResult, Performance):
             | {"calibration_measures": self.calibration_measures.to_dict("index")}
         )
 
+    def _measure_facts(self) -> dict[str, str]:
+        facts = wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)
+        return facts | {"Calibration slope": wording.calibration_slope(self.calibration_measures)}
+
     def _overview(self) -> Overview:
         facts = {"Panel": ", ".join(self.panel)}
         # Outer folds share most of their people, and so their luck. The searches of a consensus share less.
@@ -82,8 +86,7 @@ class PanelResult(SearchResult, Performance):
             facts["Unstable"] = f"{', '.join(unstable)} (left out by most searches or folds)"
         if self.cost is not None:
             facts["Cost"] = f"{self.cost:.12g}"
-        facts |= wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)
-        facts["Calibration slope"] = wording.calibration_slope(self.calibration_measures)
+        facts |= self._measure_facts()
         if self.permutation_p is not None:
             facts["Permutation test"] = wording.permutation_p(self.permutation_p, len(self.permutations))
         if len(self.front):

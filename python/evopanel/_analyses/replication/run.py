@@ -16,7 +16,7 @@ from evopanel._analyses.replication.univariate import univariate_table
 from evopanel._data.cohort import Cohort
 from evopanel._data.splits import StratifiedFolds
 from evopanel._intake.intake import Intake
-from evopanel._models.logistic import LogisticModel
+from evopanel._models.risk import RiskModel
 from evopanel._models.stepwise import path_table, stepwise_path
 from evopanel._models.wald import WaldModel
 from evopanel._parallel.jobs import Job
@@ -63,7 +63,7 @@ class _Protocol:
     def names(self, panel: list[int]) -> list[str]:
         return [self.design.cohort.features.names[at] for at in panel]
 
-    def risk_model(self, panel: list[int], selection: Selection) -> tuple[LogisticModel, Distiller]:
+    def risk_model(self, panel: list[int], selection: Selection) -> tuple[RiskModel, Distiller]:
         """The paper's own model is too extreme to read risks from, so this one is saved and validated."""
         distiller = Distiller.after(selection, self.design, self.seed, self.job, include_nuisances=True)
         return distiller.model(panel), distiller
@@ -140,7 +140,7 @@ def _sweep_row(protocol: _Protocol, penalty: float, job: Job) -> dict[str, float
     }
 
 
-def _paper_tables(protocol: _Protocol) -> tuple[LogisticModel, dict[str, object]]:
+def _paper_tables(protocol: _Protocol) -> tuple[RiskModel, dict[str, object]]:
     """The best run's model, and the fields of the result that need no outer folds."""
     design, names = protocol.design, protocol.design.cohort.features.names
     selection, aucs = protocol.runs()

@@ -11,6 +11,7 @@ from evopanel._utils.arguments import Flags, Floats
 _SLIPS = 1 / 400
 _PAIRS = 100
 _MOST_CODES = 8
+_FEWEST_TO_JUDGE = 10
 
 
 def _sample_pairs(cohort: Cohort) -> tuple[Floats, Floats]:
@@ -61,8 +62,32 @@ def _separates_fully(cases: Floats, controls: Floats, *, is_category: bool) -> b
     return (is_category or are_codes) and not np.isin(*codes).any()
 
 
+def _has_both_strata(cohort: Cohort) -> bool:
+    """Follow-up may have censored nobody, or too few to tell anything by."""
+    needs_both = NO_EVENT in cohort.people.outcome.needed_strata
+    return needs_both or cohort.people.count(NO_EVENT) >= _FEWEST_TO_JUDGE
+
+
+def _copies_of_time(cohort: Cohort) -> list[int]:
+    """The features that are the follow-up time over again, perhaps in other units."""
+    if cohort.people.times is None:
+        return []
+    rows = np.flatnonzero(cohort.people.modelled)
+    rows = rows[:: len(rows) // _PAIRS + 1]
+    order = np.argsort(cohort.people.times[rows], kind="stable")
+    is_later = np.diff(cohort.people.times[rows][order]) > 0
+    steps = np.diff(cohort.features.take(rows[order]).values, axis=0)[is_later]
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    moves = np.maximum(rises, falls)
+    return np.flatnonzero(
+        (moves >= max(2 * _FEWEST_TO_JUDGE, len(steps) / 2)) & (20 * np.minimum(rises, falls) <= moves)
+    ).tolist()
+
+
 def separating_features(cohort: Cohort) -> list[int]:
     """The features whose value alone tells every row with an event from every row without."""
+    if not _has_both_strata(cohort):
+        return []
     is_categorical = cohort.features.schema.is_categorical
     return [
         at
@@ -80,6 +105,13 @@ def _separates_nearly(cases: Floats, controls: Floats) -> bool:
 
 def giveaways(cohort: Cohort) -> dict[str, str]:
     """The features that settle every diagnosis, each with the evidence."""
+    found = dict.fromkeys(_copies_of_time(cohort), "follows the time of follow-up")
+    if _has_both_strata(cohort):
+        found |= _of_the_event(cohort)
+    return {cohort.features.names[at]: reason for at, reason in found.items()}
+
+
+def _of_the_event(cohort: Cohort) -> dict[int, str]:
     values = cohort.features.values
     members = [cohort.people.strata == group for group in (EVENT, NO_EVENT)]
     filled = np.isfinite(values)
@@ -87,7 +119,7 @@ def giveaways(cohort: Cohort) -> dict[str, str]:
     shares = known / np.sum(members, axis=1, keepdims=True)
     found = {}
     is_categorical = cohort.features.schema.is_categorical
-    for at in (at for at in _suspects(cohort) if known[:, at].min() >= 10):
+    for at in (at for at in _suspects(cohort) if known[:, at].min() >= _FEWEST_TO_JUDGE):
         groups = _known_values(cohort, at)
         if _separates_fully(*groups, is_category=is_categorical[at]):
             found[at] = "tells every case from every control"
@@ -95,7 +127,7 @@ def giveaways(cohort: Cohort) -> dict[str, str]:
             found[at] = "tells almost every case from every control"
     for at in np.flatnonzero((shares.min(axis=0) == 0) & (shares.max(axis=0) >= 0.5)).tolist():
         found[at] = "is recorded in only one of the two groups"
-    return {cohort.features.names[at]: reason for at, reason in found.items()}
+    return found
 
 
 def _is_telling(values: Floats, has_event: Flags, *, discrete: bool) -> bool:
@@ -113,6 +145,8 @@ def _is_telling(values: Floats, has_event: Flags, *, discrete: bool) -> bool:
 
 def near_giveaways(cohort: Cohort) -> list[str]:
     """The features that settle many diagnoses, as a later outcome or a part of the diagnosis does."""
+    if not _has_both_strata(cohort):
+        return []
     features, rows = cohort.features, cohort.people.modelled
     discrete = at_most_two_values(features.values) | features.schema.is_categorical
     return [

@@ -75,15 +75,26 @@ def check_people(cohort: Cohort, ids: Mapping[str, pd.Series], subject: Any) -> 
     return [text]
 
 
-def stop_for_size(people: People, labels: Labels, left_out: Mapping[str, int]) -> None:
-    cases, controls = people.count(EVENT), people.count(NO_EVENT)
-    if min(cases, controls) < FEWEST_PEOPLE:
-        causes = "; ".join(f"{count} for {reason!r}" for reason, count in left_out.items())
+def stop_for_visits(people: People, labels: Labels) -> None:
+    if labels.time and people.has_repeats:
         raise ValueError(
-            f"A study needs at least {FEWEST_PEOPLE} people in each group, but has {cases} cases "
-            f"({labels.case_name}) and {controls} controls ({labels.control_name})."
-            + (f" Rows were left out: {causes}." if causes else "")
+            f"With time, each person needs one row, but {people.subjects.max() + 1} people fill "
+            f"{len(people.subjects)}. evopanel.conversions turns a table of visits into such a table."
         )
+
+
+def stop_for_size(people: People, labels: Labels, left_out: Mapping[str, int]) -> None:
+    if people.fewest >= FEWEST_PEOPLE:
+        return
+    if labels.time:
+        text = f"A study needs at least {FEWEST_PEOPLE} events, but has {people.fewest} ({labels.event})."
+    else:
+        text = (
+            f"A study needs at least {FEWEST_PEOPLE} people in each group, but has {people.count(EVENT)} "
+            f"cases ({labels.case_name}) and {people.count(NO_EVENT)} controls ({labels.control_name})."
+        )
+    causes = "; ".join(f"{count} for {reason!r}" for reason, count in left_out.items())
+    raise ValueError(f"{text} Rows were left out: {causes}." if causes else text)
 
 
 def stop_for_giveaways(cohort: Cohort, vouched_for: Collection[str]) -> None:

@@ -14,6 +14,7 @@ from evopanel._utils.arguments import ColumnKeys, as_list
 
 class Role(StrEnum):
     OUTCOME = "outcome"
+    TIME = "time"
     SUBJECT = "subject"
     ADJUST = "adjust"
     ALWAYS = "always"
@@ -47,7 +48,7 @@ def set_aside(
     """The columns that the arguments leave out, each with the reason."""
     excluded = match_columns(columns, request.exclude, "exclude")
     for name in as_list(request.exclude):
-        if named.get(name) in (Role.ADJUST, Role.ALWAYS, Role.OUTCOME):
+        if named.get(name) in (Role.ADJUST, Role.ALWAYS, Role.OUTCOME, Role.TIME):
             raise ValueError(f"Column {name!r} is given as both {named[name]} and exclude.")
     reasons = {}
     if request.features is not None:

@@ -48,6 +48,21 @@ const steps = {
   },
 };
 
+// The twin of CoxModel.log_odds. The horizon is one of the times.
+function riskByHorizon(t, terms) {
+  const increment = (hazards, at) => hazards[at] - (hazards[at - 1] ?? 0);
+  let risk = 0;
+  let free = 1;
+  for (let at = 0; model.times[at] <= model.horizon; at++) {
+    const own = Math.exp(t) * increment(model.hazards, at);
+    const either = own + Math.exp(dot(model.competing, terms)) * increment(model.competing_hazards, at);
+    const leaving = -free * Math.expm1(-either);
+    if (either > 0) risk += (leaving * own) / either;
+    free -= leaving;
+  }
+  return risk;
+}
+
 function probability(values) {
   const encode = ({ field, level }) =>
     level === null || Number.isNaN(values[field]) ? values[field] : Number(values[field] === level);
@@ -55,7 +70,7 @@ function probability(values) {
   let columns = model.columns.map(encode);
   for (const step of model.steps) columns = steps[step.step](step, columns, nuisances);
   const t = model.intercept + dot(model.slopes, columns) + dot(model.nuisance_slopes, nuisances);
-  return 1 / (1 + Math.exp(-t));
+  return model.times ? riskByHorizon(t, [1, ...columns, ...nuisances]) : 1 / (1 + Math.exp(-t));
 }
 
 function isBeyondTraining({ value, usual }) {
@@ -75,7 +90,7 @@ function update() {
   if (!refusals.length) {
     const p = probability(entries.map((entry) => entry.value));
     const percent = p < 0.001 ? "under 0.1" : p > 0.999 ? "over 99.9" : (100 * p).toFixed(1);
-    risk.textContent = `Risk of ${model.case}: ${percent}%`;
+    risk.textContent = `Risk of ${model.case}${model.by}: ${percent}%`;
     risk.dataset.probability = p;
     notes = [
       `At the cut-off, this is called ${p > model.cutoff ? model.case : model.control}.`,

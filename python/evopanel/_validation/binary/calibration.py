@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, stdtrit
 
-from evopanel._data.diagnosis import case_rows
+from evopanel._data.diagnosis import case_rows, row_weights
 from evopanel._stats.intervals import Estimate, wilson
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Flags, Floats
@@ -26,6 +26,7 @@ class _Risks:
         self.refitted = bool(held_out.folds.any())
         self.log_odds = log_odds[among]
         self.is_case = case_rows(held_out)[among]
+        self.weights = row_weights(held_out)[among]
         self.people = held_out.headcount(among)
         subjects = held_out.people.subjects[self.held_out.rows]
         self.smaller_group = min(len(np.unique(subjects[own])) for own in (self.is_case, ~self.is_case))
@@ -42,9 +43,9 @@ class _Risks:
             return Estimate(value, np.nan, np.nan)
         terms = np.c_[np.ones(len(columns)), columns]
         risks = expit(terms @ fit.coefficients + offsets)
-        covariance = np.linalg.pinv((terms.T * (risks * (1 - risks))) @ terms)
-        sandwich = self._variance((terms @ covariance[-1]) * (self.is_case - risks))
-        by_model = covariance[-1, -1] * len(risks) / self.people
+        covariance = np.linalg.pinv((terms.T * (self.weights * risks * (1 - risks))) @ terms)
+        sandwich = self._variance((terms @ covariance[-1]) * self.weights * (self.is_case - risks))
+        by_model = covariance[-1, -1] * self.weights.sum() / self.people
         reach = float(stdtrit(self.smaller_group - 1, 0.975) * np.sqrt(max(sandwich, by_model)))
         return Estimate(value, value - reach, value + reach)
 
@@ -52,7 +53,9 @@ class _Risks:
         if not self.smaller_group:
             return _UNKNOWN
         columns = self.log_odds[:, None]
-        return self._coefficient(Logistic.finite(columns, self.is_case), columns, np.zeros(len(columns)))
+        return self._coefficient(
+            Logistic.finite(columns, self.is_case, self.weights), columns, np.zeros(len(columns))
+        )
 
     def intercept(self) -> Estimate:
         """Calibration in the large: what all log odds would have to gain, with the slope held at 1."""
@@ -60,16 +63,20 @@ class _Risks:
             return _UNKNOWN
         columns = np.zeros((len(self.log_odds), 0))
         return self._coefficient(
-            Logistic.fit(columns, self.is_case, offsets=self.log_odds), columns, self.log_odds
+            Logistic.fit(columns, self.is_case, offsets=self.log_odds, weights=self.weights),
+            columns,
+            self.log_odds,
         )
 
     def brier(self) -> Estimate:
         errors = (expit(self.log_odds) - self.is_case) ** 2
-        value = float(errors.mean())
+        value = float(np.average(errors, weights=self.weights))
         if self.smaller_group < FEWEST_FOR_INTERVALS:
             return Estimate(value, np.nan, np.nan)
         # A few confident misses make most of a small score, so one more of them is allowed for.
-        variance = self._variance((errors - value) / len(errors)) + 0.25 / self.people**2
+        variance = (
+            self._variance(self.weights * (errors - value) / self.weights.sum()) + 0.25 / self.people**2
+        )
         return wilson(value, max(value * (1 - value) / variance, 1.0))
 
 

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from evopanel._data.diagnosis import case_rows
+from evopanel._data.diagnosis import case_rows, row_weights
 from evopanel._stats.intervals import wilson
 from evopanel._utils.arguments import Flags, Floats
 from evopanel._validation.binary.calibration import calibration_measures
 from evopanel._validation.evaluator import HeldOut
 
 
-def roc_table(scores: Floats, is_case: Flags) -> pd.DataFrame:
+def roc_table(scores: Floats, is_case: Flags, weights: Floats | None = None) -> pd.DataFrame:
     # Imported late, so that `predict` starts without scikit-learn.
     from sklearn.metrics import roc_curve
 
-    false_alarms, sensitivity, thresholds = roc_curve(is_case, scores)
+    false_alarms, sensitivity, thresholds = roc_curve(is_case, scores, sample_weight=weights)
     kept = np.unique(np.linspace(0, len(thresholds) - 1, 1000).round().astype(int))
     columns = {"threshold": thresholds, "sensitivity": sensitivity, "specificity": 1 - false_alarms}
     return pd.DataFrame(columns).iloc[kept].reset_index(drop=True).rename_axis("point")
@@ -28,7 +28,8 @@ def _share(hits: Flags, among: Flags, held_out: HeldOut) -> dict[str, float]:
     if not among.any():
         return {"value": np.nan, "low": np.nan, "high": np.nan, "people": 0.0}
     people = held_out.headcount(among)
-    return vars(wilson(float(hits[among].mean()), people)) | {"people": people}
+    share = float(np.average(hits[among], weights=row_weights(held_out)[among]))
+    return vars(wilson(share, people)) | {"people": people}
 
 
 def calibration_table(log_odds: Floats, held_out: HeldOut) -> pd.DataFrame:
@@ -42,21 +43,24 @@ def calibration_table(log_odds: Floats, held_out: HeldOut) -> pd.DataFrame:
     for band in np.unique(bands):
         among = bands == band
         observed, low, high, _ = _share(case_rows(held_out), among, held_out).values()
-        rows.append((expit(log_odds[among]).mean(), observed, low, high, among.sum() / repeats))
+        predicted = np.average(expit(log_odds[among]), weights=row_weights(held_out)[among])
+        rows.append((predicted, observed, low, high, among.sum() / repeats))
     index = pd.RangeIndex(1, len(rows) + 1, name="band")
     return pd.DataFrame(rows, index, ["predicted", "observed", "low", "high", "rows"])
 
 
-def decision_table(log_odds: Floats, is_case: Flags) -> pd.DataFrame:
+def decision_table(log_odds: Floats, is_case: Flags, weights: Floats) -> pd.DataFrame:
     """Vickers and Elkin's net benefit: true positives less false ones, weighted by the threshold's odds."""
     thresholds = np.arange(1, 100) / 100
     risks = expit(log_odds)
     odds = thresholds / (1 - thresholds)
+    passed = np.searchsorted(thresholds, risks, side="right")
+    # Entry k is the share of all people who are in the group and reach at least k thresholds.
     true, false = (
-        (rows.sum() - np.searchsorted(np.sort(risks[rows]), thresholds)) / len(risks)
+        np.bincount(passed, weights * rows, len(thresholds) + 1)[::-1].cumsum()[::-1] / weights.sum()
         for rows in (is_case, ~is_case)
     )
-    columns = {"net_benefit": true - odds * false, "treat_all": is_case.mean() - odds * (~is_case).mean()}
+    columns = {"net_benefit": true[1:] - odds * false[1:], "treat_all": true[0] - odds * false[0]}
     return pd.DataFrame(columns, pd.Index(thresholds, name="threshold"))
 
 
@@ -64,10 +68,11 @@ def _denominators(called: Flags, is_case: Flags) -> dict[str, Flags]:
     return {"sensitivity": is_case, "specificity": ~is_case, "ppv": called, "npv": ~called}
 
 
-def rates(called: Flags, is_case: Flags) -> dict[str, float]:
+def rates(called: Flags, is_case: Flags, weights: Floats | None = None) -> dict[str, float]:
     """The shares of right calls. One whose denominator is empty is NaN."""
+    weights = np.ones(len(called)) if weights is None else weights
     return {
-        name: float((called == is_case)[rows].mean()) if rows.any() else np.nan
+        name: float(np.average((called == is_case)[rows], weights=weights[rows])) if rows.any() else np.nan
         for name, rows in _denominators(called, is_case).items()
     }
 
@@ -98,28 +103,31 @@ def allowing_for_cutoffs(
     return table
 
 
-def performance(log_odds: Floats, called: Flags, is_case: Flags, calibration: pd.DataFrame) -> pd.Series:
+def performance(
+    log_odds: Floats, called: Flags, is_case: Flags, weights: Floats, calibration: pd.DataFrame
+) -> pd.Series:
     """The rates, the Brier score beside that of the prevalence alone, and the calibration."""
-    prevalence = is_case.mean()
+    prevalence = np.average(is_case, weights=weights)
     measures = {
         "prevalence": prevalence,
-        "mean_probability": expit(log_odds).mean(),
+        "mean_probability": np.average(expit(log_odds), weights=weights),
         "brier": calibration["value"]["brier"],
         "brier_of_prevalence": prevalence * (1 - prevalence),
         "calibration_slope": calibration["value"]["calibration_slope"],
         "calibration_intercept": calibration["value"]["calibration_intercept"],
     }
-    return pd.Series(rates(called, is_case) | measures, name="value").rename_axis("measure")
+    return pd.Series(rates(called, is_case, weights) | measures, name="value").rename_axis("measure")
 
 
 def risk_tables(log_odds: Floats, called: Flags, held_out: HeldOut) -> dict[str, Any]:
     """Everything that is measured of predicted probabilities, under the names that results give it."""
+    is_case, weights = case_rows(held_out), row_weights(held_out)
     measures = calibration_measures(log_odds, held_out)
     return {
-        "performance": performance(log_odds, called, case_rows(held_out), measures),
+        "performance": performance(log_odds, called, is_case, weights, measures),
         "rates": rate_table(called, held_out),
         "calibration": calibration_table(log_odds, held_out),
         "calibration_measures": measures,
-        "roc": roc_table(expit(log_odds), case_rows(held_out)),
-        "decision_curve": decision_table(log_odds, case_rows(held_out)),
+        "roc": roc_table(expit(log_odds), is_case, weights),
+        "decision_curve": decision_table(log_odds, is_case, weights),
     }

@@ -129,3 +129,20 @@ impl<'a> Columns<'a> {
         Self { starts: &self.starts[..count], ..*self }
     }
 }
+
+/// Two factors whose product is `2^power`, to a relative error of 3e-6. `power` must be within 126 of 0.
+#[inline(always)]
+pub fn two_to_the<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>>(
+    power: V,
+) -> (V, V) {
+    // Adding this rounds to a whole number, and leaves it in the low bits as a biased exponent.
+    const ROUNDER: f32 = 12_582_912.0 + 127.0;
+    let rounded = power + ROUNDER;
+    let fraction = power - (rounded - ROUNDER);
+    let series = fraction
+        .mul_add_precise(0.009_582_86, 0.055_906_47)
+        .mul_add_precise(fraction, 0.240_240_99)
+        .mul_add_precise(fraction, 0.693_124_2)
+        .mul_add_precise(fraction, 1.0);
+    (series, V::from_bits(rounded.to_bits() << 23))
+}

@@ -3,7 +3,8 @@
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::lanes::{Columns, Lanes, parts};
+use super::cholesky::triangle;
+use super::lanes::{Columns, LANES, Lanes, add_scaled, parts};
 
 /// The most left-hand columns that one call takes.
 pub const TILE: usize = 4;
@@ -131,5 +132,45 @@ pub fn weighted_products<S: Simd>(
 ) {
     for from in (first..columns.count()).step_by(TILE) {
         with_tile!(columns.count() - from, A => weighted_band::<S, A>(simd, columns, weights, from, scratch, sink));
+    }
+}
+
+/// The weighted sum of some columns, with other weights in each lane.
+#[simd]
+pub fn lane_sums<S: Simd>(simd: S, columns: Columns, coefficients: &[Lanes], sums: &mut [Lanes]) {
+    sums.fill(Lanes::default());
+    for (column, coefficient) in coefficients.iter().enumerate() {
+        add_scaled(simd, sums, coefficient.load(simd), columns.get(column));
+    }
+}
+
+/// Adds up the lanes of each sum and files it in its fold's lane.
+pub struct ToFolds<'a>(pub &'a [usize], pub &'a mut [Lanes]);
+
+impl<S: Simd> Sink<S> for ToFolds<'_> {
+    #[inline(always)]
+    fn take(&mut self, fold: usize, column: usize, sum: f32x16<S>) {
+        self.1[column].0[self.0[fold] % LANES] = sum.reduce_sum();
+    }
+}
+
+/// Adds up the lanes of each sum and files it in one lane of a triangle.
+pub struct ToTriangle<'a>(pub usize, pub &'a mut [Lanes]);
+
+impl<S: Simd> Sink<S> for ToTriangle<'_> {
+    #[inline(always)]
+    fn take(&mut self, row: usize, column: usize, sum: f32x16<S>) {
+        self.1[triangle(row) + column].0[self.0 % LANES] = sum.reduce_sum();
+    }
+}
+
+/// Subtracts each sum, lane by lane, from a triangle. One left column makes that a vector.
+pub struct Subtract<'a>(pub &'a mut [Lanes]);
+
+impl<S: Simd> Sink<S> for Subtract<'_> {
+    #[inline(always)]
+    fn take(&mut self, row: usize, column: usize, sum: f32x16<S>) {
+        let entry = &mut self.0[triangle(row) + column];
+        entry.store(entry.load(sum.simd) - sum);
     }
 }

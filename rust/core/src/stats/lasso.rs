@@ -1,4 +1,4 @@
-//! The path of the logistic lasso, by coordinate descent on Newton's quadratic model.
+//! The path of the logistic or Cox lasso, by coordinate descent on Newton's quadratic model.
 //!
 //! scikit-learn takes sixty times as long to reach six columns, and every outer fold needs that.
 
@@ -8,6 +8,7 @@ use crate::Result;
 use crate::cohort::Table;
 use crate::error::require;
 use crate::stats::logistic::sigmoid;
+use crate::stats::risk_sets::RiskSets;
 
 /// Each penalty on the path is this share of the one before.
 const SHRINK: f64 = 0.95;
@@ -19,15 +20,28 @@ struct Path<'a> {
     columns: Vec<DVectorView<'a, f64>>,
     penalised: Vec<bool>,
     labels: DVector<f64>,
+    /// For a Cox model.
+    risk_sets: Option<RiskSets>,
     slopes: Vec<f64>,
     predictor: DVector<f64>,
     active: Vec<usize>,
 }
 
 impl Path<'_> {
+    /// What the model expects of each label, and the variance of that.
+    fn moments(&self) -> (DVector<f64>, DVector<f64>) {
+        if let Some(sets) = &self.risk_sets {
+            let expected = DVector::from(sets.hazards(self.predictor.as_slice(), None).expected);
+            return (expected.clone(), expected);
+        }
+        let chances = self.predictor.map(sigmoid);
+        let variances = chances.map(|chance| chance * (1.0 - chance));
+        (chances, variances)
+    }
+
     /// The gradient's size for each column outside the active set.
     fn gradients(&self) -> Vec<f64> {
-        let residuals = &self.labels - self.predictor.map(sigmoid);
+        let residuals = &self.labels - self.moments().0;
         let mut gradients: Vec<f64> =
             self.columns.iter().map(|column| column.dot(&residuals).abs()).collect();
         self.active.iter().for_each(|&at| gradients[at] = 0.0);
@@ -37,8 +51,8 @@ impl Path<'_> {
     fn fit_active(&mut self, penalty: f64) {
         let tolerance = TOLERANCE * self.labels.len() as f64;
         for _ in 0..25 {
-            let chances = self.predictor.map(sigmoid);
-            let weights = chances.map(|chance| (chance * (1.0 - chance)).max(1e-3));
+            let (chances, variances) = self.moments();
+            let weights = variances.map(|variance| variance.max(1e-3));
             let weighted: Vec<_> =
                 self.active.iter().map(|&at| self.columns[at].component_mul(&weights)).collect();
             let curvatures: Vec<_> =
@@ -70,14 +84,15 @@ impl Path<'_> {
 /// If its path ends sooner, there are fewer. The columns are to be standardised; `fixed` ones pay nothing.
 pub fn first_chosen(
     columns: Table,
-    is_case: &[bool],
+    has_event: &[bool],
+    times: Option<&[f64]>,
     fixed: &[usize],
     offered: &[usize],
     count: usize,
 ) -> Result<Vec<usize>> {
     let used = [offered, fixed].concat();
     require!(
-        is_case.len() == columns.rows() && used.iter().all(|&at| at < columns.width()),
+        has_event.len() == columns.rows() && used.iter().all(|&at| at < columns.width()),
         "the sizes do not match"
     );
     let (rows, ones) = (columns.rows(), vec![1.0; columns.rows()]);
@@ -89,7 +104,8 @@ pub fn first_chosen(
             .chain([&ones[..]])
             .map(|column| DVectorView::from_slice(column, rows))
             .collect(),
-        labels: DVector::from_iterator(rows, is_case.iter().map(|&case| f64::from(case))),
+        labels: DVector::from_iterator(rows, has_event.iter().map(|&event| f64::from(event))),
+        risk_sets: times.map(|times| RiskSets::new(times, has_event)).transpose()?,
         slopes: vec![0.0; penalised.len()],
         predictor: DVector::zeros(rows),
         active: (0..penalised.len()).filter(|&at| !penalised[at]).collect(),

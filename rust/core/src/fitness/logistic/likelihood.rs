@@ -6,12 +6,13 @@
 
 use std::f32::consts::LOG2_E;
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::simd::cholesky::triangle;
-use crate::simd::lanes::{Columns, LANES, Lanes, add_scaled, dot, parts, room, set_lanes, splat};
-use crate::simd::products::{Sink, TILE, all_products, weighted_products, with_tile};
+use crate::simd::lanes::{Columns, LANES, Lanes, add_scaled, dot, parts, room, set_lanes, splat, two_to_the};
+use crate::simd::products::{
+    Subtract, TILE, ToFolds, ToTriangle, all_products, lane_sums, weighted_products, with_tile,
+};
 
 /// `weight / (1 + 2^power)`, to a relative error of 3e-6.
 #[inline(always)]
@@ -19,17 +20,8 @@ fn miss_chance<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element 
     power: V,
     weight: V,
 ) -> V {
-    // Adding this rounds to a whole number, and leaves it in the low bits as a biased exponent.
-    const ROUNDER: f32 = 12_582_912.0 + 127.0;
-    let power = power.min(40.0).max(-40.0);
-    let rounded = power + ROUNDER;
-    let fraction = power - (rounded - ROUNDER);
-    let series = fraction
-        .mul_add_precise(0.009_582_86, 0.055_906_47)
-        .mul_add_precise(fraction, 0.240_240_99)
-        .mul_add_precise(fraction, 0.693_124_2)
-        .mul_add_precise(fraction, 1.0);
-    weight / series.mul_add_precise(V::from_bits(rounded.to_bits() << 23), 1.0)
+    let (series, whole) = two_to_the(power.min(40.0).max(-40.0));
+    weight / series.mul_add_precise(whole, 1.0)
 }
 
 /// One panel's training data in a block of folds.
@@ -57,37 +49,6 @@ impl<'a> Training<'a> {
         for (shifts, sum) in self.shifts.chunks_exact(self.size).zip(&sums[self.size..]) {
             add_scaled(simd, corrected, sum.load(simd), shifts);
         }
-    }
-}
-
-/// Adds up the lanes of each sum and files it in its fold's lane.
-struct ToFolds<'a>(&'a [usize], &'a mut [Lanes]);
-
-impl<S: Simd> Sink<S> for ToFolds<'_> {
-    #[inline(always)]
-    fn take(&mut self, fold: usize, column: usize, sum: f32x16<S>) {
-        self.1[column].0[self.0[fold] % LANES] = sum.reduce_sum();
-    }
-}
-
-/// Adds up the lanes of each sum and files it in one lane of a triangle.
-struct ToTriangle<'a>(usize, &'a mut [Lanes]);
-
-impl<S: Simd> Sink<S> for ToTriangle<'_> {
-    #[inline(always)]
-    fn take(&mut self, row: usize, column: usize, sum: f32x16<S>) {
-        self.1[triangle(row) + column].0[self.0 % LANES] = sum.reduce_sum();
-    }
-}
-
-/// Subtracts each sum, lane by lane, from a triangle. One left column makes that a vector.
-struct Subtract<'a>(&'a mut [Lanes]);
-
-impl<S: Simd> Sink<S> for Subtract<'_> {
-    #[inline(always)]
-    fn take(&mut self, row: usize, column: usize, sum: f32x16<S>) {
-        let entry = &mut self.0[triangle(row) + column];
-        entry.store(entry.load(sum.simd) - sum);
     }
 }
 
@@ -141,15 +102,6 @@ fn residuals<S: Simd, const F: usize>(
     }
     if let [last] = last {
         residual_tile(simd, training.columns, powers, counts, 2 * pairs.len(), std::array::from_mut(last));
-    }
-}
-
-/// The margin of each held-out row under its own fold's coefficients.
-#[simd]
-pub fn held_out_margins<S: Simd>(simd: S, columns: Columns, coefficients: &[Lanes], margins: &mut [Lanes]) {
-    margins.fill(Lanes::default());
-    for (column, coefficient) in coefficients.iter().enumerate() {
-        add_scaled(simd, margins, coefficient.load(simd), columns.get(column));
     }
 }
 
@@ -265,7 +217,7 @@ impl Likelihood {
     ) {
         let residuals = room(&mut self.residuals, held_out.len);
         let weights = room(&mut self.weights, held_out.len);
-        held_out_margins(simd, held_out, coefficients, residuals);
+        lane_sums(simd, held_out, coefficients, residuals);
         for (slot, weight) in residuals.iter_mut().zip(weights.iter_mut()) {
             let residual = miss_chance(slot.load(simd) * LOG2_E, splat(simd, 1.0));
             slot.store(residual);

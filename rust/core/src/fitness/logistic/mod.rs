@@ -3,8 +3,8 @@
 //! All rows are fitted once. Each fold starts there, takes a Newton step whose gradient and Hessian are
 //! those of all rows less its held-out rows, and then iterates on its own rows until it has converged.
 
+mod fit;
 mod likelihood;
-mod newton;
 mod problem;
 mod ranks;
 mod store;
@@ -14,19 +14,17 @@ mod tests;
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::{Outcome, Problem, Scorer, list_columns};
+use super::{Outcome, Problem, Scorer, keep_real_slope, list_columns};
 use crate::cohort::Cohort;
 use crate::folds::Split;
 use crate::simd::VectorWidth;
-use crate::simd::lanes::{Lanes, room, splat};
+use crate::simd::lanes::{Lanes, room};
+use crate::simd::products::lane_sums;
 use crate::{Result, Watch};
-use likelihood::{Training, held_out_margins};
-use newton::{Newton, Start};
+use fit::Fitter;
+use likelihood::Training;
 use problem::LogisticProblem;
 use store::Store;
-
-/// A smaller standardised slope is what rounding leaves of zero, and must not break ties.
-const NEGLIGIBLE_SLOPE: f32 = 2e-5;
 
 /// Cases against controls. The cases are the stratum with an event.
 pub struct Diagnosis;
@@ -52,8 +50,7 @@ struct LogisticScorer<'a> {
     width: VectorWidth,
     watch: &'a Watch,
     store: Store<'a>,
-    newton: Newton,
-    start: Start,
+    fitter: Fitter,
     columns: Vec<usize>,
     starts: Vec<usize>,
     shifts: Vec<Lanes>,
@@ -75,8 +72,7 @@ impl<'a> LogisticScorer<'a> {
             width,
             watch,
             store: Store::new(problem),
-            newton: Newton::default(),
-            start: Start::default(),
+            fitter: Fitter::default(),
             columns: Vec::new(),
             starts: Vec::new(),
             shifts: Vec::new(),
@@ -90,23 +86,22 @@ impl<'a> LogisticScorer<'a> {
         let panel = &self.starts[..size];
         let all =
             Training { columns: self.store.rows(&self.starts), size, shifts: &[], counts: &problem.everyone };
-        self.newton.fit_all(simd, &all, problem.log_odds, &mut self.start, self.watch)?;
+        self.fitter.fit_all(simd, &all, problem.log_odds, self.watch)?;
         let mut total = 0.0;
         for (index, block) in problem.blocks.iter().enumerate() {
             self.store.shifts(index, panel, &mut self.shifts);
             let training = Training { shifts: &self.shifts, counts: &block.counts, ..all };
             let lanes = ((1 << block.folds) - 1, block.complements);
             let held_out = self.store.held_out(index, panel);
-            self.newton.fit_folds(simd, &training, held_out, lanes, &self.start, self.watch)?;
+            self.fitter.fit_folds(simd, &training, held_out, lanes, self.watch)?;
 
-            // The intercept changes no rank. A column that is constant in training has no slope.
-            let slopes = &mut self.newton.coefficients[1..];
+            // The intercept changes no rank.
+            let slopes = &mut self.fitter.newton.coefficients[1..];
             for (slope, &start) in slopes.iter_mut().zip(&panel[1..]) {
-                let value = slope.load(simd) * self.store.varies(index, start).load(simd);
-                slope.store(value.abs().simd_gt(NEGLIGIBLE_SLOPE).select(value, splat(simd, 0.0)));
+                keep_real_slope(simd, slope, self.store.varies(index, start));
             }
             let scores = room(&mut self.scores, held_out.len);
-            held_out_margins(simd, self.store.held_out(index, &panel[1..]), slopes, scores);
+            lane_sums(simd, self.store.held_out(index, &panel[1..]), slopes, scores);
             for (slot, (score, padding)) in scores.iter_mut().zip(&block.padding).enumerate() {
                 let sign = if slot < block.case_slots { 1.0 } else { -1.0 };
                 score.store(score.load(simd) * sign + padding.load(simd));

@@ -71,10 +71,7 @@ impl<'a> LogisticProblem<'a> {
     pub fn new(cohort: &'a Cohort<'a>, splits: &[Split]) -> Result<Self> {
         folds::check(splits, &cohort.people)?;
         let mut place = vec![NO_ROW; cohort.people.rows()];
-        for split in splits {
-            split.train.iter().chain(&split.test).for_each(|&row| place[row as usize] = 0);
-        }
-        let rows: Vec<u32> = (0..).zip(&place).filter(|row| *row.1 != NO_ROW).map(|row| row.0).collect();
+        let rows = folds::rows_in_use(splits, &cohort.people);
         (0..).zip(&rows).for_each(|(at, &row)| place[row as usize] = at);
         let is_case = |&row: &u32| cohort.people.stratum(row) == Stratum::Event;
         let signs: Vec<f32> = rows.iter().map(|row| if is_case(row) { 1.0 } else { -1.0 }).collect();

@@ -1,8 +1,9 @@
 //! The count behind the AUC, for sixteen folds at once.
 
-use fearless_simd::{f32x16, i32x16, prelude::*};
+use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
+use crate::simd::keys::{key, key_of_score, order_pair, set_key};
 use crate::simd::lanes::{LANES, Lanes, parts};
 
 /// Twice the case-control pairs that each lane ranks correctly, plus its tied pairs.
@@ -47,16 +48,6 @@ fn by_pairs<S: Simd>(simd: S, cases: &[Lanes], controls: &[Lanes]) -> [u64; LANE
     totals
 }
 
-#[inline(always)]
-fn key<S: Simd>(simd: S, slot: &Lanes) -> i32x16<S> {
-    slot.load(simd).bitcast()
-}
-
-#[inline(always)]
-fn set_key<S: Simd>(slot: &mut Lanes, key: i32x16<S>) {
-    slot.store(key.bitcast::<f32x16<S>>());
-}
-
 /// Batcher's merge exchange: its comparisons do not depend on the values, so all lanes sort together.
 #[inline(always)]
 fn sort_keys<S: Simd>(simd: S, keys: &mut [Lanes]) {
@@ -66,9 +57,7 @@ fn sort_keys<S: Simd>(simd: S, keys: &mut [Lanes]) {
         loop {
             for stretch in (offset..keys.len() - distance).step_by(2 * bit) {
                 for low in stretch..(stretch + bit).min(keys.len() - distance) {
-                    let (a, b) = (key(simd, &keys[low]), key(simd, &keys[low + distance]));
-                    set_key(&mut keys[low], a.min(b));
-                    set_key(&mut keys[low + distance], a.max(b));
+                    order_pair(simd, keys, low, low + distance);
                 }
             }
             if limit == bit {
@@ -81,10 +70,9 @@ fn sort_keys<S: Simd>(simd: S, keys: &mut [Lanes]) {
 
 #[inline(always)]
 fn by_sorting<S: Simd>(simd: S, scores: &mut [Lanes], cases: usize) -> [u64; LANES] {
-    // A key is an integer in the order of the scores, whose last bit says "case". Adding zero unsigns -0.
+    // The last bit of a key says "case".
     for (index, slot) in scores.iter_mut().enumerate() {
-        let bits: i32x16<S> = (slot.load(simd) + 0.0).bitcast();
-        set_key(slot, (bits ^ ((bits >> 31) & i32::MAX)) & !1 | i32::from(index < cases));
+        set_key(slot, key_of_score(slot.load(simd)) & !1 | i32::from(index < cases));
     }
     sort_keys(simd, scores);
     let zero = i32x16::splat(simd, 0);

@@ -6,12 +6,11 @@
 use nalgebra::DVector;
 use rustc_hash::FxHashMap;
 
-use super::problem::{Block, LogisticProblem};
+use super::problem::LogisticProblem;
 use crate::cohort::mean_and_spread;
+use crate::fitness::{MOST_STORED_BYTES, varies};
 use crate::simd::lanes::{Columns, LANES, Lanes, pack};
 use crate::stats::correction::EXPLAINED;
-
-const MOST_BYTES: usize = 128 << 20;
 
 /// Where one block's share of a record lies.
 struct BlockLayout {
@@ -68,7 +67,7 @@ impl<'a> Store<'a> {
     }
 
     fn capacity(&self) -> usize {
-        MOST_BYTES / size_of::<Lanes>() / self.record
+        MOST_STORED_BYTES / size_of::<Lanes>() / self.record
     }
 
     /// Adds a record of `(values - centre) * scale`, without shifts, and returns its start.
@@ -104,7 +103,9 @@ impl<'a> Store<'a> {
         let scale = if raw_spread > 0.0 && spread > EXPLAINED * raw_spread { spread.recip() } else { 0.0 };
         let start = self.append(centre, scale);
         for (block, layout) in problem.blocks.iter().zip(&self.layouts) {
-            pack(&mut self.data[start + layout.varies..], varies(problem, block, raw).map(f32::from));
+            let units = problem.everyone.len();
+            let count = |row: usize, lane: usize| block.counts[lane * units + row / LANES].0[row % LANES];
+            self.data[start + layout.varies] = varies(raw, &problem.rows, block.folds, count);
         }
         self.shift(start, raw, origin, scale);
         start
@@ -177,18 +178,4 @@ impl<'a> Store<'a> {
     pub fn varies(&self, block: usize, start: usize) -> &Lanes {
         &self.data[start + self.layouts[block].varies]
     }
-}
-
-/// Whether a column takes more than one value in each fold's training rows.
-fn varies<'a>(
-    problem: &'a LogisticProblem,
-    block: &'a Block,
-    raw: &'a [f64],
-) -> impl Iterator<Item = bool> + 'a {
-    block.counts.chunks_exact(problem.everyone.len()).map(move |counts| {
-        let rows = problem.rows.iter().zip(counts.iter().flat_map(|unit| &unit.0));
-        let mut values = rows.filter(|row| *row.1 > 0.0).map(|(&row, _)| raw[row as usize]);
-        let first = values.next();
-        values.any(|value| Some(value) != first)
-    })
 }

@@ -6,9 +6,8 @@
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::likelihood::{Likelihood, Training};
 use crate::simd::cholesky::{self, triangle};
-use crate::simd::lanes::{Columns, Lanes, add_scaled, dot, set_lanes, splat, with_size};
+use crate::simd::lanes::{Lanes, add_scaled, dot, set_lanes, splat, with_size};
 use crate::{Result, Watch};
 
 /// The penalty on standardised slopes, which gives separated folds one finite answer.
@@ -22,21 +21,31 @@ const TOLERANCE: f32 = 1e-7;
 const SLOW: f32 = 0.35;
 /// A step is halved if the likelihood falls at its end this fast, relative to the rise at its start.
 const OVERSHOOT: f32 = 0.6;
+const MOST_ROUGH_STEPS: usize = 12;
 const MOST_STEPS: usize = 200;
 /// How many past steps the BFGS update remembers.
 const MEMORY: usize = 4;
 
-/// The fit to all rows, from which every fold starts.
-#[derive(Default)]
-pub struct Start {
-    coefficients: Vec<f32>,
-    /// The gradient and the information, over the stored columns and the nuisances.
-    sums: Vec<f32>,
-    information: Vec<f32>,
+/// A log-likelihood in each lane. Its first coefficient is an intercept, which has no ridge.
+pub trait Objective {
+    /// Past this squared length the coefficients are running away, and no longer change any rank.
+    const MOST_SQUARED_LENGTH: f32 = f32::INFINITY;
+
+    /// The gradient in some `lanes`. The others may get any numbers.
+    fn gradient<S: Simd>(&mut self, simd: S, lanes: u64, coefficients: &[Lanes], gradient: &mut [Lanes]);
+
+    /// Minus the Hessian in some `lanes`, at the coefficients of the latest gradient. The others stay.
+    fn information<S: Simd>(
+        &mut self,
+        simd: S,
+        lanes: u64,
+        matrix: &mut [Lanes],
+        watch: &Watch,
+    ) -> Result<()>;
 }
 
 /// Where each lane's fit stands.
-struct Progress<S: Simd> {
+pub struct Progress<S: Simd> {
     /// Not yet converged.
     active: mask32x16<S>,
     /// Still without a Hessian that can be trusted.
@@ -50,14 +59,13 @@ struct Progress<S: Simd> {
 #[derive(Default)]
 pub struct Newton {
     pub coefficients: Vec<Lanes>,
-    likelihood: Likelihood,
-    gradient: Vec<Lanes>,
+    pub gradient: Vec<Lanes>,
     /// The gradient where the latest step began.
     base_gradient: Vec<Lanes>,
     step: Vec<Lanes>,
     direction: Vec<Lanes>,
     kept: Vec<Lanes>,
-    information: Vec<Lanes>,
+    pub information: Vec<Lanes>,
     lower: Vec<Lanes>,
     past_steps: Vec<Lanes>,
     past_changes: Vec<Lanes>,
@@ -65,12 +73,12 @@ pub struct Newton {
     past_weights: [Lanes; MEMORY],
 }
 
-fn broadcast(target: &mut Vec<Lanes>, values: &[f32]) {
+pub fn broadcast(target: &mut Vec<Lanes>, values: &[f32]) {
     target.clear();
     target.extend(values.iter().map(|&value| Lanes([value; _])));
 }
 
-fn first_lane(target: &mut Vec<f32>, values: &[Lanes]) {
+pub fn first_lane(target: &mut Vec<f32>, values: &[Lanes]) {
     target.clear();
     target.extend(values.iter().map(|value| value.0[0]));
 }
@@ -146,23 +154,22 @@ impl Newton {
         (reach / dot(simd, &self.direction, &self.direction).max(reach)).sqrt()
     }
 
-    /// Fits all rows, roughly. `training` has one fold, and no shifts.
-    #[simd]
-    pub fn fit_all<S: Simd>(
+    /// Fits the first lane alone and roughly, from an intercept and no slopes, as a start for the folds.
+    #[inline(always)]
+    pub fn fit_roughly<S: Simd>(
         &mut self,
         simd: S,
-        training: &Training,
-        log_odds: f32,
-        start: &mut Start,
+        objective: &mut impl Objective,
+        size: usize,
+        intercept: f32,
         watch: &Watch,
     ) -> Result<()> {
-        let panel_only = Training { columns: training.columns.first(training.size), ..*training };
-        self.resize(training.size);
-        self.coefficients[0].0[0] = log_odds;
-        for steps_left in (0..12).rev() {
+        self.resize(size);
+        self.coefficients[0].0[0] = intercept;
+        for steps_left in (0..MOST_ROUGH_STEPS).rev() {
             watch.check()?;
-            self.likelihood.gradient(simd, &panel_only, 1, &self.coefficients, &mut self.gradient);
-            self.likelihood.information(simd, &panel_only, 0, &mut self.information);
+            objective.gradient(simd, 1, &self.coefficients, &mut self.gradient);
+            objective.information(simd, 1, &mut self.information, watch)?;
             self.penalise(simd, START_RIDGE);
             self.factor(simd, START_RIDGE);
             if self.find_direction(simd, 0)[0] < START_DECREMENT || steps_left == 0 {
@@ -171,39 +178,7 @@ impl Newton {
             let share = self.safe_share(simd);
             add_scaled(simd, &mut self.coefficients, share, &self.direction);
         }
-        first_lane(&mut start.coefficients, &self.coefficients);
-        self.information.resize(triangle(training.columns.count()), Lanes::default());
-        first_lane(&mut start.sums, self.likelihood.extend(simd, training, &mut self.information));
-        first_lane(&mut start.information, &self.information);
         Ok(())
-    }
-
-    /// Moves the gradient and information of all rows to each fold's own correction, to first order.
-    #[inline(always)]
-    fn shift_start<S: Simd>(&mut self, simd: S, training: &Training, start: &Start) {
-        let size = training.size;
-        let entry = |a: usize, b: usize| start.information[triangle(a.max(b)) + a.min(b)];
-        for (term, shifts) in (size..).zip(training.shifts.chunks_exact(size)) {
-            let drift = -dot(simd, shifts, &self.coefficients);
-            for (column, sum) in self.likelihood.sums.iter_mut().enumerate() {
-                sum.store(drift.mul_add_precise(entry(term, column), sum.load(simd)));
-            }
-            let crossed = &mut self.direction;
-            for (column, cross) in crossed.iter_mut().enumerate() {
-                cross.store(splat(simd, entry(term, column)));
-            }
-            for (other, shifts) in (size..).zip(training.shifts.chunks_exact(size)) {
-                add_scaled(simd, crossed, splat(simd, 0.5 * entry(term, other)), shifts);
-            }
-            for row in 1..size {
-                let entries = &mut self.information[triangle(row)..][..=row];
-                let (shift, cross) = (shifts[row].load(simd), crossed[row].load(simd));
-                for ((entry, own_shift), own_cross) in entries.iter_mut().zip(shifts).zip(&*crossed) {
-                    let half = shift.mul_add_precise(own_cross.load(simd), entry.load(simd));
-                    entry.store(cross.mul_add_precise(own_shift.load(simd), half));
-                }
-            }
-        }
     }
 
     /// Remembers the latest step and the change of gradient along it, in the lanes of `kept`.
@@ -236,32 +211,14 @@ impl Newton {
         }
     }
 
-    /// The first step of each fold, from the fit to all rows at the price of its held-out rows alone.
-    /// It suits only the lanes of `complements`, which train on about all rows that they do not test.
+    /// The first step of the lanes of `folds`, from a `gradient` and an `information` that the caller has
+    /// set. They may be approximate, and mean anything at all outside the lanes of `trusted`.
     #[inline(always)]
-    fn step_from_start<S: Simd>(
-        &mut self,
-        simd: S,
-        training: &Training,
-        held_out: Columns,
-        (folds, complements): (u64, u64),
-        start: &Start,
-    ) -> Progress<S> {
-        broadcast(&mut self.coefficients, &start.coefficients);
-        broadcast(&mut self.information, &start.information[..triangle(training.size)]);
-        broadcast(&mut self.likelihood.sums, &start.sums);
-        self.shift_start(simd, training, start);
-        training.correct(simd, &self.likelihood.sums, &mut self.gradient);
-        self.likelihood.leave_out(
-            simd,
-            held_out,
-            &self.coefficients,
-            &mut self.gradient,
-            &mut self.information,
-        );
+    pub fn first_step<S: Simd>(&mut self, simd: S, folds: u64, trusted: u64) -> Progress<S> {
+        debug_assert!(folds != 0 && trusted & !folds == 0);
         self.penalise(simd, RIDGE);
         let active = mask32x16::from_bitmask(simd, folds);
-        let stale = self.factor(simd, RIDGE) | !mask32x16::from_bitmask(simd, complements);
+        let stale = self.factor(simd, RIDGE) | !mask32x16::from_bitmask(simd, trusted);
         let decrement = self.find_direction(simd, 0);
         self.advance(simd, active & !stale, mask32x16::splat(simd, false));
         Progress {
@@ -285,13 +242,12 @@ impl Newton {
     fn renew_hessians<S: Simd>(
         &mut self,
         simd: S,
-        training: &Training,
+        objective: &mut impl Objective,
         lanes: mask32x16<S>,
         watch: &Watch,
     ) -> Result<f32x16<S>> {
+        objective.information(simd, lanes.to_bitmask(), &mut self.information, watch)?;
         for lane in set_lanes(lanes.to_bitmask()) {
-            watch.check()?;
-            self.likelihood.information(simd, training, lane, &mut self.information);
             self.past_weights.iter_mut().for_each(|weight| weight.0[lane] = 0.0);
         }
         self.factor(simd, RIDGE);
@@ -304,32 +260,22 @@ impl Newton {
         Ok(decrement)
     }
 
-    /// Fits the lanes of `folds`, and leaves the result in `coefficients`.
+    /// Goes on until each lane has converged, and leaves the result in `coefficients`.
     ///
-    /// `start` has seen the held-out rows, so a fold only ever stops on a gradient of its own.
-    #[simd]
-    pub fn fit_folds<S: Simd>(
+    /// A start may have seen the held-out rows, so a fold only ever stops on a gradient of its own.
+    #[inline(always)]
+    pub fn converge<S: Simd, O: Objective>(
         &mut self,
         simd: S,
-        training: &Training,
-        held_out: Columns,
-        (folds, complements): (u64, u64),
-        start: &Start,
+        objective: &mut O,
+        mut progress: Progress<S>,
         watch: &Watch,
     ) -> Result<()> {
-        debug_assert!(folds != 0 && complements & !folds == 0 && start.coefficients.len() == training.size);
         let one = splat(simd, 1.0);
-        let mut progress = self.step_from_start(simd, training, held_out, (folds, complements), start);
         for steps in 1..=MOST_STEPS {
             watch.check()?;
             let active = progress.active;
-            self.likelihood.gradient(
-                simd,
-                training,
-                active.to_bitmask(),
-                &self.coefficients,
-                &mut self.gradient,
-            );
+            objective.gradient(simd, active.to_bitmask(), &self.coefficients, &mut self.gradient);
             self.penalise(simd, RIDGE);
             let overshot = active & self.overshot(simd);
             let forward = active & !overshot;
@@ -344,7 +290,7 @@ impl Newton {
 
             let slow = forward & !converged & shrinkage.simd_gt(SLOW);
             if slow.any_true() {
-                decrement = slow.select(self.renew_hessians(simd, training, slow, watch)?, decrement);
+                decrement = slow.select(self.renew_hessians(simd, objective, slow, watch)?, decrement);
                 let scale = cholesky::slope_length(simd, &self.lower, &self.coefficients);
                 progress.scale = slow.select(scale, progress.scale);
                 progress.stale &= !slow;
@@ -353,6 +299,10 @@ impl Newton {
             self.advance(simd, forward, overshot);
             progress.decrement = forward.select(decrement, progress.decrement);
             progress.active &= !(forward & converged);
+            if O::MOST_SQUARED_LENGTH.is_finite() {
+                progress.active &=
+                    dot(simd, &self.coefficients, &self.coefficients).simd_lt(O::MOST_SQUARED_LENGTH);
+            }
             if !progress.active.any_true() {
                 return Ok(());
             }

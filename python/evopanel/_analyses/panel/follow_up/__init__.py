@@ -1,0 +1,1 @@
+"""What `find_panel` adds or does otherwise for follow-up times."""

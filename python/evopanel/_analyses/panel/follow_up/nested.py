@@ -1,0 +1,85 @@
+"""The headline figures for follow-up times, whose verdict rests on the C-index."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from evopanel._analyses.common.nested import Nested
+from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
+from evopanel._preprocessing.design import Design
+from evopanel._results.wording import brief, grade
+from evopanel._search.baselines import nuisances_alone
+from evopanel._stats.intervals import Estimate
+from evopanel._utils.arguments import Floats
+from evopanel._utils.words import joined
+from evopanel._validation.concordance import Concordance
+from evopanel._validation.evaluator import PANEL
+from evopanel._validation.follow_up import c_index_columns, follow_up_of, harrell
+from evopanel._validation.verdict import Finding, decide
+
+
+@dataclass(frozen=True)
+class NestedFollowUp(Nested):
+    @cached_property
+    def matching(self) -> None:
+        """The gain over the nuisances takes the place of a matched AUC."""
+
+    def gain_over(self, rival: str) -> Estimate | None:
+        if rival not in self.held_out.scores:
+            return None
+        return harrell(self.held_out).minus(harrell(self.held_out, rival))[0]
+
+    def auc_row(self, name: str) -> dict[str, float]:
+        return super().auc_row(name) | c_index_columns(self.held_out, name)
+
+    def measures(self, rival: str) -> dict[str, Callable[[str], Concordance]]:
+        return {"": self.area, "c_index_": partial(harrell, self.held_out)}
+
+    @property
+    def likeness(self) -> Floats | None:
+        cohort = self.intake.cohort
+        if not cohort.nuisances.names:
+            return None
+        return nuisances_alone(Design(cohort))(np.empty(0), cohort.nuisances.values)
+
+    @property
+    def evidence(self) -> tuple[str, float]:
+        return "c_index", harrell(self.held_out).value
+
+    def finding(self, p: float | None = None, name: str = PANEL) -> Finding:
+        if gain := self.gain_over(NUISANCES):
+            return decide(gain, p, self.gain_over(ALWAYS), chance=0.0)
+        return decide(harrell(self.held_out).estimate(), p, self.gain_over(ALWAYS))
+
+    def verdict(self, finding: Finding, name: str = PANEL, what: str = "panel") -> str:
+        cohort, labels = self.intake.cohort, self.intake.labels
+        event = f"the event ({labels.event})"
+        if finding == Finding.CANNOT_TELL:
+            return f"This study cannot tell whether the panel predicts {event}: no pair can be compared."
+        c_index = harrell(self.held_out).estimate()
+        adjust = joined(cohort.nuisances.names)
+        evidence = f"For new people, expect a C-index of {brief(c_index)}"
+        if np.isfinite((auc := self.area().estimate()).value):
+            evidence += (
+                f", and an AUC of {brief(auc)} for the event {labels.by(follow_up_of(cohort.people).horizon)}"
+            )
+        evidence += "."
+        if gain := self.gain_over(NUISANCES):
+            alone = harrell(self.held_out, NUISANCES).value
+            evidence += f" By {adjust} alone the C-index is {alone:.2f}, and the panel's gain is {gain}."
+        if finding == Finding.SIGNAL:
+            return f"The panel predicts {event} {grade(c_index.value)}. {evidence}"
+        if finding == Finding.NOTHING_ADDED:
+            always = joined([cohort.features.names[at] for at in cohort.always])
+            return (
+                f"As far as these data can show, the search does no better than {always} alone at predicting "
+                f"{event}. {evidence} Do not report any other feature as a finding."
+            )
+        advice = "The permutation test does not confirm it, so do" if finding == Finding.UNCONFIRMED else "Do"
+        rival = f"{adjust} alone" if gain else "chance"
+        return (
+            f"As far as these data can show, the panel is no better than {rival} "
+            f"at predicting {event}. {evidence} {advice} not report its features as findings."
+        )

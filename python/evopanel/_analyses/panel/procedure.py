@@ -1,0 +1,73 @@
+"""What one set of training rows gives: a panel, its model, and the models that it is compared with."""
+
+from dataclasses import dataclass
+
+from scipy.special import logit
+
+from evopanel._analyses.common.predictors import named, starting_points
+from evopanel._analyses.panel.cost_front import front_predictors
+from evopanel._data.cohort import Cohort
+from evopanel._models.panel import Predictor
+from evopanel._parallel.jobs import Job
+from evopanel._preprocessing.design import Design
+from evopanel._search import baselines
+from evopanel._search.distillation import Distiller
+from evopanel._search.search import PanelSearch, Selection
+from evopanel._validation.evaluator import (
+    ABOVE_CUTOFF,
+    PANEL,
+    Learned,
+    panel_score_of,
+)
+
+SINGLE = "best single feature"
+LASSO = "lasso of the same size"
+RIDGE = "all features with a ridge"
+
+
+@dataclass(frozen=True)
+class PanelProcedure:
+    """From training rows to a panel and its risk model."""
+
+    search: PanelSearch
+    include_nuisances: bool
+    budgets: list[float]
+
+    def select(self, training: Cohort, seed: int, job: Job) -> tuple[Design, Selection, Distiller]:
+        design = self.search.design(training)
+        selection = self.search.select(design, seed, job)
+        distiller = Distiller.after(selection, design, seed, job, include_nuisances=self.include_nuisances)
+        return design, selection, distiller
+
+    def panel_alone(self, training: Cohort, seed: int, job: Job) -> Learned:
+        _, selection, distiller = self.select(training, seed, job)
+        return Learned(named(PANEL, distiller.model(selection.panel), selection.panel))
+
+    def panel_and_rivals(self, training: Cohort, seed: int, job: Job) -> Learned:
+        design, selection, distiller = self.select(training, seed, job)
+        panel = selection.panel
+        fixed = len(training.always)
+        model = distiller.model(panel)
+        predictors = named(PANEL, model, panel)
+        predictors[ABOVE_CUTOFF] = lambda features, nuisances: (
+            model.log_odds(features[:, panel], nuisances) - logit(model.cutoff)
+        )
+        for size in range(1, len(panel) - fixed):
+            smaller = panel[: fixed + size]
+            predictors |= named(f"size {size}", distiller.model(smaller), smaller)
+        front = self.search.within(self.budgets, design, selection, seed, job)
+        predictors |= front_predictors(distiller, self.budgets, front)
+        predictors |= _rivals(distiller, len(panel) - fixed, seed, job)
+        return Learned(predictors | starting_points(distiller.design, distiller), panel)
+
+
+def _rivals(distiller: Distiller, size: int, seed: int, job: Job) -> dict[str, Predictor]:
+    """Each has the panel's preparation, and the nuisances if the panel has them."""
+    single = baselines.best_single_feature(distiller.design, seed, job)
+    lasso = baselines.lasso_panel(distiller.design, size)
+    whole, of_features = baselines.all_features(distiller)
+    predictors = {RIDGE: whole}
+    if whole is not of_features:
+        predictors[panel_score_of(RIDGE)] = of_features
+    predictors |= named(SINGLE, distiller.fitted_to_labels(single, ridge=1.0), single)
+    return predictors | named(LASSO, distiller.fitted_to_labels(lasso, baselines.LASSO_RIDGE), lasso)

@@ -1,0 +1,162 @@
+"""From a table of visits, with a diagnosis at each, to one row for each person."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evopanel._data.labels import Labels
+from evopanel._data.people import subject_ids
+from evopanel._data.variables import Schema, is_date, level_numbers
+from evopanel._intake.columns.cells import without_gaps
+from evopanel._io.contents import Expected
+from evopanel._io.missing import MissingCodes
+from evopanel._io.reader import Reader
+from evopanel._utils.arguments import Flags, Floats, Integers, as_list, listing
+from evopanel._utils.frames import find_columns
+from evopanel._utils.privacy import row_names
+
+TIME, STATUS = "time", "status"
+CONVERTED, CENSORED, COMPETING = "converted", "censored", "competing"
+_NEVER = np.iinfo(np.intp).max
+_YEAR = pd.Timedelta(days=365.25)
+
+
+def _visit_times(column: pd.Series) -> Floats:
+    """Numbers stay as they are, and dates become years."""
+    times: Floats
+    if not is_date(column):
+        times = Schema((str(column.name),), {}).encode(column.to_frame())[:, 0]
+    else:
+        try:
+            dates = pd.to_datetime(column, format="ISO8601")
+        except ValueError, TypeError:
+            raise ValueError(
+                f"time: write the dates in {column.name!r} as 2024-02-01, since 01/02/2024 can be read in "
+                "two ways. Or give a number, such as the months since baseline."
+            ) from None
+        times = np.asarray((dates - dates.min()) / _YEAR, float)
+    if np.isnan(times).any():
+        raise ValueError(f"time: {column.name!r} is missing in {row_names(column.index, np.isnan(times))}.")
+    return times
+
+
+def _first(rows: Flags, people: Integers) -> Integers:
+    """For each person, the place of their first such row, or `_NEVER`."""
+    first = np.full(people.max() + 1, _NEVER)
+    np.minimum.at(first, people[rows], np.flatnonzero(rows))
+    return first
+
+
+def _follow(
+    people: Integers, times: Floats, is_start: Flags, is_to: Flags, is_competing: Flags
+) -> pd.DataFrame:
+    """Each person's baseline row, time and status, and any reason to leave them out. Visits are in order."""
+    place = np.arange(len(people))
+    baseline, converted = _first(is_start, people), _first(is_to, people)
+    competed = _first(is_competing & (place > baseline[people]), people)
+    reverted = _first(~is_to & ~is_competing & (place > converted[people]), people)
+    last = np.bincount(people).cumsum() - 1
+    end = np.minimum.reduce([converted, competed, last])
+    # A conversion that is recorded on the day of death came first.
+    is_converted = (converted != _NEVER) & (times[np.minimum(converted, last)] <= times[end])
+    lengths = (times[end] - times[np.minimum(baseline, last)]).round(10)
+    reasons = {
+        "already converted at baseline": converted < baseline,
+        "never had a start diagnosis": baseline == _NEVER,
+        "never seen again": lengths <= 0,
+        "reverted after converting": is_converted & (reverted != _NEVER),
+    }
+    return pd.DataFrame(
+        {
+            "row": baseline,
+            TIME: lengths,
+            STATUS: np.select([is_converted, competed != _NEVER], [CONVERTED, COMPETING], CENSORED),
+            "reason": np.select(list(reasons.values()), list(reasons), ""),
+        }
+    )
+
+
+def conversions(
+    table: Any,
+    subject: str,
+    time: str,
+    diagnosis: str,
+    start: Any,
+    to: Any,
+    competing: Any = None,
+    *,
+    missing: Any = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Turn visits into one row for each person: their baseline values, and when they converted if they did.
+
+    A person's baseline is their first visit with a `start` diagnosis. Visits without a diagnosis are ignored.
+
+    Parameters
+    ----------
+    table : DataFrame, path, or a list of them
+        A row for each visit.
+    subject, time, diagnosis : str
+        The columns with the person, the time of the visit and its diagnosis. Dates give times in years.
+    start, to : label or list of labels
+        The diagnoses from which, and to which, people convert.
+    competing : label or list of labels, optional
+        Diagnoses, such as "Dead", after which nobody can convert.
+    missing, sheet, encoding, decimal : optional
+        As in `Study`.
+
+    Returns
+    -------
+    DataFrame
+        The baseline rows, with the `time` since baseline and a `status`: "converted", "censored" or
+        "competing". ``attrs["left_out"]`` counts the other people by reason.
+
+    Examples
+    --------
+    >>> diagnoses = ["MCI", "AD", "MCI", "MCI"]
+    >>> visits = pd.DataFrame({"id": [1, 1, 2, 2], "month": [0, 12, 0, 24], "dx": diagnoses})
+    >>> conversions(visits, "id", "month", "dx", start="MCI", to="AD")
+       id  month  time     status
+    0   1      0  12.0  converted
+    1   2      0  24.0   censored
+    """
+    codes = MissingCodes.of(missing)
+    frame = Reader(sheet, encoding, decimal).read(table, Expected((time, diagnosis), subject, codes)).frame
+    for argument, name in {"subject": subject, "time": time, "diagnosis": diagnosis}.items():
+        find_columns(frame.columns, [name], argument)
+    if taken := [name for name in (TIME, STATUS) if name in frame and name not in (time, diagnosis)]:
+        raise ValueError(f"The table has a column {listing(taken)}, as the result will. Rename it.")
+    frame, _ = without_gaps(frame, codes, spared=[subject])
+    everyone = subject_ids(frame[subject]).nunique()
+    frame = frame[frame[diagnosis].notna()]
+    times, ids = _visit_times(frame[time]), pd.factorize(subject_ids(frame[subject]))[0]
+    order = np.lexsort((times, ids))
+    frame, times, people = frame.iloc[order], times[order], ids[order]
+
+    given = {"start": start, "to": to, "competing": competing}
+    is_start, is_to, is_competing = (
+        np.isfinite(level_numbers(frame[diagnosis], Labels.known(frame[diagnosis], labels, argument))[0])
+        if argument != "competing" or as_list(labels)
+        else np.zeros(len(frame), bool)
+        for argument, labels in given.items()
+    )
+    if (is_start & is_to).any() or (is_competing & (is_start | is_to)).any():
+        raise ValueError("A diagnosis is given as more than one of start, to and competing.")
+    same_visit = (np.diff(people) == 0) & (np.diff(times) == 0) & ~is_competing[1:] & ~is_competing[:-1]
+    if (clash := np.r_[False, same_visit & (is_to[1:] != is_to[:-1])]).any():
+        raise ValueError(f"A person has two diagnoses at one time, in {row_names(frame.index, clash)}.")
+
+    followed = _follow(people, times, is_start, is_to, is_competing)
+    kept = followed[followed["reason"] == ""]
+    result: pd.DataFrame = frame.iloc[kept["row"].to_numpy()].reset_index(drop=True)
+    if len(as_list(start)) == 1:
+        result = result.drop(columns=diagnosis)
+    result = result.rename(columns={STATUS: "start"})
+    result[TIME], result[STATUS] = kept[TIME].to_numpy(), kept[STATUS].to_numpy()
+    reasons = [*followed["reason"], *["never diagnosed"] * (everyone - len(followed))]
+    result.attrs["left_out"] = dict(Counter(filter(None, reasons)).most_common())
+    return result

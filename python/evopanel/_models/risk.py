@@ -1,0 +1,136 @@
+"""What the models that give a person's risk share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from evopanel._data.diagnosis import case_rows, row_weights
+from evopanel._data.people import People
+from evopanel._data.variables import at_most_two_values
+from evopanel._models.nuisance_terms import fit_nuisance_terms
+from evopanel._models.panel import PanelModel
+from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.imputation import ConstantFill, RegressionFill
+from evopanel._preprocessing.risk_design import RiskDesign, ridge_factors
+from evopanel._preprocessing.tails import Logs
+from evopanel._utils.arguments import Flags, Floats
+from evopanel._utils.arrays import known_ranges, standardise, weighted_sum
+
+
+def youden_cutoff(scores: Floats, is_case: Flags, weights: Floats) -> float:
+    """The cut between two scores that makes sensitivity plus specificity largest."""
+    levels, level_of = np.unique(scores, return_inverse=True)
+    if len(levels) == 1 or is_case.all() or not is_case.any():
+        return float(np.median(scores))
+    shares = np.where(is_case, -weights / weights[is_case].sum(), weights / weights[~is_case].sum())
+    best = int(np.bincount(level_of, shares).cumsum()[:-1].round(12).argmax())
+    return float(levels[best : best + 2].mean())
+
+
+def training_values(design: Design, panel: Sequence[int]) -> tuple[Floats, Floats]:
+    """The panel's features and the nuisances, in the modelled rows."""
+    cohort, rows = design.cohort, design.people.modelled
+    return cohort.features.select(panel).take(rows).values, cohort.nuisances.values[rows]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskModel(PanelModel):
+    """Its coefficients are shrunk and follow a search, so no interval for them would hold."""
+
+    output_name = "probability"
+    ratio_name: ClassVar[str]
+    """What the exponential of a coefficient is."""
+
+    @classmethod
+    @abstractmethod
+    def _completed(cls, design: RiskDesign, columns: Floats, ridge_factors: Floats, **linear: Any) -> Self:
+        """From the fields of the linear predictor, and the panel's prepared `columns`."""
+
+    @abstractmethod
+    def log_odds(self, features: Floats, nuisances: Floats) -> Floats: ...
+
+    def output(self, features: Floats, nuisances: Floats) -> Floats:
+        return np.asarray(expit(self.log_odds(features, nuisances)))
+
+    @classmethod
+    def fit(
+        cls,
+        design: RiskDesign,
+        panel: Sequence[int],
+        teacher: Floats | None,
+        ridge: float,
+        *,
+        include_nuisances: bool,
+    ) -> Self:
+        """Slopes are fitted given the nuisances, to the risks of any `teacher` or else the outcome."""
+        features, nuisances = training_values(design, panel)
+        own = design.columns_of(panel)
+        varies = design.spreads[own] > 0
+        preparation = design.preparation.select(panel)
+        with_gaps = preparation.replacing(ConstantFill).apply(features, nuisances)
+        fill = RegressionFill.learn(with_gaps)
+        columns = fill.apply(with_gaps, design.nuisance_terms) * varies
+
+        terms = design.nuisance_terms
+        factors = ridge_factors(design.scales[own], standardise(columns)[2])
+        both = np.c_[columns, terms]
+        ridges = np.r_[ridge * factors, design.nuisance_ridges]
+        outcome = design.outcome
+        joint = outcome.fit(both, ridges) if teacher is None else outcome.imitate(both, teacher, ridges)
+        slopes = joint.slopes[: len(own)]
+
+        # The rest is fitted to the outcome, so that mean risks match what happened, overall and by age.
+        panel_scores = weighted_sum(columns, slopes)
+        if include_nuisances:
+            rest = fit_nuisance_terms(design, panel_scores)
+        else:
+            rest = outcome.fit(terms[:, :0], offsets=panel_scores).coefficients
+        model = cls._completed(
+            design,
+            columns,
+            factors,
+            preparation=preparation.replacing(ConstantFill, fill),
+            intercept=float(rest[0]),
+            slopes=slopes,
+            nuisance_slopes=rest[1:],
+            cutoff=np.nan,
+        )
+        return model.with_youden_cutoff(design, model.log_odds(features, nuisances))
+
+    def with_youden_cutoff(self, design: Design, log_odds: Floats) -> Self:
+        people = People.of(design.outcome.as_two_groups())
+        known = people.modelled
+        cutoff = youden_cutoff(log_odds[known], case_rows(people)[known], row_weights(people)[known])
+        return replace(self, cutoff=float(expit(cutoff)))
+
+    @property
+    def logged(self) -> Flags:
+        """Which of the panel's columns are logs."""
+        logs = self.preparation.find(Logs)
+        return logs.taken if logs else np.zeros(len(self.slopes), bool)
+
+    def table(self) -> pd.DataFrame:
+        """With ratios for one unit of each term or, where `log` is 1, of its natural log."""
+        table = super().table()
+        with np.errstate(over="ignore"):
+            table[self.ratio_name] = np.exp(table["coefficient"])
+        table["log"] = np.r_[0, self.logged, np.zeros(len(self.nuisance_slopes), int)]
+        return table
+
+    def ratios(self, features: Floats, nuisances: Floats) -> pd.DataFrame:
+        """For a `step` of one SD of each prepared column in these rows, or from a level to another."""
+        encoding = self.preparation.features
+        spreads = self.preparation.apply(features, nuisances).std(axis=0, ddof=1)
+        raw = encoding.apply(features)
+        steps = np.where(at_most_two_values(raw), known_ranges(raw), spreads)
+        columns = {
+            "step": steps,
+            self.ratio_name: np.exp(self.slopes * steps),
+            "log": self.logged.astype(int),
+        }
+        return pd.DataFrame(columns, pd.Index(encoding.labels(), name="term"))

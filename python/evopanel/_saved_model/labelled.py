@@ -1,0 +1,105 @@
+"""Reads an outside cohort whose outcomes are known, for a saved model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evopanel._data.cohort import Cohort
+from evopanel._data.labels import Labels
+from evopanel._data.people import People, subject_ids
+from evopanel._data.variables import Variables
+from evopanel._intake.accounting import Rows, account
+from evopanel._intake.checks.refusals import check_people, stop_for_repeating_id, stop_for_visits
+from evopanel._intake.columns.cells import without_gaps
+from evopanel._intake.columns.kinds import read_columns
+from evopanel._intake.request import subject_names
+from evopanel._io.reader import Reader
+from evopanel._saved_model import format as model_file
+from evopanel._saved_model.new_rows import NewRows
+from evopanel._utils.arguments import as_list, listing
+from evopanel._utils.frames import find_columns, key_text
+from evopanel._utils.privacy import SMALLEST_GROUP
+
+
+@dataclass(frozen=True)
+class OutcomeColumns:
+    """What differs from the study. Anything that is None stays as it was there."""
+
+    outcome: str | None = None
+    case: Any = None
+    control: Any = None
+    time: str | None = None
+    competing: Any = None
+    subject: str | None = None
+
+
+@dataclass(frozen=True)
+class Labelled:
+    cohort: Cohort
+    """The rows that the model can score, with the panel as their features."""
+    labels: Labels
+    rows: pd.DataFrame
+    doubts: list[str]
+
+
+def read_labelled(
+    contents: model_file.Contents, reader: Reader, data: Any, asked: OutcomeColumns, missing: Any
+) -> Labelled:
+    new_rows, labels, subject = NewRows(contents), contents.labels, asked.subject
+    if asked.time and not labels.time:
+        raise ValueError("time needs a model of follow-up times, and this one is of two groups.")
+    subjects = as_list(subject or contents.subject)
+    outcome, time = asked.outcome or labels.outcome, asked.time or labels.time
+    expected = new_rows.expected(subject or contents.subject, missing, outcome, *as_list(time))
+    table = reader.read(data, expected)
+    frame = table.frame
+    read = [*find_columns(frame.columns, outcome, "outcome"), *find_columns(frame.columns, time, "time")]
+    outcomes, _ = without_gaps(frame[read], contents.missing.also(missing))
+    column = outcomes[read[0]]
+    labels = replace(labels, outcome=read[0], time=time).given(
+        column, asked.case, asked.control, asked.competing
+    )
+    observed = labels.read(outcomes)
+    (features, nuisances), reasons = new_rows.read(frame, missing)
+    labelled = observed.modelled
+    used = labelled & (np.array(reasons, object) == "")
+    refused = np.flatnonzero(labelled & ~used)
+    observed = observed.take(used)
+    counts = {"cases": observed.has_event.sum(), "controls": (~observed.has_event).sum()}
+    if min(np.sum(observed.strata == stratum) for stratum in observed.needed_strata) < 2:
+        refusal = f" One row is refused because {reasons[refused[0]]}." if len(refused) else ""
+        raise ValueError(
+            f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
+            f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
+        )
+    named = find_columns(frame.columns, subject_names(subject), "subject") or [
+        name for name in subjects if name in frame
+    ]
+    rows = Rows(len(frame), table.unmatched)
+    persons = pd.factorize(key_text(frame[named[0]]))[0] if named else np.arange(len(frame))
+    rows.drop_other_labels(column, ~labelled, persons, SMALLEST_GROUP)
+    if len(refused):
+        # The reasons quote cells, which may hold ids, so the account names only the columns.
+        text = " ".join(reasons[row] for row in refused)
+        blamed = listing(name for name in new_rows.panel + new_rows.adjust if repr(name) in text)
+        rows.drop(~used, f"no usable value for {blamed} (predict gives each reason)")
+    if empty := [
+        name for name, own in zip(new_rows.panel, features[used].T, strict=True) if np.isnan(own).all()
+    ]:
+        raise ValueError(f"No row has a value for {listing(empty)}, so this would not validate the model.")
+    if not named and subject is None:
+        spare = frame[used].drop(columns=[*read, *new_rows.panel, *new_rows.adjust], errors="ignore")
+        readings = read_columns(spare, observed.has_event, (), ())
+        stop_for_repeating_id(spare, observed.has_event, readings, {}, "drop it from the table")
+    people = People.of(observed, subject_ids(frame[named[0]][used]) if named else None)
+    cohort = Cohort(
+        Variables(new_rows.schemas[0], features[used]),
+        Variables(new_rows.schemas[1], nuisances[used]),
+        people,
+    )
+    stop_for_visits(people, labels)
+    ids = {name: frame[name][used] for name in named or filter(expected.looks_like_id, frame.columns)}
+    doubts = table.doubts + check_people(cohort, ids, named[0] if named else subject)
+    return Labelled(cohort, labels, account(people, rows.left_out), doubts)

@@ -1,0 +1,105 @@
+"""Reads new people's values as the study read its own, and says which of them a model cannot score."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evopanel._intake.columns.cells import as_numbers, without_gaps
+from evopanel._intake.columns.levels import Notation
+from evopanel._intake.columns.names import named_like_person
+from evopanel._io.contents import Expected
+from evopanel._io.freesurfer import paired_sides, with_means
+from evopanel._saved_model import format as model_file
+from evopanel._utils.arguments import Floats, listing, suggestion
+from evopanel._utils.frames import columns_of_kind, with_columns
+
+NO_SIGNAL = "the study that made this model found no signal"
+
+
+class NewRows:
+    def __init__(self, contents: model_file.Contents) -> None:
+        self._contents = contents
+        preparation = contents.fitted.preparation
+        self.schemas = preparation.features.schema, preparation.nuisances.schema
+        self.panel, self.adjust = (list(schema.names) for schema in self.schemas)
+
+    def expected(self, subject: str | None, missing: Any, *others: str) -> Expected:
+        is_category = {name: name in schema.levels for schema in self.schemas for name in schema.names}
+        return Expected(
+            (*others, *is_category),
+            subject,
+            self._contents.missing.also(missing),
+            is_category,
+            # Neither a person's name nor an unnamed column of row numbers belongs among predictions.
+            lambda name: name not in is_category and "name" not in name.lower() and named_like_person(name),
+        )
+
+    def _as_in_training(self, frame: pd.DataFrame, missing: Any) -> pd.DataFrame:
+        frame, _ = without_gaps(frame, self._contents.missing.also(missing))
+        levels = self.schemas[0].levels | self.schemas[1].levels
+        changed = {}
+        for name in {*frame.columns[columns_of_kind(frame, "Om")], *levels}:
+            notation = self._contents.notations.get(name, Notation())
+            if name in levels:
+                changed[name] = notation.labels(frame[name], levels[name])
+            else:
+                changed[name] = as_numbers(frame[name], notation.unit)
+        return with_columns(frame, changed)
+
+    def read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
+        """The features and the nuisances, and for each row why it cannot be scored, if it cannot."""
+        needed = self.panel + self.adjust
+        pairs = {name: pair for name, pair in paired_sides(frame.columns.tolist()).items() if name in needed}
+        if absent := [name for name in needed if name not in frame and name not in pairs]:
+            hint = suggestion(absent[0], frame.columns.difference(needed))
+            raise ValueError(f"The model needs {listing(absent, 20)}, which the table lacks.{hint}")
+        required = {*self.adjust, *self._contents.covariates}
+        measured = [name for name in self.panel if name not in required]
+        read = list(dict.fromkeys(side for name in needed for side in pairs.get(name, [name])))
+        cleaned = with_means(self._as_in_training(frame[read], missing), pairs)
+        matrices: list[Floats] = []
+        reasons: list[list[str]] = [[] for _ in range(len(frame))]
+        for schema in self.schemas:
+            values, unread = schema.parse(cleaned)
+            for name, column in zip(schema.names, values.T, strict=True):
+                bad = unread.get(name, np.zeros(len(frame), bool))
+                for row in np.flatnonzero(bad):
+                    hint = (
+                        f" (it was {known} in training)" if (known := self._contents.ranges.get(name)) else ""
+                    )
+                    reasons[row].append(schema.complaint(name, cleaned[name].iloc[row]) + hint)
+                if known := self._contents.ranges.get(name):
+                    for row in np.flatnonzero(known.refuses(column)):
+                        reasons[row].append(
+                            f"{name!r} is {column[row]:g} but was {known} in training: check its units or "
+                            "codes"
+                        )
+                for row in np.flatnonzero(np.isnan(column) & ~bad) if name in required else []:
+                    reasons[row].append(f"{name!r} is missing, and a nuisance is never imputed")
+            matrices.append(values)
+        gaps = np.isnan(matrices[0][:, : len(measured)])
+        # With most values filled in, the output would describe a typical person and not this one.
+        for row in np.flatnonzero(gaps.mean(axis=1) > 0.5):
+            absent = np.array(measured, object)[gaps[row]].tolist()
+            reasons[row] = reasons[row] or [
+                f"there is no value for {listing(absent)}, which is most of the panel"
+            ]
+        return matrices, ["; ".join(found) for found in reasons]
+
+    def cautions(self, features: Floats, nuisances: Floats) -> NDArray[np.object_]:
+        """For each row, why its output deserves less trust than the study's figures suggest."""
+        for_everyone = [NO_SIGNAL] if self._contents.has_signal is False else []
+        cautions = [list(for_everyone) for _ in range(len(features))]
+        for name, column in zip(self.panel + self.adjust, np.c_[features, nuisances].T, strict=True):
+            if known := self._contents.ranges.get(name):
+                for row in np.flatnonzero(known.is_beyond(column)):
+                    cautions[row].append(f"{name!r} is {column[row]:g}, beyond the {known} of training")
+                if known.has_moved_severalfold(column):
+                    ratio = known.median_ratio(column)
+                    for found in cautions:
+                        found.append(
+                            f"the median of {name!r} is {ratio:.2g} times that of training: check its units"
+                        )
+        return np.array(["; ".join(found) for found in cautions], object)
