@@ -20,6 +20,7 @@ nav:
       - results.md
   - Analyses:
       - panel.md
+      - survival.md
       - replication.md
       - adjustment.md
       - opls.md

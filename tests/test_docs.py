@@ -1,7 +1,8 @@
 """The README, the manual and the examples do what they say.
 
 A page's blocks run in order, in one namespace and one folder. A `text` block is the output of the block
-before it, a block with a title is a file, and one under a "not run" comment is only compiled.
+before it, a block with a title is a file, and one under a "not run" comment is only compiled. One without
+a language is a drawing.
 """
 
 import os
@@ -159,7 +160,7 @@ def test_a_page_runs_and_prints_what_it_shows(page, files, folder, request, monk
             assert block.code.split() == printed.split()
         elif block.language == "sh":
             run_shell(block.code, monkeypatch)
-        else:
+        elif block.language:
             assert block.language == "python"
             code = compile(block.code, page, "exec")
             if not block.excuse:

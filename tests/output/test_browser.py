@@ -46,7 +46,7 @@ def test_a_report_shows_its_figures_and_names_and_fits_screen_and_paper(show, ki
     page = show(reported.files(kind))
     assert page.evaluate("document.images.length > 2 && [...document.images].every(one => one.naturalWidth)")
     assert page.locator("b, i, u").count() == 0
-    assert page.locator("script").count() == (kind == "panel")
+    assert page.locator("script").count() == (kind in ("panel", "follow-up"))
     text = page.inner_text("body")
     assert reported.EVENT in page.title()
     assert kind == "validation" or [name for name in reported.FEATURES if name not in text] == []
@@ -86,8 +86,9 @@ def calculate(page, model, person):
     return float(risk or "nan"), notes
 
 
-def test_the_calculator_agrees_with_predict(show):
-    model, page, people = reported.result("panel").model, show(reported.files("panel")), reported.table()
+@pytest.mark.parametrize("kind", ["panel", "follow-up"])
+def test_the_calculator_agrees_with_predict(show, kind):
+    model, page, people = reported.result(kind).model, show(reported.files(kind)), reported.table()
     changes = [{}] * 20 + [{name: np.nan} for name in model.panel + model.adjust]
     changes += [dict.fromkeys(model.panel[start::3], np.nan) for start in range(3)]
     changes += [dict.fromkeys(model.panel, np.nan), {"$a_1$": 777}, {reported.AGE: 777}]

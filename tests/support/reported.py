@@ -12,7 +12,8 @@ LONG = "Cerebrospinal_fluid_phosphorylated_tau_181 to amyloid beta 42 ratio, sec
 FEATURES = ["<b>x</b>", "$a_1$", "=1+1", "</script>", "_hidden", "海馬の体積", "حجم الحصين", LONG]
 AGE, SITE, SMOKES = "<i>age</i> $t$", "_site & 'clinic'", "курит"
 EVENT, NO_EVENT = "_</script><b>ill</b>", "$well$"
-KINDS = ("panel", "replication", "adjustment", "opls", "validation")
+TIME, DEATH = "<u>years</u> $y$", "=died"
+KINDS = ("panel", "replication", "adjustment", "opls", "validation", "follow-up")
 
 
 def table():
@@ -36,6 +37,14 @@ def table():
     return frame.assign(**others).set_axis(ids)
 
 
+def _followed(roles):
+    """The ill have the event, sooner if their first value is low, and some of the others die."""
+    frame = table()
+    years = (frame["$a_1$"] - 10) * np.random.default_rng(0).uniform(0.3, 1, len(frame))
+    frame["dx"] = frame["dx"].mask(np.arange(len(frame)) % 6 == 1, DEATH)
+    return ep.Study(frame.assign(**{TIME: years}), "dx", EVENT, NO_EVENT, time=TIME, competing=DEATH, **roles)
+
+
 @cache
 def result(kind):
     roles = {"adjust": [AGE, SITE, SMOKES], "subject": "id", "describe": "id", "missing": 777}
@@ -49,6 +58,7 @@ def result(kind):
         "adjustment": lambda: study.compare_adjustments(groups, n_splits=10, random_state=0),
         "opls": lambda: study.opls(groups, outer_folds=3, outer_repeats=1, random_state=0),
         "validation": lambda: result("panel").model.validate(table()),
+        "follow-up": lambda: _followed(roles).find_panel(8, **QUICK),
     }[kind]()
 
 

@@ -53,3 +53,50 @@ def fold_scores(x, y, splits, nuisances=None, reference_of=None):
 
 def cv_auc(x, y, splits, nuisances=None, reference_of=None):
     return np.mean([auc(*fold) for fold in fold_scores(x, y, splits, nuisances, reference_of)])
+
+
+def harrell(scores, times, events):
+    """An event is compared with later rows, and with censored rows of the same time."""
+    is_later = (times > times[events][:, None]) | ((times == times[events][:, None]) & ~events)
+    return (np.sign(scores[events][:, None] - scores)[is_later].mean() + 1) / 2
+
+
+def efron(x, times, events, beta):
+    """The log partial likelihood, its gradient and its information."""
+    linear = x @ beta
+    value, gradient, information = linear[events].sum(), x[events].sum(axis=0), 0
+    for time in np.unique(times[events]):
+        tied, top = events & (times == time), linear[times >= time].max()
+        for share in np.arange(tied.sum()) / tied.sum():
+            weights = np.exp(np.minimum(linear - top, 0)) * ((times >= time) - share * tied)
+            mean = weights @ x / weights.sum()
+            value -= top + np.log(weights.sum())
+            gradient = gradient - mean
+            information = information + (x - mean).T * weights @ (x - mean) / weights.sum()
+    return value, gradient, information
+
+
+def cox_slopes(x, times, events, ridge=RIDGE):
+    def objective(beta):
+        return efron(x, times, events, beta)[0] - ridge * beta @ beta / 2
+
+    beta = np.zeros(x.shape[1])
+    for _ in range(500):
+        _, gradient, information = efron(x, times, events, beta)
+        gradient = gradient - ridge * beta
+        step = np.linalg.solve(information + ridge * np.eye(len(beta)), gradient)
+        while objective(beta + step) < objective(beta) - 1e-9:
+            step /= 2
+        beta += step
+        if gradient @ step < 1e-14:
+            return beta
+    raise AssertionError("the twin did not converge")
+
+
+def cv_c_index(x, times, events, splits):
+    x = (x - x.mean(axis=0)) / np.where(x.std(axis=0) > 0, x.std(axis=0), np.inf)
+    found = []
+    for train, test in splits:
+        slopes = cox_slopes(x[train], times[train], events[train])
+        found.append(harrell((x[test] * slopes).sum(axis=1), times[test], events[test]))
+    return np.mean(found)

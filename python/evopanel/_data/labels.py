@@ -152,4 +152,6 @@ class Labels:
 
     def contrast(self, word: str = "against") -> str:
         """Such as "AD against Control"."""
-        return f"time to {self.event}" if self.time else f"{self.event} {word} {self.control_name}"
+        return (
+            f"time to the event ({self.event})" if self.time else f"{self.event} {word} {self.control_name}"
+        )
