@@ -148,7 +148,7 @@ def test_a_checkpoint_gives_the_same_result_and_knows_the_times(tmp_path):
 
 
 def test_shuffles_confirm_a_real_signal():
-    result = quick(people(), {"n_permutations": 19, "outer_folds": 2, "outer_repeats": 1}, adjust="age")
+    result = quick(people(600), {"n_permutations": 19, "outer_folds": 2, "outer_repeats": 1}, adjust="age")
     assert result.permutation_p == 0.05
     assert result.permutations["c_index"].mean() < result.c_index.value - 0.05
 

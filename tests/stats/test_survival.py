@@ -112,3 +112,5 @@ def test_fits_and_c_indices_match_slow_twins(seed):
     np.testing.assert_allclose(outcome.fit(x).slopes, twins.cox_slopes(x, times, events, 0), atol=1e-6)
     found = Concordance.of_fixed(x[:, 0], People.of(outcome)).value
     assert found == pytest.approx(twins.harrell(x[:, 0], times, events))
+    precedes = events[:, None] & ((times > times[:, None]) | ((times == times[:, None]) & ~events))
+    np.testing.assert_allclose(outcome.response, precedes.mean(axis=1) - precedes.mean(axis=0), atol=1e-12)

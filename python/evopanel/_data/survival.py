@@ -121,8 +121,15 @@ class Survival(Outcome):
 
     @property
     def response(self) -> Floats:
-        """The martingale residuals of a model without terms."""
-        return self.residuals(np.zeros(len(self)))[0]
+        """Gehan's scores: the share of people known to outlast a row, less the share known to precede it.
+
+        They count the pairs of the C-index. Martingale residuals, which are skewed, predicted worse.
+        """
+        events, others = np.sort(self.times[self.has_event]), np.sort(self.times[~self.has_event])
+        up_to = np.searchsorted(events, self.times, side="right")
+        preceding = np.where(self.has_event, np.searchsorted(events, self.times), up_to)
+        outlasting = self.has_event * (len(self) - up_to - np.searchsorted(others, self.times))
+        return np.asarray((outlasting - preceding) / len(self))
 
     def residuals(self, linear: Floats) -> tuple[Floats, Floats]:
         expected, _ = _core.cox_hazards(self, linear)

@@ -11,9 +11,10 @@ from evopanel._models.risk import RiskModel
 from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._preprocessing.step import sum_text
 from evopanel._utils.arguments import Floats, number
-from evopanel._utils.arrays import weighted_sum
+from evopanel._utils.arrays import basis_of, partial_out, standardise, weighted_sum
 
 _MOST_INTERVALS = 60
+_RANKING_RIDGE = 20.0
 # The panel was not chosen for the competing event, and such events may be few.
 _COMPETING_RIDGE = 10.0
 _COMPETING_NUISANCE_FACTOR = 4.0
@@ -44,6 +45,21 @@ class CoxModel(RiskModel):
     competing: Floats
     """The other model's intercept, slopes and nuisance slopes; empty without competing events."""
     competing_hazards: Floats
+
+    @classmethod
+    def _imitating(
+        cls, design: RiskDesign, columns: Floats, teacher: Floats, ridge: float, ridge_factors: Floats
+    ) -> Floats:
+        """Least squares sets the slopes' proportions, and the teacher's expected events only their size.
+
+        Expected events would let the few people at highest risk decide how everyone is ranked.
+        """
+        standardised, _, spreads = standardise(partial_out(columns, basis_of(design.nuisance_terms)))
+        shrinkage = _RANKING_RIDGE * ridge_factors * len(columns) / design.outcome.has_event.sum()
+        solved = np.linalg.solve(standardised.T @ standardised + np.diag(shrinkage), teacher @ standardised)
+        proportions = solved / np.where(spreads > 0, spreads, np.inf)
+        scores = weighted_sum(columns, proportions)[:, None]
+        return np.asarray(proportions * super()._imitating(design, scores, teacher, ridge, np.ones(1)))
 
     @classmethod
     def _completed(cls, design: RiskDesign, columns: Floats, ridge_factors: Floats, **linear: Any) -> Self:

@@ -51,6 +51,15 @@ class RiskModel(PanelModel):
     def _completed(cls, design: RiskDesign, columns: Floats, ridge_factors: Floats, **linear: Any) -> Self:
         """From the fields of the linear predictor, and the panel's prepared `columns`."""
 
+    @classmethod
+    def _imitating(
+        cls, design: RiskDesign, columns: Floats, teacher: Floats, ridge: float, ridge_factors: Floats
+    ) -> Floats:
+        """The slopes of `columns` that, given the nuisances, best match the teacher's linear predictor."""
+        ridges = np.r_[ridge * ridge_factors, design.nuisance_ridges]
+        fit = design.outcome.imitate(np.c_[columns, design.nuisance_terms], teacher, ridges)
+        return fit.slopes[: columns.shape[1]]
+
     @abstractmethod
     def log_odds(self, features: Floats, nuisances: Floats) -> Floats: ...
 
@@ -78,11 +87,12 @@ class RiskModel(PanelModel):
 
         terms = design.nuisance_terms
         factors = ridge_factors(design.scales[own], standardise(columns)[2])
-        both = np.c_[columns, terms]
-        ridges = np.r_[ridge * factors, design.nuisance_ridges]
         outcome = design.outcome
-        joint = outcome.fit(both, ridges) if teacher is None else outcome.imitate(both, teacher, ridges)
-        slopes = joint.slopes[: len(own)]
+        if teacher is None:
+            ridges = np.r_[ridge * factors, design.nuisance_ridges]
+            slopes = outcome.fit(np.c_[columns, terms], ridges).slopes[: len(own)]
+        else:
+            slopes = cls._imitating(design, columns, teacher, ridge, factors)
 
         # The rest is fitted to the outcome, so that mean risks match what happened, overall and by age.
         panel_scores = weighted_sum(columns, slopes)
