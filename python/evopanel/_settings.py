@@ -57,6 +57,7 @@ def fingerprint(cohort: Cohort) -> str:
         people.subjects,
         people.reference,
         np.array(cohort.always, np.int64),
+        *([] if people.sites is None else [people.sites]),
     ):
         digest.update(part.tobytes())
     return digest.hexdigest()

@@ -1,5 +1,6 @@
 """A study: a table, its two groups, and the analyses that can be run on them."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -16,25 +17,28 @@ from evopanel._analyses.opls.run import Layout, run_opls
 from evopanel._analyses.opls.transfer import FollowUp
 from evopanel._analyses.panel.options import PanelOptions
 from evopanel._analyses.panel.result import PanelResult
+from evopanel._analyses.panel.rivals import rival_cohorts
 from evopanel._analyses.panel.run import find_panel
 from evopanel._analyses.replication.result import ReplicationResult
 from evopanel._analyses.replication.run import replicate_search
-from evopanel._data.cohort import Cohort
+from evopanel._data.cohort import Cohort, check_reference
 from evopanel._data.feature_groups import Groups, feature_blocks, feature_groups
 from evopanel._intake.doubts import doubts
 from evopanel._intake.draft import take_in
 from evopanel._intake.intake import Intake
 from evopanel._intake.request import Request
 from evopanel._io.reader import Reader
+from evopanel._models.cutoffs import Demands
 from evopanel._models.opls.fit import Recipe
 from evopanel._models.prefilter import Prefilter
 from evopanel._models.strata import StratumWidth
 from evopanel._results.wording import count_fact, follow_up_count
 from evopanel._search.costs import Costs
+from evopanel._search.methods.fixed import Fixed
 from evopanel._search.methods.registry import search_named
 from evopanel._search.search import PanelSearch
 from evopanel._settings import recorded
-from evopanel._utils.arguments import ColumnKeys, number, reusable, whole_number, yes_or_no
+from evopanel._utils.arguments import ColumnKeys, number, reusable, share, whole_number, yes_or_no
 from evopanel._utils.memory import release_memory
 from evopanel._utils.privacy import SMALLEST_GROUP
 from evopanel._utils.seeds import Seed, seed_from
@@ -79,10 +83,16 @@ class Study:
         The healthy group that defines normal ageing; `control` by default. A third label is never classified.
     subject : str, optional
         The id column. A person's rows stay together in every split. "" says that no one has two rows.
+    site : str, optional
+        The hospital or scanner. People are compared only within a site, and each site is also left out in
+        turn. It is never a term of the risk. Name it in `adjust` too if the sites measure differently.
     features, exclude : names or globs, optional
         The candidates. By default, every column with no other role.
     always : names, optional
-        Predictors in every panel. They do not count towards `max_features`.
+        Predictors in every panel. They do not count towards `max_features`. If there are no other features,
+        `find_panel` validates this fixed panel.
+    ratios : mapping of names to (top, bottom), optional
+        Further candidates, each one column over another. A zero or a gap in either gives a gap.
     describe, follow_up : names, optional
         Columns for descriptive tables, and later outcomes or their times. They are never candidates.
     categorical : names, optional
@@ -125,9 +135,11 @@ class Study:
         adjust: ColumnKeys = None,
         reference: Any = None,
         subject: str | None = None,
+        site: str | None = None,
         features: ColumnKeys = None,
         exclude: ColumnKeys = None,
         always: ColumnKeys = None,
+        ratios: Mapping[str, Sequence[str]] | None = None,
         describe: ColumnKeys = None,
         follow_up: ColumnKeys = None,
         categorical: ColumnKeys = None,
@@ -147,9 +159,11 @@ class Study:
             adjust=adjust,
             reference=reference,
             subject=subject,
+            site=site,
             features=features,
             exclude=exclude,
             always=always,
+            ratios=ratios,
             describe=describe,
             follow_up=follow_up,
             categorical=categorical,
@@ -201,6 +215,10 @@ class Study:
         method: str = "consensus",
         horizon: float | None = None,
         include_nuisances: bool = True,
+        sensitivity: float = 0.9,
+        specificity: float = 0.9,
+        prevalence: float | None = None,
+        rivals: Groups = None,
         costs: Any = None,
         groups: Groups = None,
         budget: float | None = None,
@@ -225,6 +243,12 @@ class Study:
         include_nuisances : bool, default True
             Whether the `adjust` columns are terms of the risk model. False suits groups that differ in age
             only by how they were recruited. Either way, a feature counts for what it adds to them.
+        sensitivity, specificity : float, default 0.9
+            The share of cases that must not be ruled out, and of controls that must not be ruled in.
+        prevalence : float, optional
+            The share of cases for which `zones` gives its predictive values. By default, the table's.
+        rivals : mapping of names to lists of columns, optional
+            Fixed panels, such as the tests in use today. They are fitted and compared on the same folds.
         costs, groups, budget
             As in `GeneticSelector`. With `costs`, the result's `front` shows what each smaller budget buys.
         checkpoint : path, optional
@@ -234,15 +258,25 @@ class Study:
         outer_folds, outer_repeats : int, optional
             Ten folds, repeated four times up to 500 people and twice beyond.
         """
-        priced = Costs.of(costs, groups, budget, self._intake.table.columns, self._intake.cohort)
+        intake = self._intake
+        priced = Costs.of(costs, groups, budget, intake.table.columns, intake.cohort, intake.ratios)
         search = _search(method, {"max_features": max_features, **settings}, priced)
+        if intake.cohort.is_fixed:
+            search = Fixed(search.genetic, search.cv, search.clip, priced)
         if whole_number("n_permutations", n_permutations, 0, _MOST_DRAWS) in range(1, 19):
             raise ValueError(
                 f"n_permutations must be 0 or at least 19: {n_permutations} cannot reach p = 0.05."
             )
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
-        options = PanelOptions(yes_or_no("include_nuisances", include_nuisances), n_permutations, horizon)
-        return find_panel(self._intake, search, options, runner)
+        options = PanelOptions(
+            include_nuisances=yes_or_no("include_nuisances", include_nuisances),
+            permutations=n_permutations,
+            horizon=horizon,
+            demands=Demands(share("sensitivity", sensitivity), share("specificity", specificity)),
+            prevalence=None if prevalence is None else share("prevalence", prevalence),
+            rivals=rival_cohorts(intake, rivals),
+        )
+        return find_panel(intake, search, options, runner)
 
     @recorded("replicate")
     def replicate_search(
@@ -278,6 +312,8 @@ class Study:
                 "This analysis follows a paper that needs two groups, and the study has follow-up times. "
                 "Use find_panel, or make a study without time."
             )
+        cohort = self._intake.cohort
+        check_reference(cohort.nuisances, cohort.people.reference)
         return self._intake
 
     def _with_nuisances(self) -> Cohort:

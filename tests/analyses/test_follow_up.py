@@ -236,3 +236,49 @@ def test_nobody_need_be_censored():
     assert set(result.panel) == {"x0", "x1"}
     assert result.performance["prevalence"] == pytest.approx((frame["years"] <= result.horizon).mean())
     assert "report.html" in result._files()
+
+
+def _yearly(count=1000):
+    frame = people(count, deaths=0)
+    return frame.assign(years=12 * np.ceil(frame["years"]))
+
+
+def test_with_yearly_visits_risks_jump_at_each_and_the_horizon_is_one():
+    frame = _yearly()
+    result = quick(frame)
+    assert result.horizon == 48
+    for months in (12, 36):
+        risk = result.model.predict(frame, horizon=months)["probability"].mean()
+        observed = result.model.validate(frame, horizon=months).performance["prevalence"]
+        assert risk == pytest.approx(observed, abs=0.015)
+    assert result.model.predict(frame, horizon=11)["probability"].max() < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("copy", "roles"),
+    [
+        (lambda f: f["years"] / 12, {}),
+        (lambda f: np.log(f["years"]), {}),
+        (lambda f: f["age"] + f["years"] / 12, {"adjust": "age"}),
+        (lambda f: f["age"] + f["years"] / 12, {"adjust": ["age", "x5"]}),
+    ],
+)
+def test_a_column_that_follows_tied_times_is_refused(copy, roles):
+    frame = _yearly(200)
+    with pytest.raises(ValueError, match="follows the time"):
+        study(frame.assign(x5=copy(frame)), **roles)
+
+
+def test_a_subgroup_with_shorter_follow_up_has_its_own_weights():
+    frame = pd.concat([people(1500, 1, last_visit=40), people(1500, 2, last_visit=6)], ignore_index=True)
+    result = quick(
+        frame.assign(wave=frame.index // 1500), {"horizon": HORIZON}, describe="wave", adjust="age"
+    )
+    assert result.by("wave")["calibration_intercept"].abs().max() < 0.2
+
+
+def test_validation_doubts_times_in_other_units():
+    new = people(seed=1)
+    assert not usual().model.validate(new).doubts
+    [doubt] = usual().model.validate(new.assign(months=new["years"] * 12), time="months").doubts
+    assert "the units of its column 'years'" in doubt

@@ -14,6 +14,8 @@ HISTORIES = {
     "converts and dies": ["MCI", "AD", "Dead"],
     "starts later": ["CN", "MCI", "MCI", "AD"],
     "misses diagnoses": ["MCI", None, "MCI", None],
+    "wavers": ["MCI", "AD", "MCI", "AD"],
+    "dies long after": ["MCI", "MCI", None, None, "Dead"],
     "ill at first": ["AD", "MCI", "AD"],
     "once": ["MCI"],
     "reverts": ["MCI", "AD", "MCI"],
@@ -32,6 +34,8 @@ EXPECTED = {
     "converts and dies": [30, 6, "converted"],
     "starts later": [29, 12, "converted"],
     "misses diagnoses": [30, 12, "censored"],
+    "wavers": [30, 6, "converted"],
+    "dies long after": [30, 6, "censored"],
 }
 
 
@@ -51,6 +55,8 @@ def by_person(result):
 def test_each_history_has_its_baseline_time_and_status_in_any_row_order(seed):
     result = converted(VISITS.sample(frac=1, random_state=seed))
     assert by_person(result) == EXPECTED
+    assert result.attrs["other_diagnoses"] == ["CN"]
+    assert result.attrs["censored_before_competing"] == 1
     assert result.attrs["left_out"] == {
         "already converted at baseline": 1,
         "never seen again": 1,
@@ -65,10 +71,12 @@ def test_a_file_gives_what_the_table_gives(tmp_path):
     assert by_person(converted(tmp_path / "visits.csv")) == EXPECTED
 
 
-@pytest.mark.parametrize("as_text", [False, True])
-def test_dates_give_years(as_text):
+@pytest.mark.parametrize(
+    "form", [lambda d: d, lambda d: d.astype(str), lambda d: d.dt.strftime("%Y%m%d").astype(int)]
+)
+def test_dates_give_years(form):
     dates = pd.Timestamp("2010-03-01") + pd.to_timedelta(VISITS["month"] * 30, "D")
-    result = converted(VISITS.assign(month=dates.astype(str) if as_text else dates))
+    result = converted(VISITS.assign(month=form(dates)))
     np.testing.assert_allclose(result["time"], [time * 30 / 365.25 for _, time, _ in EXPECTED.values()])
 
 

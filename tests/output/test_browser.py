@@ -68,9 +68,13 @@ def test_a_right_to_left_name_leaves_the_equation_in_order(show):
     assert name < number
 
 
+def typed(model):
+    return list(dict.fromkeys(model._new_rows.inputs + model.adjust))
+
+
 def calculate(page, model, person):
     """Enters one person as the page's own events would. Returns the risk, or NaN, and the notes."""
-    texts = ["" if value != value else str(value) for value in person[model.panel + model.adjust]]
+    texts = ["" if value != value else str(value) for value in person[typed(model)]]
     risk, notes = page.evaluate(
         """texts => {
             document.querySelectorAll("#calculator label > *").forEach((control, at) => {
@@ -89,9 +93,9 @@ def calculate(page, model, person):
 @pytest.mark.parametrize("kind", ["panel", "follow-up"])
 def test_the_calculator_agrees_with_predict(show, kind):
     model, page, people = reported.result(kind).model, show(reported.files(kind)), reported.table()
-    changes = [{}] * 20 + [{name: np.nan} for name in model.panel + model.adjust]
-    changes += [dict.fromkeys(model.panel[start::3], np.nan) for start in range(3)]
-    changes += [dict.fromkeys(model.panel, np.nan), {"$a_1$": 777}, {reported.AGE: 777}]
+    changes = [{}] * 20 + [{name: np.nan} for name in typed(model)]
+    changes += [dict.fromkeys(reported.FEATURES[start::3], np.nan) for start in range(3)]
+    changes += [dict.fromkeys(reported.FEATURES, np.nan), {"$a_1$": 777}, {reported.AGE: 777}]
     for name in ("$a_1$", "_hidden", reported.AGE):
         edges = np.ravel(model._contents.ranges[name].accepted)
         values = [*edges, *(edges - 1e-6), *(edges + 1e-6), 0, -7, -999, 1e9]
@@ -103,11 +107,12 @@ def test_the_calculator_agrees_with_predict(show, kind):
         risk, notes = calculate(page, model, person.iloc[0])
         assert risk == pytest.approx(expected["probability"], rel=1e-9, nan_ok=True), change
         if not expected["reason"]:
+            assert f"Zone: {expected['zone']}." in notes
             assert f"called {expected['predicted']}." in notes
             assert [name for name in model.panel if f"{name} is missing" in notes] == [
                 name for name in expected["imputed"].split("; ") if name
             ]
-            assert notes.count("Caution:") == expected["caution"].count("beyond")
+            assert notes.count("Caution:") == sum(map(expected["caution"].count, ("beyond", "this site")))
         outcomes.append(np.isnan(risk))
     assert 15 < sum(outcomes) < len(outcomes) - 30
 

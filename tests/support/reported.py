@@ -13,6 +13,7 @@ FEATURES = ["<b>x</b>", "$a_1$", "=1+1", "</script>", "_hidden", "海馬の体�
 AGE, SITE, SMOKES = "<i>age</i> $t$", "_site & 'clinic'", "курит"
 EVENT, NO_EVENT = "_</script><b>ill</b>", "$well$"
 TIME, DEATH = "<u>years</u> $y$", "=died"
+RATIO = "<b>a</b> / $long$"
 KINDS = ("panel", "replication", "adjustment", "opls", "validation", "follow-up")
 
 
@@ -42,7 +43,18 @@ def _followed(roles):
     frame = table()
     years = (frame["$a_1$"] - 10) * np.random.default_rng(0).uniform(0.3, 1, len(frame))
     frame["dx"] = frame["dx"].mask(np.arange(len(frame)) % 6 == 1, DEATH)
-    return ep.Study(frame.assign(**{TIME: years}), "dx", EVENT, NO_EVENT, time=TIME, competing=DEATH, **roles)
+    return ep.Study(
+        frame.assign(**{TIME: years}),
+        "dx",
+        EVENT,
+        NO_EVENT,
+        time=TIME,
+        competing=DEATH,
+        site=SITE,
+        ratios={RATIO: ("$a_1$", LONG)},
+        always=RATIO,
+        **roles,
+    )
 
 
 @cache
@@ -58,7 +70,7 @@ def result(kind):
         "adjustment": lambda: study.compare_adjustments(groups, n_splits=10, random_state=0),
         "opls": lambda: study.opls(groups, outer_folds=3, outer_repeats=1, random_state=0),
         "validation": lambda: result("panel").model.validate(table()),
-        "follow-up": lambda: _followed(roles).find_panel(8, **QUICK),
+        "follow-up": lambda: _followed(roles).find_panel(8, rivals={"<i>old</i>": "=1+1"}, **QUICK),
     }[kind]()
 
 

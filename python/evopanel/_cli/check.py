@@ -52,6 +52,9 @@ def _command(data: list[Any], arguments: dict[str, Any]) -> str:
     for name, value in arguments.items():
         if value is True:
             parts.append(f"--{name.replace('_', '-')}")
+        elif name == "ratios":
+            for ratio, columns in (value or {}).items():
+                parts += ["--ratio", f"{ratio}={','.join(columns)}"]
         elif value is not None and value is not False:
             pairs = [
                 f"{column}={code}" if column else str(code)
@@ -59,7 +62,7 @@ def _command(data: list[Any], arguments: dict[str, Any]) -> str:
                 for column, codes in (item.items() if isinstance(item, dict) else [("", item)])
                 for code in as_list(codes) or [""]
             ]
-            listed = name not in ("outcome", "time", "subject", "sheet", "encoding", "decimal")
+            listed = name not in ("outcome", "time", "subject", "site", "sheet", "encoding", "decimal")
             parts += [
                 f"--{name.replace('_', '-')}",
                 ",".join(f'"{one}"' if listed and "," in one else one for one in pairs),
@@ -100,6 +103,8 @@ def _suggestion_lines(
     roles = roles | guessed
     if "exclude" in guessed:
         yield "\nSome columns are excluded, since their names suggest later events or bookkeeping."
+    if "time" in guessed:
+        yield "\nIt looks like follow-up: --case is the event, and --control the censored."
     yield "\nThis is a guess from the names. Check which label is the cases, then run:"
     yield f"  {_command(data, roles | reading)}"
     try:

@@ -11,7 +11,7 @@ import evopanel as ep
 from evopanel._cli import options
 from evopanel._cli.run import analyse, check_table_path, deliver, with_settings, write_table
 
-_HEADER_OF_PREDICTIONS = re.compile(rb",predicted,imputed,reason(,caution)?(,panel_score)?$")
+_HEADER_OF_PREDICTIONS = re.compile(rb",predicted,imputed,reason(,caution)?(,panel_score)?(,zone)?$")
 _HEADER_OF_CONVERSIONS = re.compile(rb",time,status$")
 
 
@@ -26,6 +26,11 @@ def cli() -> None:
 @click.option("--method", default="consensus", show_default=True, help="consensus, best, published or exact.")
 @click.option("--n-permutations", default=0, help="Shuffles for a permutation test, such as 199.")
 @options.horizon
+@click.option("--sensitivity", type=float, help="The share of cases not to rule out. Default: 0.9.")
+@click.option("--specificity", type=float, help="The share of controls not to rule in. Default: 0.9.")
+@options.prevalence
+@options.rivals
+@click.option("--predictions", is_flag=True, help="Also save each person's held-out risks.")
 @options.costs
 @click.option(
     "--include-nuisances/--no-include-nuisances",
@@ -165,14 +170,9 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
 @cli.command()
 @click.argument("model", type=options.EXISTING_FILE)
 @click.argument("files", nargs=-1, required=True, type=options.EXISTING_FILE)
-@click.option("--outcome", metavar="COLUMN", help="Default: as in the study.")
-@options.listed("--case", "Default: as in the study.")
-@options.listed("--control", "Default: as in the study.")
-@options.time
-@options.competing
+@options.labelled
 @options.horizon
-@options.subject
-@options.reading
+@options.prevalence
 @options.folder
 def validate(model: Path, files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
     """Measure a saved model's AUC and calibration in another cohort.
@@ -181,6 +181,26 @@ def validate(model: Path, files: tuple[Path, ...], output: Path | None, **argume
     evopanel validate out/model.json other_hospital.csv -o validation
     """
     deliver(lambda: ep.load(model).validate(files, **arguments), "validate", output)
+
+
+@cli.command()
+@click.argument("model", type=options.EXISTING_FILE)
+@click.argument("files", nargs=-1, type=options.EXISTING_FILE)
+@options.prevalence
+@options.labelled
+@click.option(
+    "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A new model file."
+)
+def adapt(model: Path, files: tuple[Path, ...], output: Path, **arguments: Any) -> None:
+    """Adapt a saved model to another site from its people, or to another prevalence.
+
+    \b
+    evopanel adapt out/model.json local_controls.csv --prevalence 0.2 -o local_model.json
+    """
+    if output.exists():
+        raise ValueError(f"{output} exists, and would be overwritten. Choose another name.")
+    ep.load(model).adapt(files or None, **arguments).save(output)
+    click.echo(f"Saved to {output}. Validate it on other people than these.")
 
 
 @cli.command()
@@ -206,3 +226,9 @@ def conversions(files: tuple[Path, ...], output: Path | None, **arguments: Any) 
     click.echo(f"{len(table)} people: {counts}.", err=True)
     for reason, count in table.attrs["left_out"].items():
         click.echo(f"Left out: {count} {reason}.", err=True)
+    if count := table.attrs["censored_before_competing"]:
+        click.echo(
+            f"Censored at their last visit: {count} whose competing event came long after it.", err=True
+        )
+    if others := table.attrs["other_diagnoses"]:
+        click.echo(f"These diagnoses count as not converted: {', '.join(others)}.", err=True)

@@ -47,13 +47,18 @@ def _likely_outcome(frame: pd.DataFrame, whole: list[str]) -> str | None:
         for name in grouping
         if {"control", "healthy", "normal"} & set(map(level_key, levels_of(frame[name])))
     ]
-    return next(iter([*named, *labelled[::-1], *hinted, *grouping[::-1]]), None)
+    statuses = [name for name in grouping if "censored" in map(level_key, levels_of(frame[name]))]
+    return next(iter([*statuses, *named, *labelled[::-1], *hinted, *grouping[::-1]]), None)
 
 
 def _follow_up(frame: pd.DataFrame, outcome: str, given: dict[str, Any]) -> dict[str, Any]:
     """A time and the meaning of each status, if the outcome looks like the end of a follow-up."""
     counts = frame[outcome].dropna().map(level_key).value_counts()
-    labels = sorted(levels_of(frame[outcome]), key=lambda label: -counts[level_key(label)])
+    labels = list(levels_of(frame[outcome]))
+    # Codes count up from the censored, whether from 0 or from 1.
+    are_codes = all(label.isdecimal() for label in labels)
+    if not are_codes:
+        labels.sort(key=lambda label: -counts[level_key(label)])
     times = [name for name in frame.select_dtypes("number") if _TIME.fullmatch(names.words(str(name)))]
     time = given["time"] or next((name for name in times if name != outcome), None)
     censored = [label for label in labels if _CENSORED.fullmatch(level_key(label))]
@@ -63,7 +68,7 @@ def _follow_up(frame: pd.DataFrame, outcome: str, given: dict[str, Any]) -> dict
     censored = (
         as_list(given["control"])
         or censored
-        or [one for one in labels if _CONTROL.fullmatch(level_key(one))][:1]
+        or [one for one in labels if are_codes or _CONTROL.fullmatch(level_key(one))][:1]
     )
     events = [label for label in labels if label not in censored]
     case = (
@@ -100,12 +105,23 @@ def guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
         for name in frame
         if name != outcome and names.named_like_nuisance(str(name)) and frame[name].isna().mean() < 0.2
     ]
+    guessed["site"] = next(
+        (
+            name
+            for name in whole
+            if name != outcome
+            and names.named_like_site(name)
+            and 2 <= frame[name].nunique() <= len(frame) / 10
+        ),
+        None,
+    )
+    guessed["adjust"] = [name for name in guessed["adjust"] if name != guessed["site"]]
     filled = [name for name in whole if names.named_like_person(name) and frame[name].notna().all()]
     readings = read_columns(frame[filled], np.zeros(len(frame), bool), (), ())
     ids = [name for name in filled if readings[name].kind == Kind.ID]
     if outcome:
         is_control = np.isfinite(level_numbers(frame[outcome], as_list(guessed["control"]))[0])
-        spare = frame[[name for name in whole if name not in (outcome, *guessed["adjust"])]]
+        spare = frame[[name for name in whole if name not in (outcome, guessed["site"], *guessed["adjust"])]]
         repeating = repeating_id(spare, is_control, read_columns(spare, is_control, (), ()))
         ids += [str(repeating.name)] if repeating is not None and repeating.name in frame else []
     guessed["subject"] = min(ids, key=lambda name: frame[name].nunique(), default=None)

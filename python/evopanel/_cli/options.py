@@ -88,6 +88,23 @@ groups, blocks = (
     )
     for kind in ("group", "block")
 )
+ratios = click.option(
+    "--ratios",
+    "--ratio",
+    multiple=True,
+    callback=_named_lists,
+    metavar="NAME=TOP,BOTTOM",
+    help="A candidate that is one column over another. Repeat it for more.",
+)
+rivals = click.option(
+    "--rivals",
+    "--rival",
+    multiple=True,
+    callback=_named_lists,
+    metavar="NAME=A,B",
+    help="A fixed panel to compare with. Repeat it for more.",
+)
+prevalence = click.option("--prevalence", type=float, help="The share of cases where the model will be used.")
 times = click.option(
     "--times",
     multiple=True,
@@ -141,6 +158,15 @@ folder = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder for the report and tables.",
 )
+labelled = _together(
+    click.option("--outcome", metavar="COLUMN", help="Default: as in the study."),
+    listed("--case", "Default: as in the study."),
+    listed("--control", "Default: as in the study."),
+    time,
+    competing,
+    subject,
+    reading,
+)
 study = _together(
     click.argument("data", metavar="FILE...", nargs=-1, type=EXISTING_FILE),
     click.option(
@@ -154,9 +180,11 @@ study = _together(
     listed("--adjust", "Nuisance columns to regress out, such as age,sex."),
     listed("--reference", "The healthy group that defines normal ageing. Default: the controls."),
     subject,
+    click.option("--site", metavar="COLUMN", help="The hospital or scanner. Each is left out in turn."),
     listed("--features", "The candidates, by name or glob. Default: every other column."),
     listed("--exclude", "Columns that are not candidates, by name or glob."),
     listed("--always", "Predictors in every panel."),
+    ratios,
     listed("--describe", "Columns to break the results down by."),
     listed("--follow-up", "Later outcomes or their times, which are never candidates."),
     listed("--categorical", "Numeric columns that are codes."),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from evopanel._results.base import Result
 
 
-def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None) -> None:
+def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None, **saving: bool) -> None:
     from evopanel._output.folder import check_folder
 
     if output:
@@ -24,7 +24,7 @@ def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None) 
     result = analyse()
     try:
         if output:
-            result.save(output)
+            result.save(output, **saving)
     finally:
         click.echo(result)
     if output:
@@ -141,6 +141,9 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
     if absent := [f"--{name}" for name in ("outcome", "case", "control") if arguments.get(name) is None]:
         raise click.UsageError(f"Give {', '.join(absent)}. `evopanel check FILE` suggests them.")
     output = arguments.pop("output")
+    saving = taken(arguments, ["predictions"] if command == "run" else [])
+    if saving.get("predictions") and not output:
+        raise click.UsageError("--predictions needs a folder. Give it with -o.")
     roles = taken(arguments, inspect.signature(ep.Study).parameters)
     scheduler = arguments.pop("scheduler")
     known = list(inspect.signature(getattr(ep.Study, method)).parameters)[1:]
@@ -154,6 +157,6 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
         _check_record(study, command, record)
         click.echo("\n".join([repr(study), *left_out_lines(study.columns), *study.doubts]), err=True)
         with _cluster(scheduler):
-            return getattr(study, method)(**arguments)
+            return getattr(study, method)(**taken(arguments, known))
 
-    deliver(work, command, output)
+    deliver(work, command, output, **saving)

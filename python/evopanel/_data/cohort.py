@@ -18,11 +18,21 @@ class Cohort:
     people: People
     always: tuple[int, ...] = ()
     """The positions of the features that are in every panel."""
+    corrects_site: bool = False
+    """Whether the last nuisance is the site, which corrects the features and is no term of the risk."""
 
     def take(self, rows: Integers | Flags) -> Self:
-        return type(self)(
-            self.features.take(rows), self.nuisances.take(rows), self.people.take(rows), self.always
+        return replace(
+            self,
+            features=self.features.take(rows),
+            nuisances=self.nuisances.take(rows),
+            people=self.people.take(rows),
         )
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether there is nothing to search among, so that the panel is given."""
+        return len(self.always) == len(self.features.names)
 
     def with_horizon(self, horizon: float | None) -> Self:
         """Follow-up times get this horizon, or else their usual one."""

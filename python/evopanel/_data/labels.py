@@ -52,9 +52,11 @@ class Labels:
         held = {level_key(level): level for level in levels_of(column)}
         for label in as_list(labels) or [None]:
             if label is None or level_key(label) not in held:
+                remedy = " If nobody had one, leave competing out." if argument == "competing" else ""
                 raise ValueError(
                     f"{argument} is {listing([label])}, but {column.name!r} holds "
                     f"{listing(held.values()) or 'nothing'}.{suggestion(level_text(label), held.values())}"
+                    f"{remedy}"
                 )
         return tuple(dict.fromkeys(held[level_key(label)] for label in as_list(labels)))
 
@@ -92,7 +94,7 @@ class Labels:
         """For another cohort. Labels that are not given stay."""
         if case is None and control is None and competing is None:
             return self
-        held = set(map(level_key, levels_of(column)))
+        held = set(map(level_key, levels_of(column))) - set(map(level_key, as_list(case) + as_list(control)))
         return self.of(
             column,
             self.case if case is None else case,

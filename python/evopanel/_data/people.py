@@ -20,15 +20,27 @@ class People:
     subjects: NDArray[np.uint32]
     """Each row's person, numbered from 0 in order of appearance."""
     reference: Flags
+    sites: Integers | None = None
+    """Each row's site, if the study has sites. Rows are compared only within one."""
 
     @classmethod
-    def of(cls, outcome: Outcome, subjects: Any = None, reference: Any = None) -> Self:
+    def of(
+        cls, outcome: Outcome, subjects: Any = None, reference: Any = None, sites: Integers | None = None
+    ) -> Self:
         numbers = np.arange(len(outcome)) if subjects is None else pd.factorize(subjects)[0]
         reference = outcome.strata == NO_EVENT if reference is None else reference
-        return cls(outcome, numbers.astype(np.uint32), np.ascontiguousarray(reference, dtype=bool))
+        return cls(outcome, numbers.astype(np.uint32), np.ascontiguousarray(reference, dtype=bool), sites)
 
     def take(self, rows: Integers | Flags) -> Self:
-        return self.of(self.outcome.take(rows), self.subjects[rows], self.reference[rows])
+        sites = None if self.sites is None else self.sites[rows]
+        return self.of(self.outcome.take(rows), self.subjects[rows], self.reference[rows], sites)
+
+    def site_indicators(self) -> Floats:
+        """For the modelled rows, a column for each site among them."""
+        if self.sites is None:
+            return np.zeros((self.modelled.sum(), 0))
+        sites = self.sites[self.modelled]
+        return np.asfortranarray(sites[:, None] == np.unique(sites), float)
 
     @property
     def strata(self) -> NDArray[np.int8]:

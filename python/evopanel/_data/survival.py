@@ -12,10 +12,12 @@ from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED, Outcome
 from evopanel._stats.censoring import chance_still_followed
 from evopanel._stats.fit import Fit
 from evopanel._utils.arguments import Flags, Floats, number
+from evopanel._utils.privacy import SMALLEST_GROUP
 
 # With fewer still followed, a handful of people would stand for everyone who was censored.
 FEWEST_FOLLOWED = 10
 _FEWEST_EVENTS_BY_HORIZON = 5
+_SHARE_OF_A_VISIT = 0.02
 _ROUND_DIGITS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
 
@@ -59,19 +61,36 @@ class Survival(Outcome):
         times = np.sort(self.times[self.modelled])
         return float(times[-min(FEWEST_FOLLOWED, 1 + len(times) // 2)])
 
+    @property
+    def visit_times(self) -> Floats:
+        """The times at which many events were found at once, as at yearly visits."""
+        times, counts = np.unique(self.times[self.has_event], return_counts=True)
+        return times[(times > 0) & (counts >= max(SMALLEST_GROUP, _SHARE_OF_A_VISIT * counts.sum()))]
+
     def _events_by(self, time: float) -> int:
         return int((self.has_event & (self.times <= time)).sum())
 
     def _usual_horizon(self) -> float:
-        """The round time just under the median follow-up, or the first later one that has enough events."""
+        """The round time just under the median follow-up, or the first later one that has enough events.
+
+        Where most events were found at a few visits, it is one of those, since no risk is known in between.
+        """
         times = self.times[self.modelled]
         if not (times > 0).any():
             raise ValueError("Every follow-up time is 0.")
         median = float(np.median(times[times > 0]))
-        rounds = _round_times(median, max(median, self.last_time))
-        rounds = rounds[sum(time <= median for time in rounds) - 1 :]
-        enough = (time for time in rounds if self._events_by(time) >= _FEWEST_EVENTS_BY_HORIZON)
-        return next(enough, max(median, self.last_time))
+        last = max(median, self.last_time)
+        choices = self.visit_times[self.visit_times <= last].tolist()
+        if np.isin(self.times[self.has_event], choices).mean() <= 0.5:
+            choices = _round_times(median, last)
+        choices = choices[max(sum(time <= median for time in choices) - 1, 0) :]
+        enough = (time for time in choices if self._events_by(time) >= _FEWEST_EVENTS_BY_HORIZON)
+        if horizon := next(enough, None):
+            return float(horizon)
+        raise ValueError(
+            f"Under {_FEWEST_EVENTS_BY_HORIZON} events had happened by any round time at which "
+            f"{FEWEST_FOLLOWED} people were still followed. Give a horizon of at most {last:g}."
+        )
 
     def with_horizon(self, horizon: float | None) -> Self:
         if horizon is None:
@@ -80,7 +99,8 @@ class Survival(Outcome):
         if horizon > self.last_time:
             raise ValueError(
                 f"horizon is {horizon:g}, which is beyond the data: under {FEWEST_FOLLOWED} people were "
-                f"followed for longer than {self.last_time:g}."
+                f"followed for longer than {self.last_time:g}. Give an earlier one, in the units of the "
+                "times."
             )
         if (events := self._events_by(horizon)) < _FEWEST_EVENTS_BY_HORIZON:
             raise ValueError(
@@ -102,6 +122,11 @@ class Survival(Outcome):
         followed = self._still_followed(np.fmin(self.times, self.horizon), self.is_censored)
         weights = np.divide(1, followed, out=np.zeros(len(self)), where=is_known)
         return Diagnosis(np.where(is_known, is_case, UNMODELLED).astype(np.int8), weights)
+
+    def among(self, rows: Flags) -> Self:
+        """The others become unmodelled. So does everyone, if nobody was followed to the horizon."""
+        is_followed = (self.times[rows] >= self.horizon).any() or not self.is_censored[rows].any()
+        return replace(self, strata=np.where(rows & is_followed, self.strata, UNMODELLED).astype(np.int8))
 
     def for_uno(self) -> Self:
         """Uno's weights, under which the C-index of events up to the horizon does not depend on censoring."""

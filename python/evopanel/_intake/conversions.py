@@ -8,7 +8,7 @@ import pandas as pd
 
 from evopanel._data.labels import Labels
 from evopanel._data.people import subject_ids
-from evopanel._data.variables import Schema, is_date, level_numbers
+from evopanel._data.variables import Schema, is_date, level_numbers, levels_of
 from evopanel._intake.columns.cells import without_gaps
 from evopanel._io.contents import Expected
 from evopanel._io.missing import MissingCodes
@@ -28,6 +28,10 @@ def _visit_times(column: pd.Series) -> Floats:
     times: Floats
     if not is_date(column):
         times = Schema((str(column.name),), {}).encode(column.to_frame())[:, 0]
+        if ((times > 1900_00_00) & (times < 2100_00_00)).all():
+            return _visit_times(
+                pd.to_datetime(pd.Series(times, column.index, int, column.name).astype(str), format="%Y%m%d")
+            )
     else:
         try:
             dates = pd.to_datetime(column, format="ISO8601")
@@ -49,6 +53,12 @@ def _first(rows: Flags, people: Integers) -> Integers:
     return first
 
 
+def _longest_wait(people: Integers, times: Floats, is_visit: Flags) -> float:
+    """Twice the usual time between two visits."""
+    waits = np.diff(times[is_visit])[np.diff(people[is_visit]) == 0]
+    return 2 * float(np.median(waits[waits > 0])) if waits.any() else np.inf
+
+
 def _follow(
     people: Integers, times: Floats, is_start: Flags, is_to: Flags, is_competing: Flags
 ) -> pd.DataFrame:
@@ -56,8 +66,15 @@ def _follow(
     place = np.arange(len(people))
     baseline, converted = _first(is_start, people), _first(is_to, people)
     competed = _first(is_competing & (place > baseline[people]), people)
-    reverted = _first(~is_to & ~is_competing & (place > converted[people]), people)
     last = np.bincount(people).cumsum() - 1
+    last_seen = np.full(len(last), -1)
+    np.maximum.at(last_seen, people[~is_competing], place[~is_competing])
+    # Long after the last visit, nobody knows whether a person converted before dying.
+    is_unwatched = (competed != _NEVER) & (last_seen < competed)
+    is_unwatched &= times[np.minimum(competed, last)] - times[last_seen] > _longest_wait(
+        people, times, ~is_competing
+    )
+    competed[is_unwatched], last[is_unwatched] = _NEVER, last_seen[is_unwatched]
     end = np.minimum.reduce([converted, competed, last])
     # A conversion that is recorded on the day of death came first.
     is_converted = (converted != _NEVER) & (times[np.minimum(converted, last)] <= times[end])
@@ -66,13 +83,14 @@ def _follow(
         "already converted at baseline": converted < baseline,
         "never had a start diagnosis": baseline == _NEVER,
         "never seen again": lengths <= 0,
-        "reverted after converting": is_converted & (reverted != _NEVER),
+        "reverted after converting": is_converted & ~is_to[last_seen],
     }
     return pd.DataFrame(
         {
             "row": baseline,
             TIME: lengths,
             STATUS: np.select([is_converted, competed != _NEVER], [CONVERTED, COMPETING], CENSORED),
+            "is_unwatched": is_unwatched & ~is_converted,
             "reason": np.select(list(reasons.values()), list(reasons), ""),
         }
     )
@@ -105,7 +123,8 @@ def conversions(
     start, to : label or list of labels
         The diagnoses from which, and to which, people convert.
     competing : label or list of labels, optional
-        Diagnoses, such as "Dead", after which nobody can convert.
+        Diagnoses, such as "Dead", after which nobody can convert. If one comes over twice the usual time
+        between visits after the last visit, the person is censored at that visit.
     missing, sheet, encoding, decimal : optional
         As in `Study`.
 
@@ -113,7 +132,8 @@ def conversions(
     -------
     DataFrame
         The baseline rows, with the `time` since baseline and a `status`: "converted", "censored" or
-        "competing". ``attrs["left_out"]`` counts the other people by reason.
+        "competing". ``attrs["left_out"]`` counts the other people by reason, and
+        ``attrs["other_diagnoses"]`` lists the labels that were given no role and count as not converted.
 
     Examples
     --------
@@ -159,4 +179,6 @@ def conversions(
     result[TIME], result[STATUS] = kept[TIME].to_numpy(), kept[STATUS].to_numpy()
     reasons = [*followed["reason"], *["never diagnosed"] * (everyone - len(followed))]
     result.attrs["left_out"] = dict(Counter(filter(None, reasons)).most_common())
+    result.attrs["censored_before_competing"] = int(kept["is_unwatched"].sum())
+    result.attrs["other_diagnoses"] = list(levels_of(frame[diagnosis][~(is_start | is_to | is_competing)]))
     return result

@@ -48,12 +48,13 @@ def _no_predictors(intake: Intake) -> Iterator[str]:
 
 def _sites(intake: Intake) -> Iterator[str]:
     ids = [name for name in intake.named(Role.LEFT_OUT) if intake.readings[name].kind == Kind.ID]
-    for name in filter(naming.named_like_site, [*intake.named(Role.CANDIDATE), *ids]):
+    others = [*intake.named(Role.CANDIDATE), *intake.named(Role.ADJUST), *ids]
+    for name in filter(naming.named_like_site, [] if intake.site else others):
         sites = pd.Series(intake.cohort.people.outcome.has_event).groupby(intake.table[name].to_numpy())
         shares = sites.mean()[sites.size() >= 20]
         if shares.max() - shares.min() > 0.25:
             span = f"{shares.min():.0%} to {shares.max():.0%}"
-            yield f"The share of cases runs from {span} by {name!r}. Should it be in adjust?"
+            yield f"The share of cases runs from {span} by {name!r}. Should it be given as site?"
 
 
 def _too_good(intake: Intake) -> Iterator[str]:

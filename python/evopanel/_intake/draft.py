@@ -11,6 +11,7 @@ from evopanel._data.cohort import Cohort, check_reference
 from evopanel._data.feature_groups import match_columns
 from evopanel._data.labels import Labels
 from evopanel._data.people import People, subject_ids
+from evopanel._data.ratios import parts_of, ratio_of, read_ratios
 from evopanel._data.variables import Schema, Variables, level_numbers, levels_of
 from evopanel._intake.accounting import Rows
 from evopanel._intake.checks import refusals
@@ -24,7 +25,7 @@ from evopanel._intake.request import Request, subject_names
 from evopanel._io.freesurfer import paired_sides, with_means
 from evopanel._io.missing import MissingCodes
 from evopanel._io.reader import Table
-from evopanel._utils.arguments import as_list, listing, whole_number
+from evopanel._utils.arguments import Integers, as_list, listing, whole_number
 from evopanel._utils.frames import columns_of_kind, find_columns, key_text, with_columns
 
 # Pooling more of a nuisance than this would leave much of it uncorrected.
@@ -56,6 +57,7 @@ class _Draft:
         for name, count in codes.items():
             self.notes[name].append(f"{count} codes were read as missing")
         self.time = next(iter(find_columns(columns, request.time, "time")), None)
+        self.site = next(iter(find_columns(columns, request.site, "site")), None)
         self.labels = Labels.of(
             self.frame[self.outcome],
             request.case,
@@ -70,6 +72,7 @@ class _Draft:
     def finished(self) -> Intake:
         self._drop_other_labels()
         self._read_columns()
+        self._add_ratios()
         self._give_roles()
         self._screen_descriptions()
         self._drop_uncorrectable()
@@ -80,7 +83,9 @@ class _Draft:
         if self.frame[measured[:8]].isna().all(axis=1).any():
             self.rows.drop(self.frame[measured].isna().all(axis=1), "no measurement at all")
         people = self._people()
-        check_reference(self._variables(self.adjust), people.reference)
+        # A site without reference rows is corrected as a new one would be.
+        corrected_for = [name for name in self.adjust if name != self.site]
+        check_reference(self._variables(corrected_for), people.reference)
         self._pool_rare_levels(people)
         cohort = self._cohort(self._tamed(measured), people)
         kept = self.rows.of(self.frame)
@@ -99,6 +104,9 @@ class _Draft:
             readings=self.readings,
             tamed=self.tamed,
             subject=self.subject,
+            site=self.site,
+            site_names=self.site_names,
+            ratios=self.ratios,
             describe=self.describe,
             missing=self.missing,
             smallest_group=self.smallest_group,
@@ -133,13 +141,18 @@ class _Draft:
                 "average_sides found no pair of columns such as lh_x and rh_x, or Left-x and Right-x."
             )
         columns = self.frame.columns.append(pd.Index(list(pairs), dtype=self.frame.columns.dtype))
+        self.ratios = read_ratios(request.ratios, columns)
+        columns = columns.append(pd.Index(list(self.ratios), dtype=columns.dtype))
         given = {Role.OUTCOME: self.outcome, Role.SUBJECT: self.subject, Role.ADJUST: request.adjust}
         given |= {Role.TIME: self.time, Role.ALWAYS: request.always, Role.FOLLOW_UP: request.follow_up}
+        if self.site not in match_columns(columns, request.adjust, Role.ADJUST):
+            given[Role.SITE] = self.site
         self.named = named_roles(columns, given | {Role.DESCRIBE: request.describe})
         self.adjust = [name for name, role in self.named.items() if role == Role.ADJUST]
+        self.adjust.sort(key=lambda name: name == self.site)
         self.describe = match_columns(columns, request.describe, "describe")
-        self.categorical = match_columns(columns, request.categorical, "categorical")
-        self.vouched_for = {*self.named, *map(str, as_list(request.features))}
+        self.categorical = match_columns(columns, request.categorical, "categorical") + as_list(self.site)
+        self.vouched_for = {*self.named, *map(str, as_list(request.features)), *parts_of(self.ratios)}
         self.sides = [side for pair in pairs.values() for side in pair]
 
         settled = {self.outcome: Reading(Kind.CATEGORY)}
@@ -156,6 +169,31 @@ class _Draft:
         sides = self._amounts(self.sides)
         self.screen.look_at(sides, sides.parse(self.frame)[0])
         self.frame = with_means(self.frame, pairs)
+
+    def _add_ratios(self) -> None:
+        if not self.ratios:
+            return
+        for part in parts_of(self.ratios):
+            if (role := self.named.get(part)) in (Role.OUTCOME, Role.TIME, Role.FOLLOW_UP):
+                raise ValueError(f"ratios: {part!r} is given as {role}, so it cannot be part of a predictor.")
+            if not self.readings[part].kind.is_amount:
+                raise ValueError(self.readings[part].fault or f"ratios: {part!r} does not hold amounts.")
+        schema = Schema(tuple(parts_of(self.ratios)), {})
+        schema.encode(self.rows.of(self.frame))
+        values = schema.parse(self.frame)[0]
+        # Divided by anything, a code would no longer look like one.
+        self.screen.look_at(schema, values)
+        parts = dict(zip(schema.names, values.T, strict=True))
+        if negative := [name for name, column in parts.items() if (column[self.rows.kept] < 0).any()]:
+            self.doubts.append(
+                f"A ratio is made from {listing(negative)}, which has negative values. If those are logs or "
+                "z-scores, the ratio means nothing."
+            )
+        ratios = {name: ratio_of(parts[top], parts[bottom]) for name, (top, bottom) in self.ratios.items()}
+        self.frame = pd.concat([self.frame, pd.DataFrame(ratios, self.frame.index)], axis=1)
+        self.readings |= dict.fromkeys(ratios, Reading(Kind.NUMBER))
+        for name, (top, bottom) in self.ratios.items():
+            self.notes[name].append(f"{top} / {bottom}")
 
     def _give_roles(self) -> None:
         self.set_aside = set_aside(self.frame.columns, self.named, self.request, self.sides)
@@ -188,9 +226,11 @@ class _Draft:
         values[~rows.kept] = np.nan
         for name, wild in self.screen.wild(schema, values, self.frame.index, "the row is left out").items():
             rows.drop(wild.rows, f"a wild value of {name}")
-        for name in self.adjust:
+        for name in self.adjust + as_list(self.site):
             rows.drop(self.frame[name].isna(), f"no value for {name}")
-        for name in (name for name in self.adjust if self.readings[name].kind.has_levels):
+        for name in self.adjust:
+            if name == self.site or not self.readings[name].kind.has_levels:
+                continue
             levels = levels_of(self.frame[name])
             codes = level_numbers(self.frame[name], levels)[0]
             for code in np.setdiff1d(
@@ -216,10 +256,20 @@ class _Draft:
                 frame, has_event, readings, candidates | texts, "name it in describe"
             )
 
+    def _sites(self) -> Integers | None:
+        self.site_names: tuple[str, ...] = ()
+        if not self.site:
+            return None
+        sites = self._variables([self.site])
+        self.site_names = sites.schema.levels[self.site]
+        if len(self.site_names) < 2:
+            raise ValueError(f"site: everyone has the same {self.site!r}. Leave site out.")
+        return sites.values[:, 0].astype(int)
+
     def _people(self) -> People:
         kept = self.rows.kept
         ids = subject_ids(self.frame[self.subject][kept]) if self.subject else None
-        people = People.of(self.observed.take(kept), ids, self.is_reference[kept])
+        people = People.of(self.observed.take(kept), ids, self.is_reference[kept], self._sites())
         refusals.stop_for_visits(people, self.labels)
         refusals.stop_for_size(people, self.labels, self.rows.left_out)
         return people
@@ -282,13 +332,13 @@ class _Draft:
             "are spread over several rows, as with REDCap's repeating forms, merge them into one."
         )
         always = [name for name, role in self.named.items() if role == Role.ALWAYS]
-        if varies.sum() == len(always):
+        if varies.sum() == len(always) < len(varies):
             raise ValueError(f"No column that varies is left to be a candidate. {cause if elsewhere else ''}")
         if elsewhere:
             self.doubts.append(cause)
         features = features.select(np.flatnonzero(varies))
         fixed = tuple(sorted(map(features.names.index, always)))
-        return Cohort(features, self._variables(self.adjust), people, fixed)
+        return Cohort(features, self._variables(self.adjust), people, fixed, self.site in self.adjust)
 
     def _column_table(self, kept: pd.DataFrame) -> pd.DataFrame:
         names = kept.columns.tolist()

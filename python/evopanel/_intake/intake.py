@@ -7,6 +7,7 @@ import pandas as pd
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.labels import Labels
+from evopanel._data.ratios import Ratios
 from evopanel._intake.accounting import account
 from evopanel._intake.checks import refusals
 from evopanel._intake.columns.kinds import Reading
@@ -29,6 +30,10 @@ class Intake:
     tamed: set[str]
     """The features in which wild values were pulled in."""
     subject: str | None
+    site: str | None
+    site_names: tuple[str, ...]
+    """By the numbers in `cohort.people.sites`."""
+    ratios: Ratios
     describe: list[str]
     missing: MissingCodes
     smallest_group: int

@@ -26,9 +26,11 @@ class Request:
     adjust: ColumnKeys = None
     reference: Any = None
     subject: str | None = None
+    site: str | None = None
     features: ColumnKeys = None
     exclude: ColumnKeys = None
     always: ColumnKeys = None
+    ratios: Any = None
     describe: ColumnKeys = None
     follow_up: ColumnKeys = None
     categorical: ColumnKeys = None
@@ -42,11 +44,13 @@ class Request:
 
     @property
     def expected(self) -> Expected:
-        if len(as_list(self.outcome)) != 1 or max(len(as_list(self.subject)), len(as_list(self.time))) > 1:
-            raise ValueError("outcome, time and subject must each be one column.")
+        optional = (self.time, self.subject, self.site)
+        if len(as_list(self.outcome)) != 1 or any(len(as_list(column)) > 1 for column in optional):
+            raise ValueError("outcome, time, subject and site must each be one column.")
         roles = (
             "outcome",
             "time",
+            "site",
             "adjust",
             "features",
             "exclude",

@@ -12,8 +12,10 @@ from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._preprocessing.step import sum_text
 from evopanel._utils.arguments import Floats, number
 from evopanel._utils.arrays import basis_of, partial_out, standardise, weighted_sum
+from evopanel._utils.privacy import SMALLEST_GROUP
 
 _MOST_INTERVALS = 60
+_JUST_UNDER = 1 - 1e-6
 _RANKING_RIDGE = 20.0
 # The panel was not chosen for the competing event, and such events may be few.
 _COMPETING_RIDGE = 10.0
@@ -22,13 +24,15 @@ _COMPETING_NUISANCE_FACTOR = 4.0
 _MOST_LINEAR, _LEAST_RISK = 200.0, 1e-12
 
 
-def _grid(outcome: Survival) -> Floats:
-    """Round times and the horizon. Unlike the event times themselves, these are nobody's own."""
+def grid_of(outcome: Survival) -> Floats:
+    """Round times, the horizon, and times that many share. Unlike event times, these are nobody's own."""
     last = max(outcome.last_time, outcome.horizon)
     power = int(np.floor(np.log10(last / _MOST_INTERVALS)))
     digit = next(digit for digit in (1, 2, 5, 10) if digit * 10.0**power * _MOST_INTERVALS >= last)
     times = np.array([float(f"{digit * step}e{power}") for step in range(_MOST_INTERVALS + 1)])
-    return np.union1d(times[times <= last], [outcome.horizon])
+    end = [last] if (outcome.times == last).sum() >= SMALLEST_GROUP else []
+    times = np.r_[times, outcome.visit_times, outcome.horizon, end]
+    return np.asarray(np.unique(times[times <= last]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +58,7 @@ class CoxModel(RiskModel):
 
         Expected events would let the few people at highest risk decide how everyone is ranked.
         """
-        standardised, _, spreads = standardise(partial_out(columns, basis_of(design.nuisance_terms)))
+        standardised, _, spreads = standardise(partial_out(columns, basis_of(design.given_terms)))
         shrinkage = _RANKING_RIDGE * ridge_factors * len(columns) / design.outcome.has_event.sum()
         solved = np.linalg.solve(standardised.T @ standardised + np.diag(shrinkage), teacher @ standardised)
         proportions = solved / np.where(spreads > 0, spreads, np.inf)
@@ -65,14 +69,16 @@ class CoxModel(RiskModel):
     def _completed(cls, design: RiskDesign, columns: Floats, ridge_factors: Floats, **linear: Any) -> Self:
         outcome = design.outcome
         assert isinstance(outcome, Survival), "only follow-up has this model"
-        times = _grid(outcome)
+        times = grid_of(outcome)
+        # At a visit the hazard jumps, so it is also kept just before.
+        times = np.union1d(times, _JUST_UNDER * np.intersect1d(times, outcome.visit_times))
         nuisances = len(linear["nuisance_slopes"])
         terms = np.c_[columns, design.nuisance_terms[:, :nuisances]]
         scores = linear["intercept"] + weighted_sum(terms, np.r_[linear["slopes"], linear["nuisance_slopes"]])
         competing, competing_hazards = np.zeros(0), np.zeros(len(times))
         if outcome.competes.any():
             others = outcome.for_competing_events()
-            of_nuisances = _COMPETING_NUISANCE_FACTOR * design.nuisance_ridges[:nuisances]
+            of_nuisances = _COMPETING_NUISANCE_FACTOR * design.given_ridges[:nuisances]
             competing = others.fit(terms, np.r_[_COMPETING_RIDGE * ridge_factors, of_nuisances]).coefficients
             competing_hazards = others.cumulative_hazard(
                 competing[0] + weighted_sum(terms, competing[1:]), times
@@ -98,10 +104,11 @@ class CoxModel(RiskModel):
         ends = np.r_[self.times[self.times < self.horizon], self.horizon]
         return np.asarray(np.diff(np.interp(ends, self.times, hazards), prepend=0.0))
 
+    def terms(self, features: Floats, nuisances: Floats) -> Floats:
+        return np.asarray(np.c_[self.preparation.apply(features, nuisances), self.nuisance_terms(nuisances)])
+
     def log_odds(self, features: Floats, nuisances: Floats) -> Floats:
-        terms = self.preparation.apply(features, nuisances)
-        if self.has_nuisance_terms:
-            terms = np.c_[terms, self.preparation.nuisances.apply(nuisances)]
+        terms = self.terms(features, nuisances)
 
         def relative_risk(coefficients: Floats) -> Floats:
             linear = coefficients[0] + weighted_sum(terms, coefficients[1:])

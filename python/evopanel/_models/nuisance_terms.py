@@ -1,4 +1,4 @@
-"""The intercept of a risk model, and its terms for age, sex and site."""
+"""The intercept of a risk model, and its terms for nuisances such as age and sex."""
 
 import numpy as np
 
@@ -20,13 +20,16 @@ def fit_nuisance_terms(design: RiskDesign, panel_scores: Floats) -> Floats:
     """The intercept, and then the slopes.
 
     The levels of a category are shrunk together, by as much as chance could explain their differences.
-    Unshrunk, ten small sites would scatter the risks.
+    Unshrunk, ten small groups would scatter the risks.
     """
-    terms = design.nuisance_terms
+    terms = design.given_terms
+    count = design.nuisance_terms.shape[1]
     outcome = design.outcome
     encoding = design.nuisance_encoding
-    ridges = design.nuisance_ridges.copy()
-    columns = [encoding.columns_of([at]) for at in range(len(encoding.schema.names))]
+    ridges = design.given_ridges.copy()
+    columns = [
+        encoding.columns_of([at]) for at in range(len(encoding.schema.names)) if encoding.bounds[at] < count
+    ]
     categories = [own for own in columns if len(own) > 1]
     if categories:
         plain = [own[0] for own in columns if len(own) == 1]
@@ -36,4 +39,10 @@ def fit_nuisance_terms(design: RiskDesign, panel_scores: Floats) -> Floats:
             variance = _variance_between(terms[:, own], errors, variances, design.visits)
             # The ridge is on the slope for one SD of an indicator.
             ridges[own] = design.visits / variance / np.maximum(terms[:, own].var(axis=0), 1e-12)
-    return outcome.fit(terms, ridges, panel_scores).coefficients
+    fit = outcome.fit(terms, ridges, panel_scores)
+    if count == terms.shape[1]:
+        return fit.coefficients
+    # The slopes are those within a site. The sites' own terms give way to one intercept for all.
+    slopes = fit.slopes[:count]
+    scores = panel_scores + terms[:, :count] @ slopes
+    return np.concatenate([outcome.fit(terms[:, :0], offsets=scores).coefficients, slopes])

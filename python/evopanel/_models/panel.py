@@ -30,7 +30,7 @@ class PanelModel(ABC):
     intercept: float
     slopes: Floats
     nuisance_slopes: Floats
-    """Empty where the nuisances only correct the features."""
+    """For the first of the nuisances' columns. The others only correct the features."""
     cutoff: float
     """A higher output is called a case."""
 
@@ -45,10 +45,18 @@ class PanelModel(ABC):
     def panel_score(self, features: Floats, nuisances: Floats) -> Floats:
         return weighted_sum(self.preparation.apply(features, nuisances), self.slopes)
 
+    def nuisance_terms(self, nuisances: Floats) -> Floats:
+        return self.preparation.nuisances.apply(nuisances)[:, : len(self.nuisance_slopes)]
+
+    @property
+    def nuisances_in_risk(self) -> list[str]:
+        terms = self.preparation.nuisances.terms()[: len(self.nuisance_slopes)]
+        return list(dict.fromkeys(name for name, _ in terms))
+
     def linear(self, features: Floats, nuisances: Floats) -> Floats:
         total = self.intercept + self.panel_score(features, nuisances)
         if self.has_nuisance_terms:
-            total += weighted_sum(self.preparation.nuisances.apply(nuisances), self.nuisance_slopes)
+            total += weighted_sum(self.nuisance_terms(nuisances), self.nuisance_slopes)
         return total
 
     @abstractmethod
@@ -59,7 +67,7 @@ class PanelModel(ABC):
         """From the linear predictor t, or from the `terms` of its sum, to the output."""
 
     def _nuisance_labels(self) -> list[str]:
-        return self.preparation.nuisances.labels() if self.has_nuisance_terms else []
+        return self.preparation.nuisances.labels()[: len(self.nuisance_slopes)]
 
     def table(self) -> pd.DataFrame:
         terms = ["(intercept)", *self.preparation.features.labels(), *self._nuisance_labels()]

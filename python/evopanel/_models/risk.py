@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.special import expit
 from evopanel._data.diagnosis import case_rows, row_weights
 from evopanel._data.people import People
 from evopanel._data.variables import at_most_two_values
+from evopanel._models.cutoffs import Demands, youden_cutoff, zone_cutoffs
 from evopanel._models.nuisance_terms import fit_nuisance_terms
 from evopanel._models.panel import PanelModel
 from evopanel._preprocessing.design import Design
@@ -20,16 +21,6 @@ from evopanel._preprocessing.risk_design import RiskDesign, ridge_factors
 from evopanel._preprocessing.tails import Logs
 from evopanel._utils.arguments import Flags, Floats
 from evopanel._utils.arrays import known_ranges, standardise, weighted_sum
-
-
-def youden_cutoff(scores: Floats, is_case: Flags, weights: Floats) -> float:
-    """The cut between two scores that makes sensitivity plus specificity largest."""
-    levels, level_of = np.unique(scores, return_inverse=True)
-    if len(levels) == 1 or is_case.all() or not is_case.any():
-        return float(np.median(scores))
-    shares = np.where(is_case, -weights / weights[is_case].sum(), weights / weights[~is_case].sum())
-    best = int(np.bincount(level_of, shares).cumsum()[:-1].round(12).argmax())
-    return float(levels[best : best + 2].mean())
 
 
 def training_values(design: Design, panel: Sequence[int]) -> tuple[Floats, Floats]:
@@ -46,6 +37,9 @@ class RiskModel(PanelModel):
     ratio_name: ClassVar[str]
     """What the exponential of a coefficient is."""
 
+    zone_cutoffs: Floats = field(default_factory=lambda: np.zeros(0))
+    """The probabilities up to which a person is ruled out, and above which ruled in, if it has them."""
+
     @classmethod
     @abstractmethod
     def _completed(cls, design: RiskDesign, columns: Floats, ridge_factors: Floats, **linear: Any) -> Self:
@@ -56,8 +50,8 @@ class RiskModel(PanelModel):
         cls, design: RiskDesign, columns: Floats, teacher: Floats, ridge: float, ridge_factors: Floats
     ) -> Floats:
         """The slopes of `columns` that, given the nuisances, best match the teacher's linear predictor."""
-        ridges = np.r_[ridge * ridge_factors, design.nuisance_ridges]
-        fit = design.outcome.imitate(np.c_[columns, design.nuisance_terms], teacher, ridges)
+        ridges = np.r_[ridge * ridge_factors, design.given_ridges]
+        fit = design.outcome.imitate(np.c_[columns, design.given_terms], teacher, ridges)
         return fit.slopes[: columns.shape[1]]
 
     @abstractmethod
@@ -76,7 +70,10 @@ class RiskModel(PanelModel):
         *,
         include_nuisances: bool,
     ) -> Self:
-        """Slopes are fitted given the nuisances, to the risks of any `teacher` or else the outcome."""
+        """Slopes are fitted given the nuisances, to the risks of any `teacher` or else the outcome.
+
+        It has no cut-offs yet, since most models are only compared.
+        """
         features, nuisances = training_values(design, panel)
         own = design.columns_of(panel)
         varies = design.spreads[own] > 0
@@ -85,11 +82,11 @@ class RiskModel(PanelModel):
         fill = RegressionFill.learn(with_gaps)
         columns = fill.apply(with_gaps, design.nuisance_terms) * varies
 
-        terms = design.nuisance_terms
+        terms = design.given_terms
         factors = ridge_factors(design.scales[own], standardise(columns)[2])
         outcome = design.outcome
         if teacher is None:
-            ridges = np.r_[ridge * factors, design.nuisance_ridges]
+            ridges = np.r_[ridge * factors, design.given_ridges]
             slopes = outcome.fit(np.c_[columns, terms], ridges).slopes[: len(own)]
         else:
             slopes = cls._imitating(design, columns, teacher, ridge, factors)
@@ -100,7 +97,7 @@ class RiskModel(PanelModel):
             rest = fit_nuisance_terms(design, panel_scores)
         else:
             rest = outcome.fit(terms[:, :0], offsets=panel_scores).coefficients
-        model = cls._completed(
+        return cls._completed(
             design,
             columns,
             factors,
@@ -110,13 +107,18 @@ class RiskModel(PanelModel):
             nuisance_slopes=rest[1:],
             cutoff=np.nan,
         )
-        return model.with_youden_cutoff(design, model.log_odds(features, nuisances))
 
-    def with_youden_cutoff(self, design: Design, log_odds: Floats) -> Self:
+    def with_cutoffs(self, design: Design, panel: Sequence[int], demands: Demands | None = None) -> Self:
+        """Youden's, and with `demands` those of the zones."""
+        log_odds = self.log_odds(*training_values(design, panel))
         people = People.of(design.outcome.as_two_groups())
         known = people.modelled
         cutoff = youden_cutoff(log_odds[known], case_rows(people)[known], row_weights(people)[known])
-        return replace(self, cutoff=float(expit(cutoff)))
+        zones = expit(zone_cutoffs(design, log_odds, demands)) if demands else np.zeros(0)
+        return replace(self, cutoff=float(expit(cutoff)), zone_cutoffs=zones)
+
+    def saved(self) -> dict[str, Any]:
+        return super().saved() | ({"zone_cutoffs": self.zone_cutoffs} if len(self.zone_cutoffs) else {})
 
     @property
     def logged(self) -> Flags:

@@ -70,7 +70,7 @@ class WaldModel(LogisticModel):
             standard_errors=errors,
             firth=fit.separated,
         )
-        return model.with_youden_cutoff(design, model.log_odds(features, nuisances))
+        return model.with_cutoffs(design, panel)
 
     def table(self) -> pd.DataFrame:
         table = super().table()

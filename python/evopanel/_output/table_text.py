@@ -29,6 +29,18 @@ _HEADERS = {
     "c_index_difference": "Difference in C-index",
     "c_index_gain": "Gain in C-index",
     "c_index_p": "p",
+    "brier_difference": "Difference in Brier score",
+    "net_benefit_difference": "Difference in net benefit",
+    "net_benefit_threshold": "At a threshold of",
+    "observed": "Share of cases",
+    "predicted": "Mean risk",
+    "lower_cutoff": "Rule out up to a risk of",
+    "upper_cutoff": "Rule in above a risk of",
+    "ruled_out": "Share ruled out",
+    "grey_zone": "Share in the grey zone",
+    "ruled_in": "Share ruled in",
+    "negative_likelihood_ratio": "Likelihood ratio of ruling out",
+    "positive_likelihood_ratio": "Likelihood ratio of ruling in",
     "chi_square": "Chi-square",
     "df": "Degrees of freedom",
     "paper_p": "The paper's p",
@@ -99,7 +111,7 @@ def _cell(name: str, value: Any, *beside: float) -> str:
     if len(beside) == 1:
         return mean_and_sd(value, beside[0], beside[0])
     first, *bounds = _numbers(name, [value, *beside])
-    return f"{first} ({bounds[0]} to {bounds[1]})" if bounds else first
+    return f"{first} ({bounds[0]} to {bounds[1]})" if bounds and not np.isnan(beside[0]) else first
 
 
 def columns(table: pd.DataFrame) -> list[Column]:

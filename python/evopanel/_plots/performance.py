@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -59,8 +60,11 @@ def decision_curve(table: pd.DataFrame) -> Chart:
         (axes.plot(table.index, table["treat_all"], color=ORANGE, linestyle="--")[0], "Treat all"),
         (axes.axhline(0, color=GREY, linestyle=":"), "Treat none"),
     ]
+    rivals = table.drop(columns=["net_benefit", "treat_all"]).items()
+    for (name, curve), look in zip(rivals, cycle(SERIES[2:])):
+        key.append((axes.plot(curve, **varied(look, marker=""))[0], str(name)))
     # Treating all falls without bound, and what lies far under zero is of no use to anyone.
-    top = max(table[["net_benefit", "treat_all"]].max().max(), 0.01)
+    top = max(table.max().max(), 0.01)
     axes.set(xlabel="Threshold probability", ylabel="Net benefit", xlim=(0, 1), ylim=(-0.25 * top, 1.1 * top))
     add_key(figure, key)
     return figure

@@ -80,11 +80,11 @@ class Correction(Step):
 
     def apply(self, columns: Floats, nuisances: Floats) -> Floats:
         if not len(self.centres):
-            return columns
+            return columns - self.levels if self.levels.any() else columns
         return columns - self.levels - self._shifts(nuisances)
 
     def describe(self, value: str, column: int, nuisances: Sequence[str]) -> str:
-        if not nuisances:
+        if not nuisances and not self.levels[column]:
             return value
         slopes = self.slopes[:, column]
         if not slopes.any():

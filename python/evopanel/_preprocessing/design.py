@@ -12,7 +12,7 @@ from evopanel import _core
 from evopanel._data.cohort import Cohort
 from evopanel._data.outcome import Outcome
 from evopanel._data.people import People
-from evopanel._preprocessing.encoding import Encoding, FilledEncoding
+from evopanel._preprocessing.encoding import Encoding, FilledEncoding, SiteEncoding
 from evopanel._preprocessing.pipeline import Block, Preparation, Recipe, as_published
 from evopanel._utils.arguments import Floats, Integers
 from evopanel._utils.arrays import known_ranges, standardise, take_rows
@@ -63,11 +63,24 @@ class Design:
 
     @cached_property
     def nuisance_encoding(self) -> FilledEncoding:
+        if self.cohort.corrects_site:
+            return SiteEncoding.of_reference(self.cohort.nuisances, self.people.reference)
         return FilledEncoding.learn(self.cohort.nuisances, baseline=False)
 
     @cached_property
     def nuisances(self) -> Floats:
         return self.nuisance_encoding.apply(self.cohort.nuisances.values)
+
+    @cached_property
+    def nuisance_terms(self) -> Floats:
+        """The classified rows of the nuisances that can be terms of the risk, as the site cannot."""
+        count = self.nuisance_encoding.bounds[-2 if self.cohort.corrects_site else -1]
+        return self._modelled(self.nuisances[:, :count])
+
+    @cached_property
+    def given_terms(self) -> Floats:
+        """Those terms and then the sites. A feature counts for what it adds to them."""
+        return np.asfortranarray(np.c_[self.nuisance_terms, self.people.site_indicators()])
 
     @cached_property
     def scored(self) -> Scored:
@@ -105,6 +118,7 @@ class Design:
             self.people.reference,
             recipe=type(self).recipe,
             clip=self._clipped_share,
+            encoding=self.nuisance_encoding,
             receive=receive,
         )
         return preparation, matrix

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evopanel._data.variables import Schema, Variables
-from evopanel._utils.arguments import Floats, Integers
+from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.arrays import known_quantiles
 
 
@@ -112,3 +112,24 @@ class FilledEncoding(Encoding):
     def apply(self, values: Floats) -> Floats:
         gaps = np.isnan(values)
         return super().apply(np.where(gaps, self.fill, values) if gaps.any() else values)
+
+
+@dataclass(frozen=True)
+class SiteEncoding(FilledEncoding):
+    """Nuisances of which the last is the site. A site that it does not know counts as the average one."""
+
+    shares: Floats
+    """Of the reference rows, at each site that has any."""
+
+    @classmethod
+    def of_reference(cls, nuisances: Variables, reference: Flags) -> Self:
+        plain = FilledEncoding.learn(nuisances, baseline=False)
+        sites, counts = np.unique(nuisances.values[reference, -1].astype(int), return_counts=True)
+        indicated = plain.indicated | {nuisances.names[-1]: tuple(sites.tolist())}
+        return cls(plain.schema, indicated, np.r_[plain.fill[:-1], np.nan], counts / counts.sum())
+
+    def apply(self, values: Floats) -> Floats:
+        columns = super().apply(values)
+        sites = columns[:, -len(self.shares) :]
+        sites[~(sites == 1).any(axis=1)] = self.shares
+        return columns

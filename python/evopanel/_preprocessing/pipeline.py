@@ -97,15 +97,15 @@ class Preparation:
         *,
         recipe: Recipe = as_published,
         clip: float = 0.0,
-        curves: FilledEncoding | None = None,
+        encoding: FilledEncoding | None = None,
         receive: Callable[[Block], None] | None = None,
     ) -> Self:
-        """`curves` takes the place of the nuisances' main effects.
+        """`encoding` is for the nuisances, where their plain main effects will not do.
 
         Features are learned a block at a time. `receive` gets each finished block, which spares the caller
         a second pass.
         """
-        of_nuisances = curves or FilledEncoding.learn(nuisances, baseline=False)
+        of_nuisances = encoding or FilledEncoding.learn(nuisances, baseline=False)
         terms = of_nuisances.apply(nuisances.values)
         indicated: dict[str, tuple[int, ...]] = {}
         steps_by_block = []

@@ -34,7 +34,7 @@ class _Residuals:
 
 @dataclass(frozen=True)
 class RiskDesign(Design):
-    """In `standardised`, the nuisances are partialled out over cases and controls together.
+    """In `standardised`, the nuisances and sites are partialled out over cases and controls together.
 
     So no column can gain by standing in for them, whatever the correction made of it.
     """
@@ -48,13 +48,8 @@ class RiskDesign(Design):
         return self.clip * min(1.0, share / _COMMON_OUTCOME)
 
     @cached_property
-    def nuisance_terms(self) -> Floats:
-        """Of the classified rows."""
-        return self._modelled(self.nuisances)
-
-    @cached_property
-    def nuisance_ridges(self) -> Floats:
-        terms = self.nuisance_terms
+    def given_ridges(self) -> Floats:
+        terms = self.given_terms
         spreads = standardise(terms)[2]
         scales = np.where(at_most_two_values(terms), known_ranges(terms), spreads)
         return _NUISANCE_RIDGE * ridge_factors(scales, spreads)
@@ -67,7 +62,7 @@ class RiskDesign(Design):
 
     @cached_property
     def _basis(self) -> Floats:
-        return basis_of(self.nuisance_terms)
+        return basis_of(self.given_terms)
 
     @cached_property
     def _residuals(self) -> _Residuals:
@@ -95,7 +90,7 @@ class RiskDesign(Design):
         columns, _, spreads = standardise(self._modelled(block.columns))
         spreads[known_ranges(raw) == 0] = 0.0
         least = np.where(at_most_two_values(raw), _LEAST_SCALE_OF_A_LEVEL * known_ranges(raw), 0.0)
-        if self.nuisance_terms.shape[1]:
+        if self.given_terms.shape[1]:
             columns, _, shares = standardise(partial_out(columns, self._basis))
             # Judged on the raw values, since the log of age is no straight line in age.
             left = partial_out(standardise(np.where(gaps, known_means(raw), raw))[0], self._basis)
@@ -134,10 +129,10 @@ class RiskDesign(Design):
         """The nuisances are in every panel as one column, their log odds, however many sites they hold."""
         columns = self._residuals.columns
         no_nuisances = np.zeros((len(columns), 0), order="F")
-        if not self.nuisance_terms.shape[1]:
+        if not self.given_terms.shape[1]:
             return Scored(columns[:, :-1], self.bounds, no_nuisances, self.people)
-        slopes = self.outcome.fit(self.nuisance_terms, self.nuisance_ridges).slopes
-        columns[:, -1] = weighted_sum(self.nuisances, slopes)
+        slopes = self.outcome.fit(self.given_terms, self.given_ridges).slopes
+        columns[self.people.modelled, -1] = weighted_sum(self.given_terms, slopes)
         bounds = np.append(self.bounds, self.bounds[-1:] + 1)
         return Scored(columns, bounds, no_nuisances, self.people, given=(len(self.bounds) - 1,))
 

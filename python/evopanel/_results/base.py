@@ -62,7 +62,10 @@ class Result(ABC):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write report.html, result.json, tables/*.csv, figures/*.svg and any model.json."""
-        files = self._files()
+        self._save(folder, {})
+
+    def _save(self, folder: str | os.PathLike[str], further_files: dict[str, str]) -> None:
+        files = self._files() | further_files
         if self._settings_file:
             files["settings.toml"] = self._settings_file(Path(folder))
         save_folder(folder, self._command, self._summary() | {"doubts": self.doubts}, files)

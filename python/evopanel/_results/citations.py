@@ -26,6 +26,8 @@ _WORKS = {
     "Harrell et al. 1996": "Harrell FE, Lee KL, Mark DB. Multivariable prognostic models: issues in "
     "developing models, evaluating assumptions and adequacy, and measuring and reducing errors. Statistics "
     "in Medicine 1996;15:361-387.",
+    "Higgins et al. 2009": "Higgins JPT, Thompson SG, Spiegelhalter DJ. A re-evaluation of random-effects "
+    "meta-analysis. Journal of the Royal Statistical Society A 2009;172:137-159.",
     "Johnson et al. 2014": "Johnson P, Vandewater L, Wilson W, et al. Genetic algorithm with logistic "
     "regression for prediction of progression to Alzheimer's disease. BMC Bioinformatics 2014;15(S16):S11.",
     "Koikkalainen et al. 2012": "Koikkalainen J, Pölönen H, Mattila J, et al. Improved classification of "
@@ -41,6 +43,8 @@ _WORKS = {
     "2011;30:1105-1117.",
     "Vickers and Elkin 2006": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
     "prediction models. Medical Decision Making 2006;26:565-574.",
+    "Zou and Donner 2008": "Zou GY, Donner A. Construction of confidence limits about effect measures: a "
+    "general approach. Statistics in Medicine 2008;27:1693-1702.",
 }
 
 

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from evopanel._plots import clinic
 from evopanel._plots import performance as plots
 from evopanel._stats.intervals import Estimate
+from evopanel._validation.binary.zones import predictive_values
 
 if TYPE_CHECKING:
     from evopanel._plots.chart import Chart
@@ -23,6 +25,8 @@ class Performance:
     calibration_measures: pd.DataFrame
     """The calibration slope and intercept and the Brier score, with their 95% intervals."""
     decision_curve: pd.DataFrame
+    zones: pd.DataFrame
+    """What the two cut-offs for ruling out and ruling in achieve, with 95% intervals."""
 
     def plot_roc(self) -> "Chart":
         """The ROC curve of people whom the model had not seen, and the rates at the cut-off."""
@@ -37,6 +41,12 @@ class Performance:
     def plot_decision_curve(self) -> "Chart":
         """The net benefit of acting on the model, against acting on everyone or on nobody."""
         return plots.decision_curve(_of_probabilities(self.decision_curve))
+
+    def plot_predictive_values(self) -> "Chart":
+        """How far ruling in and ruling out can be trusted, at each prevalence."""
+        if self.zones.empty:
+            raise ValueError("This figure needs the two cut-offs of a model from find_panel.")
+        return clinic.predictive_values(predictive_values(self.zones), self.zones["value"]["prevalence"])
 
 
 def _of_probabilities(table: pd.DataFrame) -> pd.DataFrame:

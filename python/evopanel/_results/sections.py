@@ -25,6 +25,17 @@ def at_horizon(by: str) -> str:
     )
 
 
+def groups(demographics: pd.DataFrame, remark: str = "") -> Section:
+    text = (
+        "Uncorrected values, from one row for each person: the mean ± SD with Student's t-test, or counts "
+        "with "
+        f"the chi-square test.{remark}"
+    )
+    tests = demographics.filter(regex="^p_")
+    apart = [demographics.drop(columns=tests.columns), tests[1:]]
+    return Section("The groups", text, apart if tests.shape[1] > 1 else [demographics])
+
+
 def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demographics: pd.DataFrame) -> Parts:
     candidates = columns["role"] == Role.CANDIDATE
     noted = columns[~candidates | (columns["note"] != "") | (columns["missing"] > 0)]
@@ -32,18 +43,10 @@ def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demograph
     noted = noted.sort_values(
         "role", key=lambda roles: roles.map({Role.CANDIDATE: 2, Role.LEFT_OUT: 1}).fillna(0), kind="stable"
     )
-    tests = demographics.filter(regex="^p_")
     return {
         "Rows and columns": [
             Section("Rows", _who_is_who(labels), [rows]),
-            Section(
-                "The groups",
-                "Uncorrected values, from one row for each person: the mean ± SD with Student's t-test, or "
-                "counts with the chi-square test. A feature that a search chose has no p-value.",
-                [demographics.drop(columns=tests.columns), tests[1:]]
-                if tests.shape[1] > 1
-                else [demographics],
-            ),
+            groups(demographics, " A feature that a search chose has no p-value."),
             Section(
                 "Columns",
                 f"Candidates: {candidates.sum():,}. These columns have another role, a note, or missing "
@@ -54,8 +57,9 @@ def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demograph
     }
 
 
-def performance(result: Performance, text: str) -> Section:
-    pictures = [Picture("roc", result.plot_roc, "ROC curve. The diagonal is chance.")]
+def performance(result: Performance, text: str, *, has_sites: bool = False) -> Section:
+    pooling = " The curve pools the sites, while the AUC compares people within a site." if has_sites else ""
+    pictures = [Picture("roc", result.plot_roc, f"ROC curve. The diagonal is chance.{pooling}")]
     if not result.calibration.empty:
         text += f" {wording.MEASURES}"
         pictures += [
@@ -74,6 +78,19 @@ def performance(result: Performance, text: str) -> Section:
     tables = [result.rates, result.calibration_measures]
     tables.append(result.performance.drop([name for table in tables for name in table.index]).to_frame())
     return Section("Performance", text, [table.rename(index=readable) for table in tables], pictures)
+
+
+def zones(result: Performance) -> list[Section]:
+    if result.zones.empty:
+        return []
+    text = (
+        "Sensitivity is the share of cases who are not ruled out, and specificity the share of controls who "
+        "are not ruled in. People between the cut-offs need another test. The shares and the predictive "
+        "values are those at the prevalence in the table."
+    )
+    caption = "Predictive values against prevalence, with 95% intervals."
+    picture = Picture("predictive_values", result.plot_predictive_values, caption)
+    return [Section("Ruling out and ruling in", text, [result.zones.rename(index=readable)], [picture])]
 
 
 def correction(result: FeatureViews, *beside: Picture) -> list[Section]:

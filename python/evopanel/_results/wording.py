@@ -7,10 +7,13 @@ import pandas as pd
 
 from evopanel._intake.accounting import left_out_of
 from evopanel._stats.intervals import Estimate
+from evopanel._stats.pooling import FEWEST_TO_POOL
 from evopanel._utils.arguments import listing
 from evopanel._utils.words import joined
+from evopanel._validation.sites import FEWEST_IN_A_GROUP, NewSite
 from evopanel._validation.verdict import CHANCE, Finding
 
+_ENOUGH_SITES = 5
 AFTER_SELECTION = (
     "Fitted after selection, on the people who chose the features: the odds ratios are too far from 1, the "
     "intervals too narrow and the p-values too small."
@@ -134,3 +137,46 @@ def follow_up_count(rows: pd.DataFrame) -> dict[str, str]:
     return count_fact(
         rows.rename(index={"cases": "events", "controls": "censored", "competing": "competing events"})
     )
+
+
+def zone_fact(zones: pd.DataFrame) -> dict[str, str]:
+    if zones.empty:
+        return {}
+    value = zones["value"]
+    grey = f"{value['grey_zone']:.0%} in the grey zone"
+    if value["lower_cutoff"] == value["upper_cutoff"]:
+        grey = "no grey zone"
+    rates = ", ".join(f"{name} {value[name]:.2f}" for name in ("sensitivity", "specificity"))
+    return {"With two cut-offs": f"{rates}, {grey}"}
+
+
+def at_a_new_site(estimate: Estimate) -> str:
+    if np.isnan(estimate.value):
+        return "too few sites to tell"
+    return f"{estimate.value:.2f} (95% prediction interval {estimate.low:.2f} to {estimate.high:.2f})"
+
+
+def new_site_verdict(new_site: NewSite, sites: pd.DataFrame) -> str:
+    aucs = sites["auc"].dropna() if len(sites) else pd.Series([])
+    seen = (
+        f"Left out in turn, the sites gave AUCs of {aucs.min():.2f} to {aucs.max():.2f}. "
+        if len(aucs) > 1
+        else ""
+    )
+    if new_site.sites < FEWEST_TO_POOL:
+        return (
+            f"{seen}There are too few sites to tell how it would do at another: that takes {FEWEST_TO_POOL} "
+            f"with at least {FEWEST_IN_A_GROUP} cases and {FEWEST_IN_A_GROUP} controls, and there are "
+            f"{new_site.sites}."
+        )
+    text = f"{seen}At a new site, expect an AUC of {at_a_new_site(new_site.estimate)}."
+    if new_site.sites < _ENOUGH_SITES:
+        return f"{text} That rests on {new_site.sites} sites, too few to tell how much sites differ."
+    return f"{text} So it may fail at some sites." if new_site.estimate.low <= CHANCE else text
+
+
+def rival_verdict(row: pd.Series, prefix: str, measure: str) -> str:
+    """`prefix` is that of the columns that hold the `measure`."""
+    gap = Estimate(*(row[f"{prefix}difference{end}"] for end in ("", "_low", "_high")))
+    outcome = "better" if gap.low > 0 else "worse" if gap.high < 0 else "not clearly different"
+    return f"the panel is {outcome}; difference in {measure} {gap}"

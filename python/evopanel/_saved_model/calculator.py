@@ -6,43 +6,36 @@ import numpy as np
 import pandas as pd
 
 from evopanel._output.files import plain
-from evopanel._preprocessing.encoding import Encoding
+from evopanel._preprocessing.encoding import Encoding, SiteEncoding
 from evopanel._saved_model.model import Model
-from evopanel._saved_model.new_rows import NO_SIGNAL
+from evopanel._saved_model.new_rows import NEW_SITE, NO_SIGNAL
 
 
-def _fields(model: Model, encoding: Encoding, *, required: bool) -> list[dict[str, Any]]:
+def _field(model: Model, name: str, levels: tuple[str, ...] | None) -> dict[str, Any]:
     contents = model._contents
-    fields = []
-    for name in encoding.schema.names:
-        field: dict[str, Any] = {"name": name, "required": required}
-        if levels := encoding.schema.levels.get(name):
-            field |= {
-                "choices": [(level, at) for at, level in enumerate(levels)],
-                **{key: [] for key in ("missing", "accepted", "codes")},
-            }
-        else:
-            known = contents.ranges[name]
-            codes = pd.Series([*contents.missing.everywhere, *contents.missing.by_column.get(name, ())])
-            field |= {
-                "choices": [(f"{end:g}", end) for end in (known.low, known.high) if known.two_valued],
-                "missing": [
-                    code for code in pd.to_numeric(codes, errors="coerce").tolist() if np.isfinite(code)
-                ],
-                "accepted": known.accepted,
-                "codes": known.codes,
-                "range": str(known),
-                "usual": known.usual,
-            }
-        fields.append(field)
-    return fields
+    field: dict[str, Any] = {"name": name, "required": name in model._new_rows.required}
+    if levels:
+        choices = [(level, at) for at, level in enumerate(levels)]
+        return field | {"choices": choices, "missing": [], "accepted": [], "codes": []}
+    known = contents.ranges[name]
+    codes = pd.Series([*contents.missing.everywhere, *contents.missing.by_column.get(name, ())])
+    missing = [code for code in pd.to_numeric(codes, errors="coerce").tolist() if np.isfinite(code)]
+    is_only_a_part = name not in model.panel + model.adjust
+    return field | {
+        "choices": [(f"{end:g}", end) for end in (known.low, known.high) if known.two_valued],
+        "missing": [*missing, 0] if is_only_a_part else missing,
+        "accepted": known.accepted,
+        "codes": known.codes,
+        "range": str(known),
+        "usual": None if is_only_a_part else known.usual,
+    }
 
 
-def _sources(encoding: Encoding, first: int) -> list[dict[str, Any]]:
-    """Each column's field and, for an indicator, its level."""
+def _sources(encoding: Encoding) -> list[dict[str, Any]]:
+    """Each column's variable and, for an indicator, its level."""
     return [
-        {"field": first + at, "level": level}
-        for at, name in enumerate(encoding.schema.names)
+        {"name": name, "level": level}
+        for name in encoding.schema.names
         for level in encoding.indicated.get(name, (None,))
     ]
 
@@ -50,11 +43,17 @@ def _sources(encoding: Encoding, first: int) -> list[dict[str, Any]]:
 def calculator(model: Model) -> dict[str, Any]:
     contents = model._contents
     preparation = contents.fitted.preparation
+    nuisances = preparation.nuisances
+    levels = preparation.features.schema.levels | nuisances.schema.levels
+    typed = dict.fromkeys(model._new_rows.inputs + model.adjust)
     return {
-        "fields": _fields(model, preparation.features, required=False)
-        + _fields(model, preparation.nuisances, required=True),
-        "columns": _sources(preparation.features, 0),
-        "nuisances": _sources(preparation.nuisances, len(model.panel)),
+        "fields": [_field(model, name, levels.get(name)) for name in typed],
+        "ratios": [_field(model, name, None) | {"parts": parts} for name, parts in contents.ratios.items()],
+        "panel": model.panel,
+        "columns": _sources(preparation.features),
+        "nuisances": _sources(nuisances),
+        "site_shares": nuisances.shares.tolist() if isinstance(nuisances, SiteEncoding) else [],
+        "new_site": f"Caution: {NEW_SITE}.",
         "steps": plain([step.saved() for step in preparation.steps]),
         **plain(contents.fitted.saved()),
         "cautions": [f"Caution: {NO_SIGNAL}."] if contents.has_signal is False else [],

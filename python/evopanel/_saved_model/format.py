@@ -11,6 +11,7 @@ import numpy as np
 
 from evopanel import _core
 from evopanel._data.labels import Labels
+from evopanel._data.ratios import Ratios, parts_of
 from evopanel._data.variables import Schema
 from evopanel._intake.columns.levels import Notation
 from evopanel._io.missing import MissingCodes
@@ -20,12 +21,13 @@ from evopanel._models.panel import OplsModel, PanelModel
 from evopanel._models.wald import WaldModel
 from evopanel._output.files import json_text, plain
 from evopanel._preprocessing.correction import Correction
-from evopanel._preprocessing.encoding import Encoding, FilledEncoding
+from evopanel._preprocessing.encoding import Encoding, FilledEncoding, SiteEncoding
 from evopanel._preprocessing.imputation import ConstantFill, RegressionFill
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._preprocessing.step import Step
 from evopanel._preprocessing.tails import Clipping, Logs
 from evopanel._saved_model.migration import from_format_1
+from evopanel._saved_model.origin import Origin, Sites
 from evopanel._saved_model.ranges import Range
 
 FORMAT, FORMAT_VERSION = "evopanel-model", 2
@@ -49,6 +51,10 @@ class Contents:
     """The features that are really nuisances, as in an OPLS covariate model. They are never imputed."""
     has_signal: bool | None
     """Whether the model beat chance in its study. Format 1 did not keep it."""
+    ratios: Ratios
+    sites: Sites | None
+    origin: Origin | None
+    """Format 1 has none."""
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -79,6 +85,20 @@ def _encoding(variables: list[dict[str, Any]]) -> Encoding:
     return Encoding(schema, indicated)
 
 
+def _of_the_study(contents: Contents) -> dict[str, Any]:
+    """The keys that only some models have."""
+    nuisances = contents.fitted.preparation.nuisances
+    parts = Encoding(Schema(tuple(parts_of(contents.ratios)), {}), {})
+    optional = {
+        "ratios": contents.ratios,
+        "ratio_parts": _describe(parts, contents),
+        "sites": contents.sites and asdict(contents.sites),
+        "site_shares": nuisances.shares.tolist() if isinstance(nuisances, SiteEncoding) else None,
+        "origin": contents.origin and asdict(contents.origin),
+    }
+    return {name: value for name, value in optional.items() if value}
+
+
 def to_text(contents: Contents) -> str:
     fitted, preparation = contents.fitted, contents.fitted.preparation
     content = {
@@ -91,6 +111,7 @@ def to_text(contents: Contents) -> str:
         "missing": asdict(contents.missing),
         "features": _describe(preparation.features, contents),
         "nuisances": _describe(preparation.nuisances, contents),
+        **_of_the_study(contents),
         "covariates": contents.covariates,
         "terms": preparation.features.labels(),
         "steps": [step.saved() for step in preparation.steps],
@@ -104,12 +125,15 @@ def _parse(content: dict[str, Any]) -> Contents:
     nuisances = _encoding(content["nuisances"])
     # A saved model never fills a nuisance.
     unfilled = np.full(len(nuisances.schema.names), np.nan)
+    of_nuisances = FilledEncoding(nuisances.schema, nuisances.indicated, unfilled)
+    if shares := content.get("site_shares"):
+        of_nuisances = SiteEncoding(nuisances.schema, nuisances.indicated, unfilled, np.array(shares, float))
     preparation = Preparation(
         _encoding(content["features"]),
-        FilledEncoding(nuisances.schema, nuisances.indicated, unfilled),
+        of_nuisances,
         tuple(_STEPS[step["step"]].from_saved(step) for step in content["steps"]),
     )
-    variables = content["features"] + content["nuisances"]
+    variables = content["features"] + content["nuisances"] + content.get("ratio_parts", [])
     named = content["labels"]
     return Contents(
         fitted=_KINDS[content["kind"]].from_saved(content["model"], preparation),
@@ -127,6 +151,9 @@ def _parse(content: dict[str, Any]) -> Contents:
         missing=MissingCodes.of([*content["missing"]["everywhere"], content["missing"]["by_column"]]),
         covariates=tuple(content["covariates"]),
         has_signal=content["has_signal"],
+        ratios={name: (top, bottom) for name, (top, bottom) in content.get("ratios", {}).items()},
+        sites=Sites(**content["sites"]) if "sites" in content else None,
+        origin=Origin.from_saved(content["origin"]) if "origin" in content else None,
     )
 
 

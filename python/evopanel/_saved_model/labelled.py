@@ -9,18 +9,21 @@ import pandas as pd
 from evopanel._data.cohort import Cohort
 from evopanel._data.labels import Labels
 from evopanel._data.people import People, subject_ids
-from evopanel._data.variables import Variables
+from evopanel._data.variables import Variables, level_numbers, levels_of
 from evopanel._intake.accounting import Rows, account
 from evopanel._intake.checks.refusals import check_people, stop_for_repeating_id, stop_for_visits
 from evopanel._intake.columns.cells import without_gaps
 from evopanel._intake.columns.kinds import read_columns
 from evopanel._intake.request import subject_names
 from evopanel._io.reader import Reader
+from evopanel._models.cox import CoxModel
 from evopanel._saved_model import format as model_file
 from evopanel._saved_model.new_rows import NewRows
 from evopanel._utils.arguments import as_list, listing
 from evopanel._utils.frames import find_columns, key_text
 from evopanel._utils.privacy import SMALLEST_GROUP
+
+_TIMES_LONGER = 2
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,32 @@ class Labelled:
     labels: Labels
     rows: pd.DataFrame
     doubts: list[str]
+    site_names: tuple[str, ...]
+    at_new_sites: int
+    """How many of the rows are from sites that the model was not made for."""
+    refusal: str
+    """A sentence on why a row could not be scored, if any could not."""
+
+    def require_both_groups(self) -> None:
+        outcome, labels = self.cohort.people.outcome, self.labels
+        if min(np.sum(outcome.strata == stratum) for stratum in outcome.needed_strata) < 2:
+            cases = outcome.has_event.sum()
+            raise ValueError(
+                f"Validation needs both groups, but {labels.outcome!r} gives {cases} usable rows of "
+                f"{labels.case_name} and {len(outcome) - cases} of {labels.control_name}.{self.refusal}"
+            )
+
+
+def _doubts_of_units(contents: model_file.Contents, people: People) -> list[str]:
+    if not isinstance(contents.fitted, CoxModel) or people.times is None:
+        return []
+    usual, last = np.median(people.times), contents.fitted.times[-1]
+    doubt = (
+        f"The median follow-up is {usual:g}, but that of the study ended at {last:g}. If the times are not "
+        "in "
+        f"the units of its column {contents.labels.time!r}, these figures mean nothing."
+    )
+    return [doubt] if usual > _TIMES_LONGER * last else []
 
 
 def read_labelled(
@@ -67,13 +96,10 @@ def read_labelled(
     used = labelled & (np.array(reasons, object) == "")
     refused = np.flatnonzero(labelled & ~used)
     observed = observed.take(used)
-    counts = {"cases": observed.has_event.sum(), "controls": (~observed.has_event).sum()}
-    if min(np.sum(observed.strata == stratum) for stratum in observed.needed_strata) < 2:
-        refusal = f" One row is refused because {reasons[refused[0]]}." if len(refused) else ""
-        raise ValueError(
-            f"Validation needs both groups, but {column.name!r} gives {counts['cases']} usable rows of "
-            f"{labels.case_name} and {counts['controls']} of {labels.control_name}.{refusal}"
-        )
+    refusal = f" One row is refused because {reasons[refused[0]]}." if len(refused) else ""
+    if not used.any():
+        wanted = f"{labels.case_name} or {labels.control_name}"
+        raise ValueError(f"{column.name!r} gives no usable rows of {wanted}.{refusal}")
     named = find_columns(frame.columns, subject_names(subject), "subject") or [
         name for name in subjects if name in frame
     ]
@@ -83,17 +109,30 @@ def read_labelled(
     if len(refused):
         # The reasons quote cells, which may hold ids, so the account names only the columns.
         text = " ".join(reasons[row] for row in refused)
-        blamed = listing(name for name in new_rows.panel + new_rows.adjust if repr(name) in text)
+        blamed = listing(
+            dict.fromkeys(
+                name for name in new_rows.panel + new_rows.adjust + new_rows.inputs if repr(name) in text
+            )
+        )
         rows.drop(~used, f"no usable value for {blamed} (predict gives each reason)")
     if empty := [
         name for name, own in zip(new_rows.panel, features[used].T, strict=True) if np.isnan(own).all()
     ]:
-        raise ValueError(f"No row has a value for {listing(empty)}, so this would not validate the model.")
+        raise ValueError(f"No row has a value for {listing(empty)}, so these rows say nothing of the model.")
+    site_columns = [contents.sites.column] if contents.sites and contents.sites.column in frame else []
+    site_names: tuple[str, ...] = ()
+    sites = None
+    if site_columns:
+        site_names = levels_of(frame[site_columns[0]][used])
+        sites = np.nan_to_num(
+            level_numbers(frame[site_columns[0]][used], site_names)[0], nan=len(site_names)
+        ).astype(int)
     if not named and subject is None:
-        spare = frame[used].drop(columns=[*read, *new_rows.panel, *new_rows.adjust], errors="ignore")
+        spare = frame[used].drop(columns=[*read, *new_rows.inputs, *site_columns], errors="ignore")
         readings = read_columns(spare, observed.has_event, (), ())
         stop_for_repeating_id(spare, observed.has_event, readings, {}, "drop it from the table")
-    people = People.of(observed, subject_ids(frame[named[0]][used]) if named else None)
+    reference = np.ones(len(observed), bool) if labels.time else None
+    people = People.of(observed, subject_ids(frame[named[0]][used]) if named else None, reference, sites)
     cohort = Cohort(
         Variables(new_rows.schemas[0], features[used]),
         Variables(new_rows.schemas[1], nuisances[used]),
@@ -101,5 +140,7 @@ def read_labelled(
     )
     stop_for_visits(people, labels)
     ids = {name: frame[name][used] for name in named or filter(expected.looks_like_id, frame.columns)}
-    doubts = table.doubts + check_people(cohort, ids, named[0] if named else subject)
-    return Labelled(cohort, labels, account(people, rows.left_out), doubts)
+    doubts = table.doubts + _doubts_of_units(contents, people)
+    doubts += check_people(cohort, ids, named[0] if named else subject)
+    at_new_sites = int(new_rows.at_new_sites(frame)[used].sum())
+    return Labelled(cohort, labels, account(people, rows.left_out), doubts, site_names, at_new_sites, refusal)

@@ -9,19 +9,26 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from evopanel._data.cohort import Cohort
+from evopanel._data.ratios import parts_of
+from evopanel._data.variables import Schema, Variables
 from evopanel._intake.intake import Intake
 from evopanel._io.reader import Reader
 from evopanel._models.cox import CoxModel
+from evopanel._models.cutoffs import ZONES, zone_numbers
 from evopanel._models.panel import PanelModel
 from evopanel._models.risk import RiskModel
 from evopanel._models.wald import WaldModel
 from evopanel._output.files import write_file
+from evopanel._saved_model import adaptation, validation_report
 from evopanel._saved_model import format as model_file
-from evopanel._saved_model import validation_report
 from evopanel._saved_model.labelled import OutcomeColumns, read_labelled
 from evopanel._saved_model.new_rows import NewRows
+from evopanel._saved_model.origin import Origin, Sites
 from evopanel._saved_model.ranges import Range
 from evopanel._saved_model.validation import ValidationResult
+from evopanel._stats.intervals import Estimate
+from evopanel._utils.arguments import share
 from evopanel._utils.frames import is_frame, key_text
 
 
@@ -34,24 +41,33 @@ class Model:
         self._new_rows = NewRows(contents)
 
     @classmethod
-    def _of(cls, fitted: PanelModel, intake: Intake, *, has_signal: bool) -> Self:
-        needed = {*fitted.panel, *fitted.preparation.nuisances.schema.names}
-        ranges = {
-            variables.names[at]: Range.of(variables.values[:, at])
-            for variables in (intake.cohort.features, intake.cohort.nuisances)
-            for at in variables.schema.numeric
-            if variables.names[at] in needed
-        }
-        covariates = tuple(name for name in intake.cohort.nuisances.names if name in fitted.panel)
+    def _of(cls, fitted: PanelModel, intake: Intake, *, has_signal: bool, accuracy: Estimate) -> Self:
+        cohort, preparation = intake.cohort, fitted.preparation
+        ratios = {name: parts for name, parts in intake.ratios.items() if name in fitted.panel}
+        parts = Schema(tuple(parts_of(ratios)), {})
+        columns = dict(zip(parts.names, parts.parse(intake.table)[0].T, strict=True))
+        for variables in (cohort.features, cohort.nuisances):
+            columns |= zip(variables.names, variables.values.T, strict=True)
+        schemas = preparation.features.schema, preparation.nuisances.schema
+        features, nuisances = (
+            Variables(schema, np.reshape([columns[name] for name in schema.names], (-1, len(intake.table))).T)
+            for schema in schemas
+        )
+        every = (*schemas, parts)
         contents = model_file.Contents(
             fitted=fitted,
-            ranges=ranges,
-            notations={name: intake.readings[name].notation for name in needed},
+            ranges={
+                name: Range.of(columns[name]) for own in every for name in own.names if name not in own.levels
+            },
+            notations={name: intake.readings[name].notation for own in every for name in own.names},
             labels=intake.labels,
             subject=intake.subject,
             missing=intake.missing,
-            covariates=covariates,
+            covariates=tuple(name for name in cohort.nuisances.names if name in fitted.panel),
             has_signal=has_signal,
+            ratios=ratios,
+            sites=Sites.of(intake),
+            origin=Origin.of(fitted, Cohort(features, nuisances, cohort.people), accuracy),
         )
         return cls(contents)
 
@@ -74,7 +90,7 @@ class Model:
         return self._fitted.horizon if isinstance(self._fitted, CoxModel) else None
 
     def _at(self, horizon: float | None) -> PanelModel:
-        if horizon is None:
+        if horizon is None or horizon == self.horizon:
             return self._fitted
         if not isinstance(self._fitted, CoxModel):
             raise ValueError("horizon needs a model of follow-up times, and this one is of two groups.")
@@ -87,7 +103,10 @@ class Model:
 
     @property
     def equation(self) -> str:
-        return self._fitted.equation()
+        text = self._fitted.equation()
+        for name, (top, bottom) in self._contents.ratios.items():
+            text = text.replace(f"[{name}]", f"([{top}] / [{bottom}])")
+        return text
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -118,8 +137,8 @@ class Model:
         data : DataFrame, path, or a list of them to join on the study's `subject`
             Only the panel and `adjust` columns are needed, in any order.
         horizon : float, optional
-            For a model of follow-up times: the time by which the probability is meant. `predicted` stays
-            that of the model's own horizon, for which its cut-off was set.
+            For a model of follow-up times: the time by which the probability is meant. `predicted` and
+            `zone` stay those of the model's own horizon, for which its cut-offs were set.
         missing : optional
             Codes for "missing" beyond those of the study.
         sheet, encoding, decimal : str, optional
@@ -130,8 +149,9 @@ class Model:
         DataFrame
             A row for each input row: its subject or other id, if the table has one; `probability`;
             `predicted`, the label at the cut-off; `imputed`, the panel's values that were missing;
-            `reason`, which says why a row has no probability; `caution`, which says why to doubt one; and
-            `panel_score`, the panel's part of the log odds or hazard, corrected for the nuisances.
+            `reason`, which says why a row has no probability; `caution`, which says why to doubt one;
+            `panel_score`, the panel's part of the log odds or hazard, corrected for the nuisances; and
+            `zone`, which is "rule out", "grey" or "rule in".
         """
         labels = self._contents.labels
         expected = self._new_rows.expected(self._contents.subject, missing)
@@ -164,10 +184,13 @@ class Model:
             "predicted": called,
             "imputed": imputed,
             "reason": np.array(reasons, object),
-            "caution": np.where(refused, "", self._new_rows.cautions(features, nuisances)),
+            "caution": np.where(refused, "", self._new_rows.cautions(frame, features, nuisances)),
         }
         if isinstance(self._fitted, RiskModel):
             columns["panel_score"] = np.where(refused, np.nan, self._fitted.panel_score(features, nuisances))
+            if len(self._fitted.zone_cutoffs):
+                zones = np.array(ZONES)[zone_numbers(usual, *self._fitted.zone_cutoffs)]
+                columns["zone"] = np.where(refused, "", zones)
         return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
 
     def validate(
@@ -180,6 +203,7 @@ class Model:
         time: str | None = None,
         competing: Any = None,
         horizon: float | None = None,
+        prevalence: float | None = None,
         subject: str | None = None,
         missing: Any = None,
         sheet: str | None = None,
@@ -188,12 +212,66 @@ class Model:
     ) -> ValidationResult:
         """The model's AUC and calibration in a labelled cohort that took no part in its training.
 
-        The columns, the labels and any horizon default to those of the study.
+        The columns, the labels and any horizon default to those of the study. `prevalence` is as in
+        `find_panel`.
         """
         fitted = self._at(horizon)
         asked = OutcomeColumns(outcome, case, control, time, competing, subject)
         labelled = read_labelled(self._contents, Reader(sheet, encoding, decimal), data, asked, missing)
-        return ValidationResult._of(fitted, self._contents, labelled, validation_report.parts)
+        labelled.require_both_groups()
+        prevalence = None if prevalence is None else share("prevalence", prevalence)
+        return ValidationResult._of(fitted, self._contents, labelled, prevalence, validation_report.parts)
+
+    def adapt(
+        self,
+        data: Any = None,
+        *,
+        prevalence: float | None = None,
+        outcome: str | None = None,
+        case: Any = None,
+        control: Any = None,
+        time: str | None = None,
+        competing: Any = None,
+        subject: str | None = None,
+        missing: Any = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> Self:
+        """A new model for another site, or for another share of cases. This one stays as it is.
+
+        Validate the new model on other people than those in `data`.
+
+        Parameters
+        ----------
+        data : DataFrame or path, optional
+            People of one site. The healthy ones, at least ten, show how its measurements are offset. If there
+            are also ten cases, the risks are set to their share, unless `prevalence` is given.
+        prevalence : float, optional
+            The share of cases where the model will be used.
+        outcome, case, control, time, competing, subject, missing, sheet, encoding, decimal : optional
+            As in `validate`.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> from evopanel import Study, datasets
+        >>> csf = datasets.load_csf()
+        >>> model = Study(csf, "Class", "Impaired", "Control", always="tau", features=[]).find_panel().model
+        >>> float(model.adapt(prevalence=0.05).predict(csf)["probability"].mean().round(2))
+        0.07
+        """
+        prevalence = None if prevalence is None else share("prevalence", prevalence)
+        if data is None:
+            if prevalence is None:
+                raise ValueError("adapt needs local people, a prevalence, or both.")
+            return type(self)(adaptation.for_prevalence(self._contents, prevalence))
+        asked = OutcomeColumns(outcome, case, control, time, competing, subject)
+        local = read_labelled(self._contents, Reader(sheet, encoding, decimal), data, asked, missing)
+        return type(self)(adaptation.for_local_people(self._contents, local, prevalence))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

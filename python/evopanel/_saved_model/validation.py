@@ -7,34 +7,49 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.labels import Labels
+from evopanel._data.variables import Schema, Variables
 from evopanel._intake.checks.refusals import FEWEST_PEOPLE
 from evopanel._models.cox import CoxModel
 from evopanel._models.panel import PanelModel
 from evopanel._models.risk import RiskModel
 from evopanel._output.html import Overview, Parts
+from evopanel._preprocessing.encoding import SiteEncoding
 from evopanel._results.base import Result
+from evopanel._results.group_table import group_table
 from evopanel._results.performance import Performance
 from evopanel._results.wording import (
     auc_facts,
+    brief,
     calibration_slope,
     count_fact,
     follow_up_count,
     left_out_fact,
     rates_fact,
+    zone_fact,
 )
 from evopanel._saved_model.format import Contents
 from evopanel._saved_model.labelled import Labelled
+from evopanel._saved_model.new_rows import NEW_SITE
+from evopanel._saved_model.origin import Origin, table_digest
 from evopanel._saved_model.ranges import Range
 from evopanel._stats.intervals import Estimate
+from evopanel._utils.privacy import SMALLEST_GROUP
+from evopanel._utils.words import counted
 from evopanel._validation.binary.overlap_weights import Matching
 from evopanel._validation.binary.risk import rate_table, risk_tables, roc_table
+from evopanel._validation.binary.zones import zone_table
 from evopanel._validation.concordance import Concordance
-from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
+from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, ZONE_CUTOFFS, HeldOut
 from evopanel._validation.follow_up import harrell, uno
+from evopanel._validation.verdict import CHANCE
+
+# An interval that holds one half and ends under this shows that a model is of no use.
+_POOR = 0.7
 
 
 def _beyond_training(ranges: dict[str, Range], cohort: Cohort) -> dict[str, int]:
@@ -45,6 +60,53 @@ def _beyond_training(ranges: dict[str, Range], cohort: Cohort) -> dict[str, int]
         if name in ranges
     }
     return {name: count for name, count in counts.items() if count}
+
+
+def _verdict(measure: str, here: Estimate, origin: Origin | None) -> str:
+    if np.isnan(here.value):
+        return f"These people give no {measure}, since no two of them can be compared."
+    evidence = f"its {measure} is {brief(here)}"
+    is_lower = False
+    if origin and np.isfinite(origin.accuracy.value):
+        then = origin.accuracy
+        evidence += f", against {brief(then)} in its own study"
+        is_lower = then.value - here.value > np.hypot(here.high - here.value, then.value - then.low)
+    if here.low > CHANCE:
+        opening = "The model does worse here than it did" if is_lower else "The model works here"
+        return f"{opening}: {evidence}."
+    if is_lower or here.high < _POOR:
+        return f"The model has failed here: {evidence}. Do not use it for people like these."
+    return f"These people are too few to show that the model works here, or that it fails: {evidence}."
+
+
+def _table_1(cohort: Cohort, adjust: Variables) -> pd.DataFrame:
+    """A level of too few people becomes a gap."""
+    rows = cohort.people.one_row_each()
+    own = (adjust, cohort.features)
+    schema = Schema(
+        adjust.names + cohort.features.names, adjust.schema.levels | cohort.features.schema.levels
+    )
+    values = np.hstack([variables.values[rows] for variables in own])
+    for column in (values[:, at] for at in np.flatnonzero(schema.is_categorical)):
+        levels, counts = np.unique(column, return_counts=True)
+        column[np.isin(column, levels[counts < SMALLEST_GROUP])] = np.nan
+    return group_table(Variables(schema, values), cohort.people.outcome.take(rows).groups, SMALLEST_GROUP)
+
+
+def _doubts(contents: Contents, labelled: Labelled) -> list[str]:
+    doubts = list(labelled.doubts)
+    if contents.origin and contents.origin.digest == table_digest(labelled.cohort):
+        doubts.append(
+            "This looks like the table that trained the model. If so, these figures are optimistic, and "
+            "are no "
+            "validation. Report the study's nested ones."
+        )
+    if labelled.at_new_sites:
+        doubts.append(
+            f"In {counted(labelled.at_new_sites, 'row')}, {NEW_SITE}. If the risks are off, adapt can mend "
+            "them."
+        )
+    return doubts
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -58,12 +120,16 @@ class ValidationResult(Result, Performance):
     """Harrell's. This and the next two are None, except for follow-up times."""
     uno_c_index: Estimate | None
     horizon: float | None
+    verdict: str
+    """Whether the model does here as it did in its study."""
+    demographics: pd.DataFrame
     rows: pd.DataFrame
     imputed: dict[str, int]
     """How many values of each feature were missing, and were filled by the model."""
     _beyond_training: dict[str, int]
     _labels: Labels
     _adjust: tuple[str, ...]
+    _has_sites: bool
 
     @classmethod
     def _of(
@@ -71,6 +137,7 @@ class ValidationResult(Result, Performance):
         model: PanelModel,
         contents: Contents,
         labelled: Labelled,
+        prevalence: float | None,
         report: Callable[[Self], Parts],
     ) -> Self:
         """`model` is the saved one, at whatever horizon was asked for."""
@@ -78,18 +145,20 @@ class ValidationResult(Result, Performance):
         if isinstance(model, CoxModel):
             cohort = cohort.with_horizon(model.horizon)
         values = cohort.features.values, cohort.nuisances.values
+        is_site = isinstance(model.preparation.nuisances, SiteEncoding)
+        adjust = cohort.nuisances.select(range(len(cohort.nuisances.names) - is_site))
         scores = {
             PANEL: model.log_odds(*values) if isinstance(model, RiskModel) else model.linear(*values),
             ABOVE_CUTOFF: usual.output(*values) - usual.cutoff,
         }
+        cutoffs = usual.zone_cutoffs if isinstance(usual, RiskModel) and model is usual else np.zeros(0)
+        scores[ZONE_CUTOFFS] = np.tile(logit(cutoffs), (len(values[0]), 1))
         matched = c_index = uno_c_index = None
         if isinstance(model, CoxModel):
             followed = HeldOut.of_fixed(cohort.people, {PANEL: model.linear(*values)})
             c_index, uno_c_index = harrell(followed).estimate(), uno(followed)
-        elif cohort.nuisances.names:
-            matched = Matching.of(cohort.nuisances, cohort.people).auc(
-                model.panel_score(*values), cohort.people
-            )
+        elif adjust.names:
+            matched = Matching.of(adjust, cohort.people).auc(model.panel_score(*values), cohort.people)
         held_out = HeldOut.of_fixed(cohort.people, scores).in_two_groups
         linear, called = held_out.scores[PANEL], held_out.scores[ABOVE_CUTOFF] > 0
         if isinstance(model, RiskModel):
@@ -119,10 +188,14 @@ class ValidationResult(Result, Performance):
             imputed=imputed,
             _beyond_training=_beyond_training(contents.ranges, cohort),
             _labels=labelled.labels,
-            _adjust=cohort.nuisances.names,
+            _adjust=adjust.names,
+            _has_sites=len(labelled.site_names) > 1,
+            verdict=_verdict("C-index" if c_index else "AUC", c_index or auc, contents.origin),
+            demographics=_table_1(cohort, adjust),
+            zones=zone_table(held_out, cutoffs, prevalence) if len(cutoffs) else pd.DataFrame(),
             **tables,
         )
-        result.doubts = labelled.doubts
+        result.doubts = _doubts(contents, labelled)
         return result
 
     def _summary(self) -> dict[str, Any]:
@@ -138,7 +211,14 @@ class ValidationResult(Result, Performance):
                 "uno_c_index": asdict(self.uno_c_index),
                 "horizon": self.horizon,
             }
-        return {"auc": asdict(self.auc), "matched_auc": matched, "imputed": self.imputed, **measures}
+        return {
+            "auc": asdict(self.auc),
+            "matched_auc": matched,
+            "imputed": self.imputed,
+            "verdict": self.verdict,
+            "zones": self.zones.to_dict("index"),
+            **measures,
+        }
 
     def _overview(self) -> Overview:
         measures = self.performance
@@ -147,6 +227,7 @@ class ValidationResult(Result, Performance):
             | left_out_fact(self.rows)
             | auc_facts(self.auc, self.matched_auc)
             | rates_fact(measures)
+            | zone_fact(self.zones)
         )
         if self.c_index and self.uno_c_index:
             facts |= follow_up_count(self.rows)
@@ -167,4 +248,4 @@ class ValidationResult(Result, Performance):
                 f"{calibration_slope(self.calibration_measures)}, and the Brier score "
                 f"{measures['brier']:.3f}. {verdict}"
             )
-        return Overview(f"Validation: {self._labels.contrast()}", verdict, facts)
+        return Overview(f"Validation: {self._labels.contrast()}", f"{self.verdict} {verdict}", facts)

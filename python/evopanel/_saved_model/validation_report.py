@@ -32,14 +32,18 @@ def parts(result: ValidationResult) -> Parts:
     answers = {
         "11": "Methods and Rows. Add why values are missing.",
         "12e": "Methods.",
-        "12f": "The model was not updated.",
+        "12f": "Say whether you adapted the model, and on whom.",
         "12g": "Methods.",
         "20a": "Rows, from the table onwards. Add who was lost before it.",
+        "20b": "The groups, for the model's own columns.",
         "21": "Rows.",
         "23a": "The top of the report, Performance.",
     }
     return {
-        "The evidence": [sections.performance(result, performance)],
-        "Rows": [Section("", tables=[result.rows])],
+        "The evidence": [
+            sections.performance(result, performance, has_sites=result._has_sites),
+            *sections.zones(result),
+        ],
+        "Rows": [Section("", tables=[result.rows]), sections.groups(result.demographics)],
         **methods.closing(sentences, answers),
     }

@@ -20,9 +20,9 @@ LASSO_RIDGE = 10.0
 
 def nuisances_alone(design: Design) -> Predictor:
     # A light ridge, since a small site may have only cases or only controls.
-    slopes = design.outcome.fit(design.nuisances[design.people.modelled], 1.0).slopes
+    slopes = design.outcome.fit(design.given_terms, 1.0).slopes[: design.nuisance_terms.shape[1]]
     encoding = design.nuisance_encoding
-    return lambda _, nuisances: weighted_sum(encoding.apply(nuisances), slopes)
+    return lambda _, nuisances: weighted_sum(encoding.apply(nuisances)[:, : len(slopes)], slopes)
 
 
 def best_single_feature(design: Design, seed: int, job: Job) -> list[int]:
@@ -56,6 +56,7 @@ def all_features(distiller: Distiller) -> tuple[Predictor, Predictor]:
     """The reference model's ridge alone: its whole score, and the features' part of that."""
     design, cohort = distiller.design, distiller.design.cohort
     preparation = design.preparation
+    assert distiller.reference, "a fixed panel has no other features"
     slopes = distiller.reference.ridge_slopes / np.where(design.spreads > 0, design.spreads, np.inf)
 
     def of_features(features: Floats, nuisances: Floats) -> Floats:
@@ -64,7 +65,7 @@ def all_features(distiller: Distiller) -> tuple[Predictor, Predictor]:
 
     # The ridge was fitted with the unpenalised terms partialled out. They are put back here.
     always = preparation.select(design.always).apply(*training_values(design, design.always))
-    known = np.c_[always, design.nuisance_terms]
+    known = np.c_[always, design.given_terms]
     if not known.shape[1]:
         return of_features, of_features
     rows = np.flatnonzero(design.people.modelled)
@@ -76,9 +77,10 @@ def all_features(distiller: Distiller) -> tuple[Predictor, Predictor]:
     solved: Floats = np.linalg.lstsq(known, design.outcome.response - np.concatenate(fitted), rcond=1e-6)[0]
     of_always, of_nuisances = np.split(solved / np.where(spreads > 0, spreads, np.inf), [always.shape[1]])
     slopes[design.columns_of(design.always)] = of_always
+    of_nuisances = of_nuisances[: design.nuisance_terms.shape[1]]
 
     def whole(features: Floats, nuisances: Floats) -> Floats:
-        terms = preparation.nuisances.apply(nuisances)
+        terms = preparation.nuisances.apply(nuisances)[:, : len(of_nuisances)]
         return of_features(features, nuisances) + weighted_sum(terms, of_nuisances)
 
     return whole if distiller.include_nuisances else of_features, of_features

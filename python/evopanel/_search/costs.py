@@ -12,6 +12,7 @@ import pandas as pd
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.feature_groups import Groups, match_columns
+from evopanel._data.ratios import Ratios, parts_of
 from evopanel._preprocessing.design import NothingToChooseError
 from evopanel._utils.arguments import Floats, Integers, listing, number
 
@@ -31,9 +32,18 @@ class Costs:
 
     @classmethod
     def of(
-        cls, costs: Any, groups: Groups, budget: float | None, columns: pd.Index, cohort: Cohort
+        cls,
+        costs: Any,
+        groups: Groups,
+        budget: float | None,
+        columns: pd.Index,
+        cohort: Cohort,
+        ratios: Ratios | None = None,
     ) -> Self | None:
-        """A key of `costs` is a group, a column, a glob or a tuple of them. `columns` are the table's."""
+        """A key of `costs` is a group, a column, a glob or a tuple of them. `columns` are the table's.
+
+        A ratio has no price of its own, and needs the tests of its two columns.
+        """
         if costs is None:
             if budget is not None or groups is not None:
                 raise ValueError('budget and groups need costs, such as costs={"tau": 50, "mri_*": 300}.')
@@ -43,7 +53,10 @@ class Costs:
         priced: dict[Any, Any] = dict(costs.items())
         if repeated := [key for key, count in Counter(costs.keys()).items() if count > 1]:
             raise ValueError(f"costs has more than one entry for {listing(repeated)}.")
-        needs: dict[str, list[int]] = {name: [] for name in cohort.features.names}
+        ratios = {name: parts for name, parts in (ratios or {}).items() if name in cohort.features.names}
+        columns = columns.drop(list(ratios))
+        measured = [name for name in cohort.features.names if name not in ratios] + parts_of(ratios)
+        needs: dict[str, list[int]] = {name: [] for name in measured}
         for_nuisances = set()
         if unpriced := [name for name in groups or {} if name not in priced]:
             raise ValueError(f"costs has no entry for the group {listing(unpriced)}.")
@@ -59,10 +72,11 @@ class Costs:
                 f'costs has no entry for {listing(unpriced, 5)}. Give each feature a cost, or "*": 0 to make '
                 "the others free."
             )
+        needs |= {name: sorted({*needs[top], *needs[bottom]}) for name, (top, bottom) in ratios.items()}
         return cls(
             tuple(map(str, priced)),
             tuple(number(f"The cost of {key!r}", price, 0) for key, price in priced.items()),
-            tuple(map(tuple, needs.values())),
+            tuple(tuple(needs[name]) for name in cohort.features.names),
             math.inf if budget is None else number("budget", budget, 0),
             frozenset(for_nuisances),
         )

@@ -7,13 +7,14 @@ from evopanel._data.diagnosis import Diagnosis
 from evopanel._data.outcome import Outcome
 from evopanel._data.survival import Survival
 from evopanel._models.cox import CoxModel
+from evopanel._models.cutoffs import Demands
 from evopanel._models.logistic import LogisticModel
 from evopanel._models.risk import RiskModel
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._search.methods.consensus import CONSENSUS_FOLDS, Consensus
-from evopanel._search.reference import Reference
+from evopanel._search.reference import Reference, always_ridge
 from evopanel._search.search import Selection
 from evopanel._utils.arguments import Floats
 from evopanel._utils.seeds import Stream, derived_seed
@@ -26,7 +27,8 @@ _MODELS: dict[type[Outcome], type[RiskModel]] = {Diagnosis: LogisticModel, Survi
 @dataclass(frozen=True)
 class Distiller:
     design: RiskDesign
-    reference: Reference
+    reference: Reference | None
+    """A fixed panel has none, and is fitted to the outcome."""
     include_nuisances: bool
 
     @classmethod
@@ -37,17 +39,21 @@ class Distiller:
         if not isinstance(design, RiskDesign):
             design = RiskDesign(design.cohort, design.clip, design.prices)
         reference = selection.reference
-        if reference is None:
+        if reference is None and not design.cohort.is_fixed:
             folds = min(CONSENSUS_FOLDS, design.people.fewest)
             # The search has filled its progress bar. Reports go on, since they let the work be stopped.
             quiet = Job(job.threads, lambda _: job.report(len(selection.runs.history)))
             search = Consensus.of({"cv": folds})
             reference = search.select(design, derived_seed(seed, Stream.REFERENCE_MODEL), quiet).reference
-        assert reference, "a consensus on a RiskDesign has one"
         return cls(design, reference, include_nuisances)
 
     def model(self, panel: list[int]) -> RiskModel:
+        if self.reference is None:
+            return self.fitted_to_labels(panel, always_ridge(self.design))
         return self._fit(panel, self.reference.linear, _RIDGE)
+
+    def final_model(self, panel: list[int], demands: Demands | None = None) -> RiskModel:
+        return self.model(panel).with_cutoffs(self.design, panel, demands)
 
     def fitted_to_labels(self, panel: list[int], ridge: float) -> RiskModel:
         """For a rival, which should owe nothing to the reference model."""

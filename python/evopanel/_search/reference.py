@@ -97,8 +97,8 @@ class _Calibration:
     def __init__(self, design: RiskDesign) -> None:
         always = design.columns_of(design.always)
         self.outcome = design.outcome
-        self.known = np.c_[design.nuisance_terms, design.standardised[:, always]]
-        self.ridges = np.r_[design.nuisance_ridges, always_ridge(design) * design.penalties[always]]
+        self.known = np.c_[design.given_terms, design.standardised[:, always]]
+        self.ridges = np.r_[design.given_ridges, always_ridge(design) * design.penalties[always]]
         self.visits = design.visits
 
     def _fit(self, scores: Floats) -> Fit:

@@ -92,7 +92,7 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
                 int(np.linalg.matrix_rank(standardise(curves.apply(nuisances.values))[0])) + 1,
                 reference,
             )
-        self._preparation = preparation = Preparation.learn(features, nuisances, reference, curves=curves)
+        self._preparation = preparation = Preparation.learn(features, nuisances, reference, encoding=curves)
         self._reach = np.fmin.reduce(nuisances.values[reference]), np.fmax.reduce(nuisances.values[reference])
         correction = preparation.correction
         names = self.get_feature_names_out()

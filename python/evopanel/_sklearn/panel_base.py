@@ -98,7 +98,7 @@ class PanelEstimator(TableEstimator):
         work = Job(thread_count(self.n_jobs))
         distiller = Distiller.after(selection, design, self._seed, work, include_nuisances=included)
         panel = sorted(selection.panel)
-        self._model = distiller.model(panel)
+        self._model = distiller.final_model(panel)
         self.coefficients_ = self._model.table()
         self.equation_ = self._model.equation()
         self._preparation = self._model.preparation

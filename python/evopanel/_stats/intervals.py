@@ -41,3 +41,23 @@ def wilson(share: float, count: float) -> Estimate:
     reach = np.sqrt(prior * share * (1 - share) + prior**2 / 4)
     low, high = np.clip(np.array([centre - reach, centre + reach]) / (1 + prior), 0, 1).round(14).tolist()
     return Estimate(share, low, high)
+
+
+def weighted_mean(first: Estimate, second: Estimate, weight: float) -> Estimate:
+    """Of two independent estimates, with `weight` on the first. The interval is Zou and Donner's."""
+    value = weight * first.value + (1 - weight) * second.value
+    below = np.hypot(weight * (first.value - first.low), (1 - weight) * (second.value - second.low))
+    above = np.hypot(weight * (first.high - first.value), (1 - weight) * (second.high - second.value))
+    return Estimate(value, float(value - below), float(value + above))
+
+
+def ratio(top: Estimate, bottom: Estimate) -> Estimate:
+    """Of two independent shares, by the same method on the log scale."""
+    if not bottom.value:
+        return Estimate(np.inf if top.value else np.nan, top.low / bottom.high, np.inf)
+    if not top.value:
+        return Estimate(0.0, 0.0, top.high / bottom.low)
+    value = top.value / bottom.value
+    below = np.hypot(np.log(top.value / top.low), np.log(bottom.high / bottom.value))
+    above = np.hypot(np.log(top.high / top.value), np.log(bottom.value / bottom.low))
+    return Estimate(value, float(value / np.exp(below)), float(value * np.exp(above)))

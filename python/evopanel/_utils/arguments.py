@@ -49,6 +49,12 @@ def number(name: str, value: Any, low: float, high: float = math.inf) -> float:
     return float(value)
 
 
+def share(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise ValueError(f"{name} must be a share between 0 and 1, such as 0.3 for 30%, not {value!r}.")
+    return float(value)
+
+
 def reusable(value: Any) -> Any:
     """An argument is both recorded and used, and a generator would be empty the second time."""
     if isinstance(value, dict):

@@ -20,6 +20,7 @@ class Stream(IntEnum):
     CHOICE_OF_ADJUSTMENT = 5
     SCREENING = 6
     REFERENCE_MODEL = 7
+    SITE = 8
 
 
 def seed_from(random_state: Seed) -> int:

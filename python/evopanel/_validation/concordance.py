@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import logit
 
 from evopanel._data.diagnosis import row_weights
 from evopanel._data.outcome import EVENT, NO_EVENT
@@ -42,14 +43,14 @@ class Concordance:
 
     @classmethod
     def of(cls, held_out: HeldOut, name: str, weights: Floats | None = None) -> Self:
-        """Rows are compared only with those of their own fold, which the same model scored.
+        """Rows are compared only with those of their own fold, which the same model scored, and site.
 
         A pair counts as the product of its rows' `weights`. With no pair at all, the value is NaN.
         """
         people, rows = held_out.people, held_out.rows
         weights = row_weights(people) * (1.0 if weights is None else weights)
         own = weights[rows]
-        rivals, won = held_out.outcome.placements(held_out.scores[name], own, held_out.folds).T * own
+        rivals, won = held_out.outcome.placements(held_out.scores[name], own, held_out.sets).T * own
         present = people.take(weights > 0)
         counts = np.array([present.count(NO_EVENT), present.count(EVENT)])
         value = np.nan
@@ -77,6 +78,15 @@ class Concordance:
         auc, (controls, cases) = self.value, self.group_sizes
         shared = (1 - auc) / (2 - auc) + auc / (1 + auc)
         return auc * (1 - auc) * (1 + ((controls + cases) / 2 - 1) * shared) / (controls * cases)
+
+    def on_logit_scale(self) -> tuple[float, float]:
+        """The value and its standard error. A perfect ranking counts as if half a pair were wrong."""
+        half_pair = 0.5 / np.prod(self.group_sizes)
+        inside = replace(self, value=float(np.clip(self.value, half_pair, 1 - half_pair)))
+        variance = self.variance
+        if min(self.group_sizes) < FEWEST_FOR_DELONG_ALONE or not variance:
+            variance = max(variance, inside._typical_variance())
+        return float(logit(inside.value)), float(variance**0.5 / (inside.value * (1 - inside.value)))
 
     def estimate(self) -> Estimate:
         if np.isnan(self.value):

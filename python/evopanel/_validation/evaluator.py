@@ -14,6 +14,7 @@ from evopanel._data.diagnosis import row_weights
 from evopanel._data.outcome import EVENT, NO_EVENT, Outcome
 from evopanel._data.people import People
 from evopanel._data.splits import Plan, Split, StratifiedFolds, training_rows
+from evopanel._data.survival import Survival
 from evopanel._models.panel import Predictor
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import NothingToChooseError
@@ -56,6 +57,14 @@ class HeldOut:
         """That of each entry."""
         return self.people.outcome.take(self.rows)
 
+    @cached_property
+    def sets(self) -> NDArray[np.uint32]:
+        """Entries are compared only within a set: those of one fold and one site."""
+        sites = self.people.sites
+        if sites is None:
+            return self.folds
+        return np.asarray(self.folds * (sites.max() + 1) + sites[self.rows], np.uint32)
+
     def headcount(self, entries: Flags) -> float:
         """The people behind some entries in an average repeat. Neither repeats nor visits add to it.
 
@@ -83,6 +92,11 @@ class HeldOut:
     def in_two_groups(self) -> Self:
         """For the measures of probabilities: with follow-up times, of those known at the horizon."""
         return self.seen_as(self.people.outcome.as_two_groups())
+
+    def known_among(self, members: Flags) -> Self:
+        """As `in_two_groups`, for measuring some rows. They get weights for their own censoring."""
+        outcome = self.people.outcome
+        return self.seen_as(outcome.among(members).as_two_groups()) if isinstance(outcome, Survival) else self
 
     def ranking(self, name: str) -> str:
         """The name of the score by which a model orders people, if that is not their risk."""
@@ -127,6 +141,7 @@ class Evaluation:
         """The test rows of one repeat's splits must not overlap."""
         self.cohort = cohort
         self.procedure = procedure
+        self.repeats = repeats
         self.splits = [split for repeat in repeats for split in repeat]
         self._repeat_of_fold = np.repeat(np.arange(len(repeats)), [len(repeat) for repeat in repeats])
         self.tasks = [
@@ -177,6 +192,8 @@ class Evaluation:
 
 PANEL, ABOVE_CUTOFF = "panel", "above cut-off"
 """The names of a panel's log odds, and of their distance from the fold's own cut-off."""
+ZONE_CUTOFFS = "zone cut-offs"
+"""The name of the fold's two cut-offs, as log odds. Each of its entries has both."""
 
 
 def panel_score_of(name: str) -> str:

@@ -8,7 +8,7 @@ from evopanel import _core
 from evopanel._data.cohort import Cohort
 from evopanel._data.people import People
 from evopanel._data.survival import Survival
-from evopanel._models.cox import CoxModel
+from evopanel._models.cox import CoxModel, grid_of
 from evopanel._stats.censoring import cumulative_incidence
 from evopanel._stats.intervals import Estimate
 from evopanel._utils.arguments import Floats
@@ -39,9 +39,10 @@ def c_index_columns(held_out: HeldOut, name: str, weights: Floats | None = None)
     return {"c_index": estimate.value, "c_index_low": estimate.low, "c_index_high": estimate.high}
 
 
-def incidence_table(held_out: HeldOut, times: Floats, smallest_group: int) -> pd.DataFrame:
+def incidence_table(held_out: HeldOut, smallest_group: int) -> pd.DataFrame:
     """For each third of people by their held-out risk: how many had the event by each time."""
     outcome = follow_up_of(held_out.people)
+    times = grid_of(outcome)
     rows, place = np.unique(held_out.rows, return_inverse=True)
     risks = np.bincount(place, held_out.scores[PANEL]) / np.bincount(place)
     thirds = np.searchsorted(np.quantile(risks, [1 / 3, 2 / 3]), risks)
@@ -84,12 +85,13 @@ def proportional_hazards(model: CoxModel, cohort: Cohort) -> pd.DataFrame:
     columns = preparation.apply(features.values, cohort.nuisances.values)
     terms = {name: preparation.features.columns_of([at]) for at, name in enumerate(model.panel)}
     if model.has_nuisance_terms:
-        nuisances = preparation.nuisances.apply(cohort.nuisances.values)
-        for at, name in enumerate(cohort.nuisances.names):
+        nuisances = model.nuisance_terms(cohort.nuisances.values)
+        for at, name in enumerate(model.nuisances_in_risk):
             terms[name] = [columns.shape[1] + column for column in preparation.nuisances.columns_of([at])]
         # Correction is undone, or it would mix a nuisance's change over time into each feature's.
-        columns = np.c_[columns + preparation.correction.expected(nuisances), nuisances]
+        columns = np.c_[columns + nuisances @ preparation.correction.slopes[: nuisances.shape[1]], nuisances]
     terms["(all)"] = list(range(columns.shape[1]))
+    columns = np.c_[columns, cohort.people.site_indicators()[:, 1:]]
     tests = trend_tests(follow_up_of(cohort.people), columns, list(terms.values()))
     table = pd.DataFrame(tests, pd.Index(list(terms), name="term"), ["chi_square", "df"])
     return table.assign(p=scipy.stats.chi2.sf(table["chi_square"], table["df"]))

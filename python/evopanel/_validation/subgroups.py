@@ -11,7 +11,7 @@ from evopanel._intake.columns.names import named_like_person
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import Flags
 from evopanel._utils.privacy import rounded_outwards
-from evopanel._validation.binary.calibration import calibration_measures
+from evopanel._validation.binary.calibration import calibration_columns
 from evopanel._validation.binary.risk import rates
 from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import ABOVE_CUTOFF, PANEL, HeldOut
@@ -61,10 +61,7 @@ def _of_probabilities(held_out: HeldOut, members: Flags) -> dict[str, float]:
     row |= {"auc": auc.value, "low": auc.low, "high": auc.high}
     called = held_out.scores[ABOVE_CUTOFF] > 0
     row |= rates(called[entries], case_rows(held_out)[entries], row_weights(held_out)[entries])
-    measures = calibration_measures(held_out.scores[PANEL], held_out, entries)
-    for measure, value, low, high in measures.itertuples():
-        row |= {measure: value, f"{measure}_low": low, f"{measure}_high": high}
-    return row
+    return row | calibration_columns(held_out, entries)
 
 
 def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame:
@@ -79,7 +76,7 @@ def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame
     for code, level in [*enumerate(levels.categories), (-1, "(missing)")]:
         members = (levels.codes == code) & people.modelled
         if len(np.unique(people.subjects[members])) >= intake.smallest_group:
-            table[level] = _of_probabilities(held_out.in_two_groups, members)
+            table[level] = _of_probabilities(held_out.known_among(members), members)
             if held_out.in_two_groups is not held_out:
                 table[level] |= c_index_columns(held_out, PANEL, members.astype(float))
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("level")

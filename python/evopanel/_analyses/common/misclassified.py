@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from evopanel._analyses.common.demographics import described, descriptors, summaries
+from evopanel._analyses.common.demographics import described, descriptors
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.people import People
 from evopanel._data.variables import Variables
 from evopanel._intake.intake import Intake
+from evopanel._results.group_table import summaries
 from evopanel._stats.tests import group_p_values, holm
 from evopanel._utils.arguments import Flags, Floats
 from evopanel._validation.evaluator import HeldOut

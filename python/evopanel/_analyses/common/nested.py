@@ -77,14 +77,19 @@ class Nested:
         return self.matching.chances if self.matching else None
 
     @property
+    def accuracy(self) -> Estimate:
+        """What the saved model keeps, for other cohorts to be compared with."""
+        return self.area().estimate()
+
+    @property
     def evidence(self) -> tuple[str, float]:
         """The name and the value of what a permutation test compares."""
         return "matched_auc" if self.matching else "auc", self.matched_area().value
 
     def finding(self, p: float | None = None, name: str = PANEL) -> Finding:
-        gain = (
-            self.matched_area(name).minus(self.matched_area(ALWAYS))[0] if self.intake.cohort.always else None
-        )
+        gain = None
+        if ALWAYS in self.held_out.scores:
+            gain = self.matched_area(name).minus(self.matched_area(ALWAYS))[0]
         return decide(self.matched(name) or self.area(name).estimate(), p, gain)
 
     def verdict(self, finding: Finding, name: str = PANEL, what: str = "panel") -> str:
@@ -110,7 +115,7 @@ class Nested:
             "auc": self.area().estimate(),
             "matched_auc": self.matched(),
             "verdict": self.verdict(finding),
-            "model": Model._of(fitted, intake, has_signal=finding.beats_chance),
+            "model": Model._of(fitted, intake, has_signal=finding.beats_chance, accuracy=self.accuracy),
             "odds_ratios": fitted.ratios(
                 cohort.features.values[:, panel][rows], cohort.nuisances.values[rows]
             ),

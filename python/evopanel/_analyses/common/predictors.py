@@ -43,7 +43,7 @@ def starting_points(design: Design, distiller: Distiller | None = None) -> dict[
         if distiller and isinstance(design.outcome, Survival):
             # Competing events decide who is a case at the horizon, so this needs the whole model too.
             known = named(NUISANCES, replace(distiller, include_nuisances=True).model([]), [])
-    if always := list(design.always):
+    if (always := list(design.always)) and not design.cohort.is_fixed:
         if distiller:
             model = distiller.fitted_to_labels(always, always_ridge(design))
         else:

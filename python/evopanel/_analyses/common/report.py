@@ -55,6 +55,8 @@ def preparation(result: SearchResult) -> str:
     fitted, cohort = result.model._contents.fitted, result._intake.cohort
     terms = np.array(fitted.preparation.features.labels())
     sentences = []
+    if ratios := [f"{name} ({top} over {bottom})" for name, (top, bottom) in result._intake.ratios.items()]:
+        sentences.append(f"We computed {joined(ratios)}, as missing where either part was zero.")
     if clip := result.settings["clip"]:
         sentences.append(
             f"Features of more than two values were winsorised, by up to {100 * clip:g}% at each end."
@@ -94,6 +96,8 @@ def search(result: SearchResult) -> str:
 
 
 def reference_model(result: SearchResult) -> str:
+    if result._intake.cohort.is_fixed:
+        return ""
     is_consensus = isinstance(result._search, Consensus)
     runs = "the runs' models" if is_consensus else "the models of short genetic searches on subsamples"
     text = (
@@ -112,14 +116,17 @@ def final_model(
     predictions: str = "probabilities",
     level: str = "intercept",
 ) -> str:
-    model = result.model
-    text = (
-        f"The final model is a {regression} regression on the panel. Its slopes were fitted to the reference "
-        f"model's {predictions}, which shrinks them."
-    )
-    if model._contents.fitted.has_nuisance_terms:
-        text += f" Its {level}, and terms for {joined(model.adjust)}, were then fitted to the outcome."
-        if any(len(levels) > 1 for levels in model._contents.fitted.preparation.nuisances.indicated.values()):
+    fitted = result.model._contents.fitted
+    target = f"the reference model's {predictions}, which shrinks them"
+    if result._intake.cohort.is_fixed:
+        target = "the outcome, with a ridge equal to their number"
+    text = f"The final model is a {regression} regression on the panel. Its slopes were fitted to {target}."
+    if fitted.has_nuisance_terms:
+        text += (
+            f" Its {level}, and terms for {joined(fitted.nuisances_in_risk)}, were then fitted to the "
+            "outcome."
+        )
+        if len(fitted.nuisance_slopes) > len(fitted.nuisances_in_risk):
             text += " The terms for a category's levels were shrunk by empirical Bayes."
     else:
         text += f" Its {level} was then fitted to the outcome."

@@ -138,7 +138,12 @@ def run_opls(
     nested = Nested(intake, evaluation.gather(runner.run("Validating", evaluation.tasks)))
     held_out = nested.held_out
     models = {
-        kind: Model._of(one.linear, intake, has_signal=nested.finding(name=kind).beats_chance)
+        kind: Model._of(
+            one.linear,
+            intake,
+            has_signal=nested.finding(name=kind).beats_chance,
+            accuracy=nested.area(kind).estimate(),
+        )
         for kind, one in fitted.items()
     }
     table = pd.DataFrame.from_dict(

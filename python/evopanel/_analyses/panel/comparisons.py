@@ -15,7 +15,7 @@ from evopanel._validation.evaluator import (
 )
 
 
-def _difference(nested: Nested, title: str, first: str, second: str) -> dict[str, float]:
+def difference_columns(nested: Nested, title: str, first: str, second: str) -> dict[str, float]:
     row: dict[str, float] = {}
     for kind, area_of in nested.measures(second).items():
         gap, p = area_of(first).minus(area_of(second))
@@ -26,7 +26,9 @@ def _difference(nested: Nested, title: str, first: str, second: str) -> dict[str
 
 def baseline_table(nested: Nested) -> pd.DataFrame:
     rivals = [name for name in (NUISANCES, ALWAYS, SINGLE, LASSO, RIDGE) if name in nested.held_out.scores]
-    rows = {name: nested.auc_row(name) | _difference(nested, "difference", PANEL, name) for name in rivals}
+    rows = {
+        name: nested.auc_row(name) | difference_columns(nested, "difference", PANEL, name) for name in rivals
+    }
     return pd.DataFrame.from_dict({PANEL: nested.auc_row(PANEL)} | rows, orient="index").rename_axis("model")
 
 
@@ -47,7 +49,7 @@ def size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
     by_size = replace(nested, held_out=replace(nested.held_out, scores=filled))
     rows = {}
     for size, name in names.items():
-        gain = _difference(by_size, "gain", name, names[size - 1]) if size - 1 in names else {}
+        gain = difference_columns(by_size, "gain", name, names[size - 1]) if size - 1 in names else {}
         adds = panel[fixed + size - 1] if size else ", ".join(panel[:fixed])
         rows[size] = {"adds": adds} | by_size.auc_row(name) | gain
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("size")

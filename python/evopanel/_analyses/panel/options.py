@@ -1,7 +1,10 @@
 """What a user asks of `find_panel`, apart from the search."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
+
+from evopanel._data.cohort import Cohort
+from evopanel._models.cutoffs import Demands
 
 
 @dataclass(frozen=True)
@@ -9,7 +12,14 @@ class PanelOptions:
     include_nuisances: bool
     permutations: int
     horizon: float | None
+    demands: Demands
+    prevalence: float | None
+    rivals: dict[str, Cohort]
 
     def settings(self, *, has_times: bool) -> dict[str, Any]:
-        horizon = {"horizon": self.horizon} if has_times else {}
-        return {"include_nuisances": self.include_nuisances, **horizon}
+        return {
+            "include_nuisances": self.include_nuisances,
+            **({"horizon": self.horizon} if has_times else {}),
+            **asdict(self.demands),
+            "prevalence": self.prevalence,
+        }

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import logit
 
 from evopanel._analyses.common.predictors import named, starting_points
 from evopanel._analyses.panel.cost_front import front_predictors
 from evopanel._data.cohort import Cohort
+from evopanel._models.cutoffs import Demands
 from evopanel._models.panel import Predictor
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
@@ -16,6 +18,7 @@ from evopanel._search.search import PanelSearch, Selection
 from evopanel._validation.evaluator import (
     ABOVE_CUTOFF,
     PANEL,
+    ZONE_CUTOFFS,
     Learned,
     panel_score_of,
 )
@@ -31,6 +34,7 @@ class PanelProcedure:
 
     search: PanelSearch
     include_nuisances: bool
+    demands: Demands
     budgets: list[float]
 
     def select(self, training: Cohort, seed: int, job: Job) -> tuple[Design, Selection, Distiller]:
@@ -43,25 +47,31 @@ class PanelProcedure:
         _, selection, distiller = self.select(training, seed, job)
         return Learned(named(PANEL, distiller.model(selection.panel), selection.panel))
 
-    def panel_and_rivals(self, training: Cohort, seed: int, job: Job) -> Learned:
+    def _finished(self, distiller: Distiller, panel: list[int]) -> dict[str, Predictor]:
+        model = distiller.final_model(panel, self.demands)
+        return named(PANEL, model, panel) | {
+            ABOVE_CUTOFF: lambda features, nuisances: (
+                model.log_odds(features[:, panel], nuisances) - logit(model.cutoff)
+            ),
+            ZONE_CUTOFFS: lambda features, _: np.tile(logit(model.zone_cutoffs), (len(features), 1)),
+        }
+
+    def panel_and_baselines(self, training: Cohort, seed: int, job: Job) -> Learned:
         design, selection, distiller = self.select(training, seed, job)
         panel = selection.panel
         fixed = len(training.always)
-        model = distiller.model(panel)
-        predictors = named(PANEL, model, panel)
-        predictors[ABOVE_CUTOFF] = lambda features, nuisances: (
-            model.log_odds(features[:, panel], nuisances) - logit(model.cutoff)
-        )
+        predictors = self._finished(distiller, panel)
         for size in range(1, len(panel) - fixed):
             smaller = panel[: fixed + size]
             predictors |= named(f"size {size}", distiller.model(smaller), smaller)
         front = self.search.within(self.budgets, design, selection, seed, job)
         predictors |= front_predictors(distiller, self.budgets, front)
-        predictors |= _rivals(distiller, len(panel) - fixed, seed, job)
+        if not training.is_fixed:
+            predictors |= _baselines(distiller, len(panel) - fixed, seed, job)
         return Learned(predictors | starting_points(distiller.design, distiller), panel)
 
 
-def _rivals(distiller: Distiller, size: int, seed: int, job: Job) -> dict[str, Predictor]:
+def _baselines(distiller: Distiller, size: int, seed: int, job: Job) -> dict[str, Predictor]:
     """Each has the panel's preparation, and the nuisances if the panel has them."""
     single = baselines.best_single_feature(distiller.design, seed, job)
     lasso = baselines.lasso_panel(distiller.design, size)

@@ -45,13 +45,89 @@ def _apart(table: pd.DataFrame) -> list[pd.DataFrame]:
     return [table]
 
 
-def _discrimination_and_calibration(result: PanelResult) -> list[pd.DataFrame]:
-    """The subgroups' table in two parts, since one would be too wide."""
-    calibration = result.subgroups.filter(regex="^(calibration|brier|c_index)")
-    return [result.subgroups.drop(columns=calibration.columns), calibration]
+def _discrimination_and_calibration(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """A table in two parts, since one would be too wide."""
+    calibration = table.filter(regex="^(calibration|brier|c_index)")
+    return [table.drop(columns=calibration.columns), calibration]
+
+
+def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
+    """The measures of the panel, and then the answers that were asked for."""
+    found = [
+        sections.performance(result, performance, has_sites=bool(result.new_site_auc)),
+        *sections.zones(result),
+    ]
+    if len(result.sites):
+        text = (
+            "Each site was scored by a model that the whole procedure made without it, and that was not "
+            "adapted "
+            "to it. A calibration intercept above 0 means that the risks were too low there."
+        )
+        picture = Picture("sites", result.plot_sites, "The AUC at each site, and what to expect at another.")
+        found.append(
+            Section("At another site", text, _discrimination_and_calibration(result.sites), [picture])
+        )
+    if len(result.rivals):
+        text = (
+            "Fixed panels, on the same folds. Each difference is the panel's figure less the rival's. A "
+            "lower "
+            "Brier score is better."
+        )
+        others = [result.rivals.filter(regex=f"^{measure}") for measure in ("brier", "net_benefit")]
+        rankings = result.rivals.drop(columns=[name for table in others for name in table])
+        found.append(Section("Against the rivals", text, [*_apart(rankings), *others]))
+    return found
+
+
+def clinic_sentences(result: PanelResult) -> list[str]:
+    settings, intake = result.settings, result._intake
+    sentences = [
+        "Two further cut-offs were set in the training rows, for a sensitivity of "
+        f"{settings['sensitivity']:.0%} "
+        f"and a specificity of {settings['specificity']:.0%}. To allow for overfitting, each row counted "
+        "as a "
+        "case partly by its predicted risk. Likelihood ratios and predictive values have intervals by the "
+        "method of Zou and Donner (2008)."
+    ]
+    if intake.site:
+        sentences.append(
+            f"Features were chosen and weighted given the site ({intake.site}), which is no term of the "
+            "final "
+            "model, and pairs of people were compared only within a site. The whole procedure was then "
+            "repeated with each site left out. The logits of the sites' AUCs were pooled by random effects "
+            "(REML), with a prediction interval for a new site (Higgins et al. 2009)."
+        )
+    if rivals := [f"{name} ({', '.join(columns)})" for name, columns in result._rival_columns.items()]:
+        sentences.append(
+            f"The panel was compared with {joined(rivals)}, fitted to the outcome with a light ridge, on the "
+            "same folds and with the same preparation."
+        )
+    return sentences
+
+
+def checklist_answers(result: PanelResult, performance: str) -> dict[str, str]:
+    of_sites = {"12d": "Methods.", "23b": "At another site."} if len(result.sites) else {}
+    return tripod.DEVELOPMENT | tripod.SAVED_MODEL | of_sites | {"23a": f"{performance}."}
 
 
 def comparisons(result: PanelResult) -> list[Section]:
+    is_fixed = result._intake.cohort.is_fixed
+    alone = Section(
+        "Simpler models", "The difference is the panel's less the model's.", _apart(result.baselines[1:])
+    )
+    return [
+        *([alone] if is_fixed else _of_the_search(result)),
+        *sections.correction(result),
+        Section(
+            "Subgroups",
+            "Held-out results within each level.",
+            _discrimination_and_calibration(result.subgroups),
+        ),
+        sections.misclassified("Who is misclassified", result.misclassified),
+    ]
+
+
+def _of_the_search(result: PanelResult) -> list[Section]:
     stability = result.stability
     trust = " The matched figures, in the second table, owe nothing to the nuisances."
     return [
@@ -96,13 +172,12 @@ def comparisons(result: PanelResult) -> list[Section]:
             ],
         ),
         Section("Stand-ins", "Related features that could take a member's place.", [result.stand_ins]),
-        *sections.correction(result),
-        Section("Subgroups", "Held-out results within each level.", _discrimination_and_calibration(result)),
-        sections.misclassified("Who is misclassified", result.misclassified),
     ]
 
 
 def _what_the_search_saw(result: PanelResult) -> str:
+    if result._intake.cohort.is_fixed:
+        return ""
     if not result._search.sees_model_columns(for_risks=True):
         return "The search itself saw the features without logs, and with medians in their gaps."
     if result.model.adjust:
@@ -126,7 +201,7 @@ def search_sentences(result: PanelResult) -> list[str]:
 
 
 def budget_sentence(result: PanelResult) -> str:
-    if result.cost is None:
+    if result.front.empty:
         return ""
     return "Each outer fold also chose a panel within each of some budgets, set from the prices alone."
 
@@ -141,6 +216,7 @@ def parts(result: PanelResult) -> Parts:
         methods.RATES,
         "The first two are widened for the refitting, and for the spread of the folds' cut-offs.",
         methods.RISKS,
+        *clinic_sentences(result),
         methods.permutations(intake, len(result.permutations)),
     ]
     performance = "The top of the report, Performance" + (", Subgroups" if not result.subgroups.empty else "")
@@ -151,13 +227,13 @@ def parts(result: PanelResult) -> Parts:
             calculator_section(result),
         ],
         "The evidence": [
-            sections.performance(result, "From held-out predictions, at cut-offs learned in training."),
+            *for_the_clinic(result, "From held-out predictions, at cut-offs learned in training."),
             *comparisons(result),
         ],
         **sections.account(intake.labels, result.rows, result.columns, result.demographics),
         **methods.closing(
             sentences,
-            tripod.DEVELOPMENT | tripod.SAVED_MODEL | {"23a": f"{performance}."},
+            checklist_answers(result, performance),
             settings["random_state"],
         ),
     }

@@ -1,16 +1,22 @@
 """The result of `Study.find_panel`."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import asdict, astuple, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from evopanel._analyses.common.search_result import SearchResult
+from evopanel._analyses.panel.predictions import prediction_table
+from evopanel._output.files import csv_text
 from evopanel._output.html import Overview
 from evopanel._plots import search as plots
+from evopanel._plots.clinic import forest
 from evopanel._results import wording
 from evopanel._results.performance import Performance
+from evopanel._stats.intervals import Estimate
+from evopanel._utils.arguments import yes_or_no
 from evopanel._utils.frames import find_columns
 from evopanel._validation.evaluator import HeldOut
 from evopanel._validation.subgroups import subgroup_table
@@ -42,7 +48,36 @@ class PanelResult(SearchResult, Performance):
     """With `costs`, that of the panel."""
     front: pd.DataFrame
     """With `costs`, the panel for each of a range of budgets, and the nested AUC within that budget."""
+    rivals: pd.DataFrame
+    """With `rivals`, each one's AUC, Brier score and net benefit, and the panel's less each of those."""
+    sites: pd.DataFrame
+    """With `site`, the AUC and calibration at each site, of a model made without it."""
+    new_site_auc: Estimate | None
+    """Those AUCs pooled. The interval is for a new site's true AUC. It is NaN with under three sites."""
+    site_tau: float | None
+    """The SD of the sites' true AUCs, on the logit scale."""
+    _rival_columns: dict[str, tuple[str, ...]]
     _held_out: HeldOut
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Each person's risk in each repeat, from the model that had not seen them."""
+        cutoffs = self.zones["value"][["lower_cutoff", "upper_cutoff"]].to_numpy(float)
+        return prediction_table(self._intake, self._held_out, cutoffs, list(self._rival_columns))
+
+    def save(self, folder: str | os.PathLike[str], *, predictions: bool = False) -> None:
+        """Write report.html, result.json, model.json, settings.toml, tables/*.csv and figures/*.svg.
+
+        With `predictions`, that table is written too. It has a row for each person, with their id.
+        """
+        asked = yes_or_no("predictions", predictions)
+        self._save(folder, {"tables/predictions.csv": csv_text(self.predictions)} if asked else {})
+
+    def plot_sites(self) -> "Chart":
+        """A forest plot of the AUC at each site when it was left out."""
+        if self.new_site_auc is None:
+            raise ValueError("There are no sites to show, since the study was given no site.")
+        return forest(self.sites, *astuple(self.new_site_auc))
 
     def by(self, column: str) -> pd.DataFrame:
         """Held-out results for each level of any column; a numeric one is cut into thirds."""
@@ -60,7 +95,7 @@ class PanelResult(SearchResult, Performance):
 
     def plot_front(self) -> "Chart":
         """The nested AUC against the budget."""
-        if self.cost is None:
+        if self.front.empty:
             raise ValueError("There is no front of cost against AUC, since find_panel was given no costs.")
         return plots.front(self.front)
 
@@ -69,13 +104,21 @@ class PanelResult(SearchResult, Performance):
         return (
             super()._summary()
             | own
+            | {"new_site_auc": self.new_site_auc and asdict(self.new_site_auc), "site_tau": self.site_tau}
+            | {"zones": self.zones.to_dict("index")}
             | {"cutoff": self.model.cutoff, "performance": self.performance.to_dict()}
             | {"rates": self.rates.to_dict("index")}
             | {"calibration_measures": self.calibration_measures.to_dict("index")}
         )
 
     def _measure_facts(self) -> dict[str, str]:
-        facts = wording.auc_facts(self.auc, self.matched_auc) | wording.rates_fact(self.performance)
+        facts = wording.auc_facts(self.auc, self.matched_auc)
+        if self.new_site_auc:
+            facts["AUC at a new site"] = wording.at_a_new_site(self.new_site_auc)
+        measure = ("c_index_", "C-index") if self._intake.labels.time else ("", "AUC")
+        for name, row in self.rivals.iterrows():
+            facts[f"Against {name}"] = wording.rival_verdict(row, *measure)
+        facts |= wording.rates_fact(self.performance) | wording.zone_fact(self.zones)
         return facts | {"Calibration slope": wording.calibration_slope(self.calibration_measures)}
 
     def _overview(self) -> Overview:
@@ -92,6 +135,7 @@ class PanelResult(SearchResult, Performance):
         if len(self.front):
             shown = self.front["auc"].iloc[np.unique(np.linspace(0, len(self.front) - 1, 6, dtype=int))]
             facts["AUC by budget"] = ", ".join(f"{auc:.2f} for {budget:g}" for budget, auc in shown.items())
-        facts["Search score"] = f"{self.search_score:.3f} (optimistic: not for reporting)"
+        if not self._intake.cohort.is_fixed:
+            facts["Search score"] = f"{self.search_score:.3f} (optimistic: not for reporting)"
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
         return Overview(f"Panel for {self._intake.labels.contrast()}", self.verdict, facts)

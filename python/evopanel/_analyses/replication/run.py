@@ -66,7 +66,7 @@ class _Protocol:
     def risk_model(self, panel: list[int], selection: Selection) -> tuple[RiskModel, Distiller]:
         """The paper's own model is too extreme to read risks from, so this one is saved and validated."""
         distiller = Distiller.after(selection, self.design, self.seed, self.job, include_nuisances=True)
-        return distiller.model(panel), distiller
+        return distiller.final_model(panel), distiller
 
 
 def _learn(search: PanelSearch, splits: int, training: Cohort, seed: int, job: Job) -> Learned:

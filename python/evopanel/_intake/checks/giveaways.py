@@ -1,15 +1,20 @@
 """Features that seem to be made from the outcome."""
 
 import numpy as np
+import pandas as pd
 
 from evopanel import _core
 from evopanel._data.cohort import Cohort
 from evopanel._data.outcome import EVENT, NO_EVENT
-from evopanel._data.variables import at_most_two_values
+from evopanel._data.people import People
+from evopanel._data.variables import Variables, at_most_two_values
 from evopanel._utils.arguments import Flags, Floats
+from evopanel._utils.arrays import basis_of, known_means, partial_out, standardise
 
 _SLIPS = 1 / 400
 _PAIRS = 100
+_ROWS_FOR_CORRELATIONS = 300
+_AS_GOOD_AS_A_COPY = 0.93
 _MOST_CODES = 8
 _FEWEST_TO_JUDGE = 10
 
@@ -68,20 +73,42 @@ def _has_both_strata(cohort: Cohort) -> bool:
     return needs_both or cohort.people.count(NO_EVENT) >= _FEWEST_TO_JUDGE
 
 
-def _copies_of_time(cohort: Cohort) -> list[int]:
-    """The features that are the follow-up time over again, perhaps in other units."""
-    if cohort.people.times is None:
-        return []
-    rows = np.flatnonzero(cohort.people.modelled)
-    rows = rows[:: len(rows) // _PAIRS + 1]
-    order = np.argsort(cohort.people.times[rows], kind="stable")
-    is_later = np.diff(cohort.people.times[rows][order]) > 0
-    steps = np.diff(cohort.features.take(rows[order]).values, axis=0)[is_later]
-    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-    moves = np.maximum(rises, falls)
-    return np.flatnonzero(
-        (moves >= max(2 * _FEWEST_TO_JUDGE, len(steps) / 2)) & (20 * np.minimum(rises, falls) <= moves)
-    ).tolist()
+def _correlations(columns: Floats, times: Floats, given: Floats) -> Floats:
+    """In size, and between what the `given` terms leave of each."""
+    left = standardise(partial_out(standardise(np.c_[times, columns])[0], basis_of(given)).round(9))[0]
+    return np.asarray(np.abs(left[:, 0] @ left[:, 1:]) / len(left))
+
+
+def _follow_the_time(variables: Variables, given: Variables, people: People) -> Flags:
+    """The columns that are the time over again: in other units, or as an age at the end of follow-up.
+
+    The date of entry also follows the time, but only among the censored.
+    """
+    found = np.full(len(variables.names), people.times is not None)
+    if people.times is None or not variables.names:
+        return found
+    for rows in map(np.flatnonzero, (people.modelled, people.outcome.has_event)):
+        rows = rows[:: len(rows) // _ROWS_FOR_CORRELATIONS + 1]
+        values, times = variables.take(rows).values, people.times[rows]
+        values = np.where(np.isnan(values), known_means(values), values)
+        terms = given.take(rows).values[:, given.schema.numeric]
+        ranks = pd.DataFrame(np.c_[times, values]).rank().to_numpy()
+        by_rank = _correlations(ranks[:, 1:], ranks[:, 0], terms[:, :0])
+        found &= np.maximum(by_rank, _correlations(values, times, terms)) > _AS_GOOD_AS_A_COPY
+    return found
+
+
+def nuisances_that_follow_the_time(cohort: Cohort) -> list[str]:
+    nuisances, places = cohort.nuisances, range(len(cohort.nuisances.names))
+    return [
+        nuisances.names[at]
+        for at in (places if cohort.people.times is not None else ())
+        if _follow_the_time(
+            nuisances.select([at]),
+            nuisances.select([other for other in places if other != at]),
+            cohort.people,
+        )[0]
+    ]
 
 
 def separating_features(cohort: Cohort) -> list[int]:
@@ -105,7 +132,8 @@ def _separates_nearly(cases: Floats, controls: Floats) -> bool:
 
 def giveaways(cohort: Cohort) -> dict[str, str]:
     """The features that settle every diagnosis, each with the evidence."""
-    found = dict.fromkeys(_copies_of_time(cohort), "follows the time of follow-up")
+    copies = np.flatnonzero(_follow_the_time(cohort.features, cohort.nuisances, cohort.people)).tolist()
+    found = dict.fromkeys(copies, "follows the time of follow-up")
     if _has_both_strata(cohort):
         found |= _of_the_event(cohort)
     return {cohort.features.names[at]: reason for at, reason in found.items()}

@@ -10,7 +10,7 @@ from evopanel._data.labels import Labels
 from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.people import People
 from evopanel._intake.checks import repeats
-from evopanel._intake.checks.giveaways import giveaways
+from evopanel._intake.checks.giveaways import giveaways, nuisances_that_follow_the_time
 from evopanel._intake.checks.long_layout import names_the_tests
 from evopanel._intake.checks.repeats import Evidence
 from evopanel._intake.columns.kinds import Reading
@@ -98,6 +98,11 @@ def stop_for_size(people: People, labels: Labels, left_out: Mapping[str, int]) -
 
 
 def stop_for_giveaways(cohort: Cohort, vouched_for: Collection[str]) -> None:
+    if later := nuisances_that_follow_the_time(cohort):
+        raise ValueError(
+            f"adjust gives the outcome away: {listing(later)} follows the time of follow-up. Adjust only for "
+            "what was known at baseline."
+        )
     if found := {name: reason for name, reason in giveaways(cohort).items() if name not in vouched_for}:
         first, *others = found
         likewise = f" So do {listing(others)}." if others else ""

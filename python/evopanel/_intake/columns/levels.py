@@ -18,7 +18,7 @@ _LONGEST_ABBREVIATION = 4
 _MOST_LEVELS_TO_COMPARE = 8
 
 
-def _digest(label: object) -> str:
+def digest_of(label: object) -> str:
     return hashlib.sha256(level_key(label).encode()).hexdigest()[:8]
 
 
@@ -48,7 +48,7 @@ class Notation:
     def pool(self, column: pd.Series) -> pd.Series:
         if not self.pooled:
             return column
-        return relabelled(column, lambda label: RARE if _digest(label) in self.pooled else label)
+        return relabelled(column, lambda label: RARE if digest_of(label) in self.pooled else label)
 
     def labels(self, column: pd.Series, known: Sequence[str]) -> pd.Series:
         """New cells as the `known` levels, whichever of the two has the initials."""
@@ -103,4 +103,4 @@ def rare_levels(column: pd.Series, subjects: Integers, smallest_group: int) -> t
     codes = level_numbers(column, levels)[0]
     sizes = pd.Series(subjects).groupby(codes).nunique()
     rare = (level for level, size in zip(levels, sizes, strict=True) if size < smallest_group)
-    return tuple(sorted(map(_digest, rare)))
+    return tuple(sorted(map(digest_of, rare)))

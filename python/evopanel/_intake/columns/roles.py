@@ -16,6 +16,7 @@ class Role(StrEnum):
     OUTCOME = "outcome"
     TIME = "time"
     SUBJECT = "subject"
+    SITE = "site"
     ADJUST = "adjust"
     ALWAYS = "always"
     FOLLOW_UP = "follow_up"
@@ -48,11 +49,11 @@ def set_aside(
     """The columns that the arguments leave out, each with the reason."""
     excluded = match_columns(columns, request.exclude, "exclude")
     for name in as_list(request.exclude):
-        if named.get(name) in (Role.ADJUST, Role.ALWAYS, Role.OUTCOME, Role.TIME):
+        if named.get(name) in (Role.ADJUST, Role.ALWAYS, Role.OUTCOME, Role.TIME, Role.SITE):
             raise ValueError(f"Column {name!r} is given as both {named[name]} and exclude.")
     reasons = {}
     if request.features is not None:
-        wanted = set(match_columns(columns, request.features, "features"))
+        wanted = set(match_columns(columns, request.features, "features")) | set(request.ratios or ())
         reasons = {name: "not among features" for name in columns.tolist() if name not in wanted}
     reasons |= dict.fromkeys(excluded, "excluded") | dict.fromkeys(averaged, "averaged with the other side")
     return {name: reason for name, reason in reasons.items() if name not in named}

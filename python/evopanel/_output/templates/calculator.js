@@ -63,41 +63,66 @@ function riskByHorizon(t, terms) {
   return risk;
 }
 
-function probability(values) {
-  const encode = ({ field, level }) =>
-    level === null || Number.isNaN(values[field]) ? values[field] : Number(values[field] === level);
-  const nuisances = model.nuisances.map(encode);
-  let columns = model.columns.map(encode);
+// The twin of ratio_of. Like a typed value, a ratio may be refused.
+function ratioOf(ratio, values) {
+  const [top, bottom] = ratio.parts.map((name) => values.get(name));
+  return { ...ratio, ...read({ ...ratio, missing: [] }, top && bottom ? String(top / bottom) : "") };
+}
+
+// The twin of the encodings. A site that the model does not know counts as the average one.
+function encode(values) {
+  const column = ({ name, level }) =>
+    level === null || Number.isNaN(values.get(name)) ? values.get(name) : Number(values.get(name) === level);
+  const nuisances = model.nuisances.map(column);
+  const firstSite = nuisances.length - model.site_shares.length;
+  const isNewSite = model.site_shares.length > 0 && !nuisances.slice(firstSite).includes(1);
+  if (isNewSite) nuisances.splice(firstSite, Infinity, ...model.site_shares);
+  return { columns: model.columns.map(column), nuisances, isNewSite };
+}
+
+function probability({ columns, nuisances }) {
   for (const step of model.steps) columns = steps[step.step](step, columns, nuisances);
   const t = model.intercept + dot(model.slopes, columns) + dot(model.nuisance_slopes, nuisances);
   return model.times ? riskByHorizon(t, [1, ...columns, ...nuisances]) : 1 / (1 + Math.exp(-t));
 }
 
+function zoneOf(p) {
+  const [low, high] = model.zone_cutoffs;
+  return p > high ? "rule in" : p > low ? "grey" : "rule out";
+}
+
 function isBeyondTraining({ value, usual }) {
-  return usual !== undefined && (value < usual[0] || value > usual[1]);
+  return Boolean(usual) && (value < usual[0] || value > usual[1]);
+}
+
+function valuesOf(entries) {
+  return new Map(entries.map((entry) => [entry.name, entry.value]));
 }
 
 function update() {
-  const entries = model.fields.map((field, at) => ({ ...field, ...read(field, controls[at].value.trim()) }));
-  const measured = entries.filter((entry) => !entry.required);
-  const blank = measured.filter((entry) => Number.isNaN(entry.value));
+  const typed = model.fields.map((field, at) => ({ ...field, ...read(field, controls[at].value.trim()) }));
+  const entries = [...typed, ...model.ratios.map((ratio) => ratioOf(ratio, valuesOf(typed)))];
+  const blank = entries.filter((entry) => model.panel.includes(entry.name) && Number.isNaN(entry.value));
   const refusals = entries.map((entry) => entry.refusal).filter(Boolean);
-  if (2 * blank.length > measured.length) refusals.push("At least half of the panel's values are needed.");
+  if (2 * blank.length > model.panel.length) refusals.push("At least half of the panel's values are needed.");
   const risk = document.getElementById("risk");
   let notes = refusals;
   risk.textContent = "No risk yet";
   delete risk.dataset.probability;
   if (!refusals.length) {
-    const p = probability(entries.map((entry) => entry.value));
+    const person = encode(valuesOf(entries));
+    const p = probability(person);
     const percent = p < 0.001 ? "under 0.1" : p > 0.999 ? "over 99.9" : (100 * p).toFixed(1);
     risk.textContent = `Risk of ${model.case}${model.by}: ${percent}%`;
     risk.dataset.probability = p;
     notes = [
-      `At the cut-off, this is called ${p > model.cutoff ? model.case : model.control}.`,
+      `Zone: ${zoneOf(p)}.`,
+      `At the single cut-off, this is called ${p > model.cutoff ? model.case : model.control}.`,
       ...blank.map((entry) => `${entry.name} is missing, so it is estimated from the other values.`),
       ...entries
         .filter(isBeyondTraining)
         .map((entry) => `Caution: ${entry.name} is beyond the ${entry.range} of training.`),
+      ...(person.isNewSite ? [model.new_site] : []),
       ...model.cautions,
     ];
   }

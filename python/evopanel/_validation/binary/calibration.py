@@ -10,7 +10,7 @@ from evopanel._data.diagnosis import case_rows, row_weights
 from evopanel._stats.intervals import Estimate, wilson
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Flags, Floats
-from evopanel._validation.evaluator import HeldOut
+from evopanel._validation.evaluator import PANEL, HeldOut
 from evopanel._validation.influence import by_person, variance_of
 
 # With fewer cases, or fewer controls, no interval was found to hold.
@@ -107,3 +107,13 @@ def calibration_measures(log_odds: Floats, held_out: HeldOut, among: Flags | Non
     }
     rows = {name: asdict(estimate) for name, estimate in measures.items()}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("measure")
+
+
+def calibration_columns(held_out: HeldOut, among: Flags | None = None) -> dict[str, float]:
+    """The panel's measures, as one row of a table."""
+    row: dict[str, float] = {}
+    for measure, value, low, high in calibration_measures(
+        held_out.scores[PANEL], held_out, among
+    ).itertuples():
+        row |= {measure: value, f"{measure}_low": low, f"{measure}_high": high}
+    return row

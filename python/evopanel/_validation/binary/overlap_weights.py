@@ -46,7 +46,7 @@ def _terms(nuisances: Variables, people: People) -> Floats:
         + [rank**power for power in (3, 4) for rank in ranks]
     )
     room = min(150, np.bincount(people.strata[rows]).min() // _ROWS_PER_TERM)
-    kept = [columns]
+    kept = [columns, people.site_indicators()]
     for extra in extras:
         if extra.shape[1] <= room:
             kept.append(extra)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from evopanel._data.diagnosis import case_rows, row_weights
-from evopanel._stats.intervals import wilson
+from evopanel._stats.intervals import Estimate, wilson
 from evopanel._utils.arguments import Flags, Floats
 from evopanel._validation.binary.calibration import calibration_measures
 from evopanel._validation.evaluator import HeldOut
@@ -85,20 +85,24 @@ def rate_table(called: Flags, held_out: HeldOut) -> pd.DataFrame:
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("measure")
 
 
+def refitted_share(value: float, people: float, by_cutoff: Floats) -> Estimate:
+    """A share of held-out calls, with an interval for the final model.
+
+    The binomial variance is doubled for the refitting, as at most for the AUC. To it is added the variance
+    of the share under each fold's cut-offs, since the final model's are one more such draw.
+    """
+    binomial = max(value * (1 - value), 1 / people) / people
+    return wilson(value, people / (2 + by_cutoff.var(ddof=1) / binomial))
+
+
 def allowing_for_cutoffs(
     table: pd.DataFrame, log_odds: Floats, cutoffs: Floats, is_case: Flags
 ) -> pd.DataFrame:
-    """Widens sensitivity and specificity, which the choice of a cut-off trades against each other.
-
-    The binomial variance is doubled for the refitting, as at most for the AUC. To it is added the variance
-    of the rate over the folds' `cutoffs`, since the final model's cut-off is one more such draw.
-    """
+    """Widens sensitivity and specificity, which the choice of a cut-off trades against each other."""
     table = table.copy()
     for name, rows in {"sensitivity": is_case, "specificity": ~is_case}.items():
-        value, people = table["value"][name], table["people"][name]
-        spread = (np.searchsorted(np.sort(log_odds[rows]), cutoffs) / rows.sum()).var(ddof=1)
-        binomial = max(value * (1 - value), 1 / people) / people
-        wider = wilson(value, people / (2 + spread / binomial))
+        by_cutoff = np.searchsorted(np.sort(log_odds[rows]), cutoffs) / rows.sum()
+        wider = refitted_share(table["value"][name], table["people"][name], by_cutoff)
         table.loc[name, ["low", "high"]] = [wider.low, wider.high]
     return table
 

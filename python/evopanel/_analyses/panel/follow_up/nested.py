@@ -45,6 +45,10 @@ class NestedFollowUp(Nested):
         return nuisances_alone(Design(cohort))(np.empty(0), cohort.nuisances.values)
 
     @property
+    def accuracy(self) -> Estimate:
+        return harrell(self.held_out).estimate()
+
+    @property
     def evidence(self) -> tuple[str, float]:
         return "c_index", harrell(self.held_out).value
 

@@ -5,7 +5,7 @@ from evopanel._analyses.panel import report as panel_report
 from evopanel._analyses.panel.follow_up.result import SurvivalResult
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
-from evopanel._results import sections, tripod
+from evopanel._results import sections
 from evopanel._utils.words import counted, joined
 
 
@@ -59,6 +59,7 @@ def _sentences(result: SurvivalResult) -> list[str]:
         methods.FOLLOW_UP,
         panel_report.budget_sentence(result),
         methods.RISKS,
+        *panel_report.clinic_sentences(result),
         "Proportional hazards were tested against the rank of time, in an unshrunk model with the same "
         "terms (Grambsch and Therneau 1994).",
         methods.permutations(intake, len(result.permutations)),
@@ -70,7 +71,6 @@ def parts(result: SurvivalResult) -> Parts:
     labels = result._intake.labels
     by = labels.by(result.horizon)
     performance = f"From held-out predictions, at cut-offs learned in training. {sections.at_horizon(by)}"
-    answers = {"23a": "The top of the report, Performance, Events over time."}
     return {
         "The panel": [
             _hazard_ratios(result),
@@ -79,14 +79,14 @@ def parts(result: SurvivalResult) -> Parts:
         ],
         "The evidence": [
             *_incidence(result),
-            sections.performance(result, performance),
+            *panel_report.for_the_clinic(result, performance),
             _proportional_hazards(result),
             *panel_report.comparisons(result),
         ],
         **sections.account(labels, result.rows, result.columns, result.demographics),
         **methods.closing(
             _sentences(result),
-            tripod.DEVELOPMENT | tripod.SAVED_MODEL | answers,
+            panel_report.checklist_answers(result, "The top of the report, Performance, Events over time"),
             result.settings["random_state"],
         ),
     }

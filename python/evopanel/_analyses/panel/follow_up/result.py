@@ -32,6 +32,8 @@ class SurvivalResult(PanelResult):
     """Of the events up to the horizon, weighted so that it does not depend on the censoring."""
     c_index_gain: Estimate | None
     """Over the `adjust` columns alone; None without them. The verdict rests on it."""
+    new_site_c_index: Estimate | None
+    """As `new_site_auc`."""
     hazard_ratios: pd.DataFrame
     """For one SD of each feature, or for a level. They are shrunk, and have no intervals."""
     proportional_hazards: pd.DataFrame
@@ -61,7 +63,10 @@ class SurvivalResult(PanelResult):
         return follow_up_plots.incidence(self.incidence, str(self._intake.labels.time), self.horizon)
 
     def _summary(self) -> dict[str, Any]:
-        estimates = {name: getattr(self, name) for name in ("c_index", "uno_c_index", "c_index_gain")}
+        estimates = {
+            name: getattr(self, name)
+            for name in ("c_index", "uno_c_index", "c_index_gain", "new_site_c_index")
+        }
         return (
             super()._summary()
             | {"horizon": self.horizon}
@@ -72,6 +77,8 @@ class SurvivalResult(PanelResult):
         facts = {"C-index": f"{self.c_index}; Uno's {self.uno_c_index.value:.3f}"}
         if self.c_index_gain:
             facts["Gain in C-index"] = str(self.c_index_gain)
+        if self.new_site_c_index:
+            facts["C-index at a new site"] = wording.at_a_new_site(self.new_site_c_index)
         facts["Horizon"] = f"{self._intake.labels.time} = {self.horizon:g}"
         if self.settings["horizon"] is None:
             facts["Horizon"] += " (a round time near the median follow-up, since none was given)"
