@@ -21,6 +21,7 @@ nav:
   - Analyses:
       - panel.md
       - survival.md
+      - clinic.md
       - replication.md
       - adjustment.md
       - opls.md

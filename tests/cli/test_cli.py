@@ -242,3 +242,32 @@ def test_check_names_a_table_on_its_side(evopanel, clinic):
     printed = evopanel("check clinic.csv")
     assert "lie on its side" in printed
     assert f"evopanel run {STUDY}" in printed
+
+
+def test_the_questions_of_a_clinic_run_and_repeat_from_the_settings(evopanel, clinic, tmp_path):
+    assert "--site site" in evopanel("check clinic.csv")
+    asked = "--site site --ratio ab=a,b --rival old=c,d --sensitivity 0.95 --prevalence 0.1 --predictions"
+    printed = evopanel(f"run {STUDY} {QUICK} {asked} -o out")
+    assert "AUC at a new site" in printed
+    assert "Against old" in printed
+    assert len(pd.read_csv("out/tables/predictions.csv")) == 120
+    assert evopanel("run --settings out/settings.toml -o again") == printed.replace("out/", "again/").replace(
+        "to out", "to again"
+    )
+    clinic.assign(site="south").to_csv("south.csv", index=False)
+    evopanel("adapt out/model.json south.csv --prevalence 0.1 -o south.json")
+    assert "this site" not in evopanel("predict south.json south.csv")
+    with pytest.raises(SystemExit, match="overwritten"):
+        evopanel("adapt out/model.json --prevalence 0.1 -o out/model.json")
+
+
+def test_visits_go_to_a_report_by_the_suggested_command(evopanel, clinic):
+    last = clinic.assign(month=6 + clinic.index % 30, diagnosis=clinic["diagnosis"].replace("Control", "MCI"))
+    visits = pd.concat([clinic.assign(month=0, diagnosis="MCI"), last]).drop(columns="site")
+    visits.to_csv("visits.csv", index_label="id")
+    evopanel(
+        "conversions visits.csv --subject id --time month --diagnosis diagnosis --start MCI --to AD -o p.csv"
+    )
+    [command] = [line for line in evopanel("check p.csv").splitlines() if "evopanel run" in line]
+    assert "--outcome status --case converted --control censored --time time" in command
+    assert "C-index" in evopanel(f"{command.split('evopanel ')[1]} {QUICK}")

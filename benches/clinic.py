@@ -1,0 +1,58 @@
+"""Do the answers for a clinic hold? The zones in new people, and the AUC where features know only the site.
+
+Usage: python benches/clinic.py zones | sites [TRIALS], or abide, which reads ../shared/data
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from simulations import repeat
+
+import evopanel as ep
+from support import cohorts
+from support.clinic_trials import site_noise_trial, zone_trial
+
+
+def zones(trials: int = 200) -> None:
+    for people in (100, 300):
+        found = pd.DataFrame(repeat(zone_trial, people, trials)).drop(columns="signal")
+        groups = pd.concat([found, found.assign(has_grey_zone="all")]).groupby("has_grey_zone")
+        print(f"{people} people\n{groups.mean().assign(cohorts=groups.size()).round(3).T}", flush=True)
+
+
+def sites(trials: int = 40) -> None:
+    names = ["AUC", "matched AUC", "AUC at a new site", "signal claimed"]
+    means = {
+        f"site {'in' if corrected else 'not in'} adjust": np.mean(
+            repeat(site_noise_trial, corrected, trials), 0
+        )
+        for corrected in (False, True)
+    }
+    print(pd.DataFrame(means, names).round(3))
+
+
+def abide() -> None:
+    """A model made without NYU, before and after it is adapted with half of NYU's controls."""
+    table = pd.read_csv(cohorts.DATA / "abide_freesurfer.csv")
+    nyu = table[table["site"] == "NYU"]
+    local = nyu[nyu["diagnosis"] == "control"].sample(frac=0.5, random_state=0)
+    roles = {"site": "site", "adjust": ["age", "sex", "site"], "subject": "subject"}
+    study = ep.Study(table.drop(nyu.index), "diagnosis", "autism", "control", **roles)
+    model, others = study.find_panel(random_state=0).model, nyu.drop(local.index)
+    share = (others["diagnosis"] == "autism").mean()
+    models = {"as it was": model, "with offsets": model.adapt(local)}
+    models["and the prevalence"] = model.adapt(local, prevalence=share)
+    for name, own in models.items():
+        found = own.validate(others)
+        scored = own.predict(others)["probability"].notna().sum()
+        print(f"{name}: {scored} of {len(others)} scored, AUC {found.auc}")
+        print(
+            found.performance[["prevalence", "mean_probability", "sensitivity", "specificity"]]
+            .round(2)
+            .to_dict()
+        )
+
+
+if __name__ == "__main__":
+    {"zones": zones, "sites": sites, "abide": abide}[sys.argv[1]](*map(int, sys.argv[2:]))
