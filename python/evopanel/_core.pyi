@@ -65,6 +65,14 @@ class _Published(Protocol):
     @property
     def n_runs(self) -> int: ...
 
+class _Screened(Protocol):
+    @property
+    def n_runs(self) -> int: ...
+    @property
+    def response(self) -> _Floats: ...
+    @property
+    def penalties(self) -> _Floats: ...
+
 class _Guided(Protocol):
     @property
     def n_runs(self) -> int: ...
@@ -176,11 +184,11 @@ def score_panels(
 def search_panels(
     cohort: _Cohort,
     plan: _Plan,
-    search: tuple[_Guided | _Published | _Exact, _Space, _Breeding],
+    search: tuple[_Guided | _Screened | _Published | _Exact, _Space, _Breeding],
     score: Callable[[int, list[list[int]]], list[float]] | None,
     seed: int,
     job: _Job,
-) -> tuple[list[list[int]], list[int], _Floats]: ...
+) -> tuple[list[list[int]], list[list[tuple[int, float]]], list[int], _Floats]: ...
 def stepwise_f(
     columns: _Floats, response: _Floats, thresholds: tuple[_Floats, _Floats]
 ) -> list[tuple[int, bool, float, int]]: ...

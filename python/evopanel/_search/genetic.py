@@ -31,6 +31,13 @@ class PlainRuns:
 
 
 @dataclass(frozen=True)
+class ScreenedRuns:
+    n_runs: int
+    response: Floats
+    penalties: Floats
+
+
+@dataclass(frozen=True)
 class GuidedRuns:
     n_runs: int
     standardised: Floats
@@ -44,7 +51,7 @@ class Enumeration:
     n_kept: int
 
 
-type CoreMethod = PlainRuns | GuidedRuns | Enumeration
+type CoreMethod = PlainRuns | ScreenedRuns | GuidedRuns | Enumeration
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,8 @@ class Runs:
     """Each run's number of generations, the first included."""
     history: Floats
     """For each of those: the size, score and fitness of the best genome, and the mean fitness."""
+    slopes: Sequence[Sequence[tuple[int, float]]] = ()
+    """After screened runs, each one's columns and their slopes in its own rows."""
 
     @property
     def _last(self) -> Floats:
@@ -186,8 +195,8 @@ class GeneticSearch:
             start_density=self.start_density or min(0.5, _STARTING_FEATURES / len(candidates[0])),
             budget=costs.beyond(design.always) if costs and np.isfinite(costs.budget) else None,
         )
-        chosen, lengths, history = _core.search_panels(
+        chosen, slopes, lengths, history = _core.search_panels(
             design.scored, plan, (method, space, self), score, seed, job
         )
         history[:, 0] += len(design.always)
-        return Runs([sorted([*design.always, *panel]) for panel in chosen], lengths, history)
+        return Runs([sorted([*design.always, *panel]) for panel in chosen], lengths, history, slopes)

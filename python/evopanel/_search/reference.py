@@ -12,13 +12,13 @@ from scipy.special import expit
 
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.risk_design import RiskDesign
+from evopanel._search.genetic import Runs
 from evopanel._search.imitation import Target
 from evopanel._stats.fit import Fit
 from evopanel._stats.ridge import Ridge
 from evopanel._utils.arguments import Flags, Floats
 from evopanel._utils.arrays import basis_of, partial_out, spans
 
-_RUN_RIDGE = 1.0
 _RIDGES_PER_COLUMN = np.logspace(-2, 2, 17)
 # Left-out likelihoods are noisy, so they are tempered before they become weights.
 _TEMPERATURE = 4.0
@@ -30,16 +30,6 @@ _LEFT_OUT_SHARE = 0.3
 _LEAST_SHRINKAGE = 0.2
 # At this power, a weight counts only when it is near 1.
 _CLEAR_WIN = 5
-
-
-def fit_run(design: Design, panel: list[int], rows: Flags) -> tuple[list[int], Floats]:
-    """A panel's columns in `standardised`, and their slopes in some of its rows."""
-    columns = design.columns_of(panel)
-    values = design.standardised[:, columns][rows]
-    given = design.given_columns[rows]
-    ridges = _RUN_RIDGE * np.r_[design.penalties[columns], np.ones(given.shape[1])]
-    fit = design.outcome.take(rows).fit(np.c_[values, given], ridges)
-    return columns, fit.slopes[: len(columns)]
 
 
 @dataclass(frozen=True)
@@ -59,17 +49,24 @@ class _Member:
         return cls(slopes / spread, left_out / spread)
 
 
-def _average_of_runs(design: RiskDesign, panels: list[list[int]], subsamples: Flags) -> tuple[Floats, Floats]:
+def _average_of_runs(design: RiskDesign, runs: Runs, subsamples: Flags) -> tuple[Floats, Floats]:
     """The mean slopes, and each row's mean score from the runs that did not see it, if there are any."""
-    seen = subsamples.compress(design.people.modelled, axis=1)
-    slopes = np.zeros(design.standardised.shape[1])
-    scores = np.zeros(len(design.outcome))
-    for panel, rows in zip(panels, seen, strict=True):
-        columns, own = fit_run(design, panel, rows)
-        slopes[columns] += own / len(panels)
-        scores += np.where(rows, 0.0, design.standardised[:, columns] @ own)
+    columns = design.standardised
+    fitted = [
+        (run, *pair) for run, own in enumerate(runs.slopes) for pair in own if pair[0] < columns.shape[1]
+    ]
+    run_of, column_of, values = map(np.array, zip(*fitted, strict=True))
+    used, place = np.unique(column_of, return_inverse=True)
+    by_run = np.zeros((len(subsamples), len(used)))
+    by_run[run_of, place] = values
+    unseen = ~subsamples.compress(design.people.modelled, axis=1)
+    scores = [
+        np.einsum("ij,ij->j", by_run @ columns[span][:, used].T, unseen[:, span])
+        for span in spans(len(columns), max(by_run.shape))
+    ]
     with np.errstate(invalid="ignore"):
-        return slopes, scores / (~seen).sum(axis=0)
+        left_out = np.concatenate(scores) / unseen.sum(axis=0)
+    return np.bincount(column_of, values, columns.shape[1]) / len(subsamples), left_out
 
 
 def _completed(left_out: Floats, stand_ins: Floats) -> Floats:
@@ -140,13 +137,13 @@ class Reference:
     """Those of the ridge alone, which is also a baseline."""
 
     @classmethod
-    def learn(cls, design: RiskDesign, panels: list[list[int]], subsamples: Flags) -> Self:
-        """From the panels that searches chose on their subsamples."""
+    def learn(cls, design: RiskDesign, runs: Runs, subsamples: Flags) -> Self:
+        """From the models that searches made on their subsamples."""
         calibration = _Calibration(design)
         known = basis_of(calibration.known)
         ridge = _ridge(design, known)
         of_ridge = _Member.of(ridge.slopes, ridge.left_out, known)
-        mean_slopes, left_out = _average_of_runs(design, panels, subsamples)
+        mean_slopes, left_out = _average_of_runs(design, runs, subsamples)
         of_runs = _Member.of(mean_slopes, _completed(left_out, of_ridge.left_out), known)
 
         lead = calibration.log_likelihood(of_runs.left_out) - calibration.log_likelihood(of_ridge.left_out)

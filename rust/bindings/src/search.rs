@@ -2,7 +2,7 @@
 
 use evopanel_core::batch::{Batch, Method, Searches};
 use evopanel_core::folds::{Plan, Source, Split, StratifiedFolds};
-use evopanel_core::search::{Budget, Fitness, Found, Screening, Settings};
+use evopanel_core::search::{Budget, Fitness, Found, Screening, Settings, Target};
 use evopanel_core::{Error, Watch};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
@@ -13,7 +13,7 @@ use crate::arrays::{CohortArrays, Indices, List, Matrix, PeopleArrays, Splits, s
 use crate::jobs::{Job, raise, width};
 
 type Rows<'py> = Bound<'py, PyArray1<u32>>;
-type History<'py> = Bound<'py, PyArray2<f64>>;
+type Runs<'py> = (Vec<Vec<u32>>, Vec<Vec<(usize, f64)>>, Vec<usize>, Bound<'py, PyArray2<f64>>);
 
 #[derive(FromPyObject)]
 enum SourceArgument<'py> {
@@ -50,6 +50,11 @@ enum MethodArgument<'py> {
         response: List<'py, f64>,
         bounds: Indices<'py>,
         patience: usize,
+    },
+    Screened {
+        n_runs: usize,
+        response: List<'py, f64>,
+        penalties: List<'py, f64>,
     },
     Published {
         n_runs: usize,
@@ -95,6 +100,10 @@ impl SearchArguments<'_> {
                     *n_runs,
                 )
             }
+            MethodArgument::Screened { n_runs, response, penalties } => (
+                Method::Screened(Target { response: response.as_slice()?, penalties: penalties.as_slice()? }),
+                *n_runs,
+            ),
             MethodArgument::Published { n_runs } => (Method::Published, *n_runs),
             MethodArgument::Exact { n_kept } => (Method::Exact, *n_kept),
         };
@@ -186,13 +195,13 @@ fn search_by(score: &Bound<PyAny>, searches: &Searches) -> PyResult<Vec<Found>> 
     let (mut results, mut raised) = (Vec::new(), None);
     for run in 0..searches.passes() {
         let fitness = Callback { score, run, features: searches.features(run), raised: &mut raised };
-        let found = searches.run(run, fitness, &Watch::default());
+        let found = searches.run(run, fitness, None, &Watch::default());
         results.extend(found.map_err(|error| raised.take().unwrap_or_else(|| raise(error)))?);
     }
     Ok(results)
 }
 
-/// Each run's chosen features and its number of generations, and a row for each of those generations.
+/// Each run's chosen features, any slopes and its number of generations, and a row for each generation.
 #[pyfunction]
 pub fn search_panels<'py>(
     py: Python<'py>,
@@ -202,7 +211,7 @@ pub fn search_panels<'py>(
     score: Option<Bound<PyAny>>,
     seed: u64,
     job: Job,
-) -> PyResult<(Vec<Vec<u32>>, Vec<usize>, History<'py>)> {
+) -> PyResult<Runs<'py>> {
     let searches = search.searches(seed)?;
     let results = if let Some(score) = &score {
         search_by(score, &searches)?
@@ -214,6 +223,7 @@ pub fn search_panels<'py>(
     let generations = results.iter().flat_map(|found| &found.history);
     let history: Vec<[f64; 4]> =
         generations.map(|at| [at.size as f64, at.score, at.fitness, at.mean_fitness]).collect();
-    let (panels, lengths) = results.into_iter().map(|found| (found.panel, found.history.len())).unzip();
-    Ok((panels, lengths, Array2::from(history).into_pyarray(py)))
+    let (panels, slopes, lengths) =
+        results.into_iter().map(|found| (found.panel, found.slopes, found.history.len())).collect();
+    Ok((panels, slopes, lengths, Array2::from(history).into_pyarray(py)))
 }

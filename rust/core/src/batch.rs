@@ -6,10 +6,11 @@ use rayon::prelude::*;
 
 use crate::cohort::Cohort;
 use crate::fitness::{Outcome, Problem, Scorer};
-use crate::folds::{Plan, Split};
+use crate::folds::{Plan, Split, rows_in_use};
 use crate::random::{Purpose, stream};
 use crate::search::{
-    Budget, Cached, Fitness, Found, Guide, Screening, Settings, Space, exact, memetic, published,
+    Budget, Cached, Fitness, Found, Guide, LeastSquares, Screening, Settings, Space, Target, exact, memetic,
+    published, screened,
 };
 use crate::simd::VectorWidth;
 use crate::{Result, Watch};
@@ -70,6 +71,8 @@ pub struct Batch<'a> {
 #[derive(Clone, Copy)]
 pub enum Method<'a> {
     Published,
+    /// The published algorithm, bred on least squares.
+    Screened(Target<'a>),
     Best {
         screening: Screening<'a>,
         patience: usize,
@@ -103,20 +106,31 @@ impl Searches<'_> {
     }
 
     /// A panel that is found lists features, without those that are in every panel.
-    pub fn run(&self, run: usize, mut fitness: impl Fitness, watch: &Watch) -> Result<Vec<Found>> {
+    /// Without a `rough` fitness, a screened search is the published one.
+    pub fn run(
+        &self,
+        run: usize,
+        mut fitness: impl Fitness,
+        rough: Option<LeastSquares>,
+        watch: &Watch,
+    ) -> Result<Vec<Found>> {
         let Self { always, most_chosen, penalty, .. } = *self;
         let (features, budget) = (self.features(run), self.budget.as_ref());
         let space = &Space { features, most_chosen, may_be_empty: !always.is_empty(), penalty, budget };
         let (settings, random) = (&self.settings, &mut stream(self.seed, run, Purpose::Search));
-        let mut results = match self.method {
-            Method::Published => {
+        let mut results = match (self.method, rough) {
+            (Method::Screened(_), Some(mut rough)) => {
+                let found = screened::run(settings, space, (&mut rough, &mut fitness), random, watch)?;
+                vec![Found { slopes: rough.slopes(&found.panel)?, ..found }]
+            }
+            (Method::Published | Method::Screened(_), _) => {
                 vec![published::run(settings, space, &mut Cached::new(fitness), random, watch)?]
             }
-            Method::Best { screening, patience } => {
+            (Method::Best { screening, patience }, _) => {
                 let guide = &mut Guide::new(screening, features, always);
                 vec![memetic::run((settings, patience), space, guide, &mut fitness, random, watch)?]
             }
-            Method::Exact => exact::run(space, self.runs, &mut fitness, watch)?,
+            (Method::Exact, _) => exact::run(space, self.runs, &mut fitness, watch)?,
         };
         for chosen in results.iter_mut().flat_map(|found| &mut found.panel) {
             *chosen = features[*chosen as usize];
@@ -145,11 +159,17 @@ impl Batch<'_> {
         let threads_per_run = rayon::current_num_threads().div_ceil(searches.passes().max(1));
         let run = |run: usize| {
             self.watch.check()?;
-            let problem =
-                self.outcome.problem(self.cohort, &plan.splits(&self.cohort.people, searches.seed, run)?)?;
+            let splits = plan.splits(&self.cohort.people, searches.seed, run)?;
+            let problem = self.outcome.problem(self.cohort, &splits)?;
             let (scorers, effort) = (self.scorers(&*problem, threads_per_run), problem.effort());
             let (candidates, always) = (searches.features(run), searches.always);
-            searches.run(run, HeldOutScore { scorers, effort, candidates, always }, self.watch)
+            let rough = if let Method::Screened(target) = searches.method {
+                let rows = rows_in_use(&splits, &self.cohort.people);
+                Some(LeastSquares::new(self.cohort, target, self.width, rows, (candidates, always))?)
+            } else {
+                None
+            };
+            searches.run(run, HeldOutScore { scorers, effort, candidates, always }, rough, self.watch)
         };
         let results: Result<Vec<_>> =
             (0..searches.passes()).into_par_iter().with_max_len(1).map(run).collect();

@@ -16,7 +16,7 @@ from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._search.costs import Costs
-from evopanel._search.genetic import PlainRuns, Runs
+from evopanel._search.genetic import CoreMethod, PlainRuns, Runs, ScreenedRuns
 from evopanel._search.imitation import imitate
 from evopanel._search.reference import Reference
 from evopanel._search.search import PanelSearch, Selection
@@ -44,8 +44,12 @@ def draw_subsamples(people: People, runs: int, fewest: int, random: np.random.Ge
         count = min(
             len(members), max(fewest, min(_MOST_PEOPLE_OF_A_CLASS, int(np.ceil(_SUBSAMPLE * len(members)))))
         )
-        for run in drawn:
-            run[random.choice(members, count, replace=False)] = True
+        # Shuffling all runs at once is quicker, unless each takes only a small share of many.
+        if 4 * count < len(members):
+            for run in drawn:
+                run[random.choice(members, count, replace=False)] = True
+        else:
+            drawn[:, members] = random.permuted(np.tile(np.arange(len(members)) < count, (runs, 1)), axis=1)
     return drawn.take(people.subjects, axis=1)
 
 
@@ -105,6 +109,14 @@ class Consensus(PanelSearch):
             return Plan(StratifiedFolds(folds, repeats=1)), folds
         return plan_for(self.cv, design.people, seed, self.genetic.n_runs), 10
 
+    def _in_core(self, design: Design) -> CoreMethod:
+        if self.fitness:
+            return PlainRuns(self.genetic.n_runs)
+        response = np.zeros(len(design.people.strata))
+        response[design.people.modelled] = design.outcome.response
+        penalties = np.r_[design.penalties, np.ones(len(design.scored.given))]
+        return ScreenedRuns(self.genetic.n_runs, response, penalties)
+
     def select(self, design: Design, seed: int, job: Job) -> Selection:
         size = self._cap(design)
         candidates = self._candidates(design)
@@ -116,7 +128,7 @@ class Consensus(PanelSearch):
         shortlists = draw_shortlists(design, candidates, subsamples, max(SHORTLIST, 2 * cap), random)
         density = self.genetic.start_density or min(0.5, 2 / 3 * cap / len(shortlists[0]))
         runs = replace(self.genetic, max_features=cap, start_density=density).run(
-            PlainRuns(self.genetic.n_runs),
+            self._in_core(design),
             design,
             plan,
             seed,
@@ -127,7 +139,7 @@ class Consensus(PanelSearch):
         )
         if not isinstance(design, RiskDesign):
             return Selection(most_frequent(design, runs, size, self.costs), runs, plan)
-        reference = Reference.learn(design, runs.panels, subsamples)
+        reference = Reference.learn(design, runs, subsamples)
         return Selection(
             imitate(design, reference.target, candidates, size, self.costs), runs, plan, reference
         )

@@ -9,13 +9,14 @@ from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
 from evopanel._search.genetic import CoreMethod
 from evopanel._search.imitation import Target, imitate
-from evopanel._search.reference import fit_run
 from evopanel._search.search import PanelSearch, Selection
 
 
 def _in_order_of_use(design: Design, panel: list[int]) -> list[int]:
     """A panel's features in the order in which they build up its model."""
-    columns, own = fit_run(design, panel, np.ones(len(design.outcome), bool))
+    columns, given = design.columns_of(panel), design.given_columns
+    ridges = np.r_[design.penalties[columns], np.ones(given.shape[1])]
+    own = design.outcome.fit(np.c_[design.standardised[:, columns], given], ridges).slopes[: len(columns)]
     slopes = np.zeros(design.standardised.shape[1])
     slopes[columns] = own
     target = Target(slopes, design.standardised[:, columns] @ own, shrinkage=1.0)

@@ -14,10 +14,15 @@ from evopanel._validation.evaluator import HeldOut
 
 
 def roc_table(scores: Floats, is_case: Flags, weights: Floats | None = None) -> pd.DataFrame:
-    # Imported late, so that `predict` starts without scikit-learn.
-    from sklearn.metrics import roc_curve
-
-    false_alarms, sensitivity, thresholds = roc_curve(is_case, scores, sample_weight=weights)
+    """As scikit-learn's `roc_curve`, whose import would take longer than a small study."""
+    weights = np.ones(len(scores)) if weights is None else weights
+    levels, level_of = np.unique(-scores, return_inverse=True)
+    thresholds = np.r_[np.inf, -levels]
+    sensitivity, false_alarms = (
+        np.r_[0.0, np.bincount(level_of, weights * rows).cumsum()] for rows in (is_case, ~is_case)
+    )
+    with np.errstate(invalid="ignore"):
+        sensitivity, false_alarms = sensitivity / sensitivity[-1], false_alarms / false_alarms[-1]
     kept = np.unique(np.linspace(0, len(thresholds) - 1, 1000).round().astype(int))
     columns = {"threshold": thresholds, "sensitivity": sensitivity, "specificity": 1 - false_alarms}
     return pd.DataFrame(columns).iloc[kept].reset_index(drop=True).rename_axis("point")

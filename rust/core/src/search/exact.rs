@@ -44,6 +44,7 @@ pub fn run(space: &Space, kept: usize, fitness: &mut impl Fitness, watch: &Watch
         watch.advance(count);
     }
     let found = |genome: Genome| Found {
+        slopes: Vec::new(),
         history: vec![review(std::slice::from_ref(&genome), &mut genome.clone())],
         panel: genome.bits,
     };

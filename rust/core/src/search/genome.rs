@@ -22,6 +22,14 @@ pub struct Found {
     pub panel: Vec<u32>,
     /// The random first generation, and then each later one. The last describes `panel`.
     pub history: Vec<Generation>,
+    /// Each column and its slope, if the search fitted any.
+    pub slopes: Vec<(usize, f64)>,
+}
+
+impl Found {
+    pub fn new(panel: Vec<u32>, history: Vec<Generation>) -> Self {
+        Self { panel, history, slopes: Vec::new() }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -36,6 +44,11 @@ pub struct Genome {
 impl Genome {
     pub fn new(bits: Vec<u32>) -> Self {
         Self { bits, changed: true, ..Self::default() }
+    }
+
+    /// Any genome with a score is better.
+    pub fn unfit() -> Self {
+        Self { fitness: f64::NEG_INFINITY, ..Self::default() }
     }
 
     pub fn copy_from(&mut self, other: &Self) {

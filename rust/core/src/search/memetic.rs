@@ -172,5 +172,5 @@ pub fn run(
         history.push(review(&population, &mut best));
     }
     watch.advance(settings.generations);
-    Ok(Found { panel: best.bits, history })
+    Ok(Found::new(best.bits, history))
 }

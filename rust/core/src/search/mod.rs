@@ -1,17 +1,20 @@
-//! Searches over sets of candidates. They know nothing of models: they see scores through [`Fitness`].
+//! Searches over sets of candidates. They see the outcome's model only through [`Fitness`].
 
 mod breeding;
 mod cache;
 pub mod exact;
 mod genome;
 mod guide;
+mod least_squares;
 pub mod memetic;
 pub mod published;
+pub mod screened;
 
 pub use breeding::Settings;
 pub use cache::Cached;
 pub use genome::{Found, Generation};
 pub use guide::{Guide, Screening};
+pub use least_squares::{LeastSquares, Target};
 
 use crate::Result;
 use crate::error::require;

@@ -21,14 +21,15 @@ fn keep_elites(parents: &[Genome], children: &mut [Genome], elites: usize) {
     }
 }
 
-/// One run. It advances `watch` by one for each generation after the first.
-pub fn run(
+/// Shows `look` each generation. It advances `watch` by one for each after the first.
+pub(super) fn evolve(
     settings: &Settings,
     space: &Space,
     fitness: &mut impl Fitness,
     random: &mut Random,
     watch: &Watch,
-) -> Result<Found> {
+    mut look: impl FnMut(&[Genome]) -> Result<()>,
+) -> Result<()> {
     settings.check()?;
     space.check()?;
     let mut breeder = Breeder { settings, space, random, spare: Vec::new() };
@@ -37,8 +38,7 @@ pub fn run(
     let mut parents: Vec<Genome> = (0..size.next_multiple_of(2)).map(|_| breeder.founder()).collect();
     let mut children = parents.clone();
     evaluate(&mut parents[..size], space, fitness)?;
-    let mut best = parents[0].clone();
-    let mut history = vec![review(&parents[..size], &mut best)];
+    look(&parents[..size])?;
     for _ in 0..settings.generations {
         watch.check()?;
         for pair in children.as_chunks_mut().0 {
@@ -47,8 +47,24 @@ pub fn run(
         evaluate(&mut children[..size], space, fitness)?;
         keep_elites(&parents[..size], &mut children[..size], settings.elites);
         std::mem::swap(&mut parents, &mut children);
-        history.push(review(&parents[..size], &mut best));
+        look(&parents[..size])?;
         watch.advance(1);
     }
-    Ok(Found { panel: best.bits, history })
+    Ok(())
+}
+
+/// One run.
+pub fn run(
+    settings: &Settings,
+    space: &Space,
+    fitness: &mut impl Fitness,
+    random: &mut Random,
+    watch: &Watch,
+) -> Result<Found> {
+    let (mut best, mut history) = (Genome::unfit(), Vec::new());
+    evolve(settings, space, fitness, random, watch, |population| {
+        history.push(review(population, &mut best));
+        Ok(())
+    })?;
+    Ok(Found::new(best.bits, history))
 }
