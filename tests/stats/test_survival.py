@@ -11,6 +11,7 @@ import evopanel as ep
 from evopanel._data.people import People
 from evopanel._data.survival import Survival
 from evopanel._models.cox import CoxModel
+from evopanel._preprocessing.prepared_panel import PreparedPanel
 from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._stats.censoring import cumulative_incidence
 from evopanel._validation.binary.risk import risk_tables
@@ -41,7 +42,9 @@ def unshrunk(case, monkeypatch, *, competing):
     study = ep.Study(case.table, "status", r.event, time="time", features=r.terms, missing=[], **others)
     cohort = study._intake.cohort.with_horizon(r.horizon)
     panel = [cohort.features.names.index(name) for name in r.terms]
-    return CoxModel.fit(RiskDesign(cohort, clip=0.0), panel, None, 0.0, include_nuisances=True)
+    return CoxModel.fit(
+        PreparedPanel.of(RiskDesign(cohort, clip=0.0), panel), None, 0.0, include_nuisances=True
+    )
 
 
 def risks(model, x):

@@ -16,17 +16,11 @@ from evopanel._models.cutoffs import Demands, youden_cutoff, zone_cutoffs
 from evopanel._models.nuisance_terms import fit_nuisance_terms
 from evopanel._models.panel import PanelModel
 from evopanel._preprocessing.design import Design
-from evopanel._preprocessing.imputation import ConstantFill, RegressionFill
-from evopanel._preprocessing.risk_design import RiskDesign, ridge_factors
+from evopanel._preprocessing.prepared_panel import PreparedPanel, training_values
+from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._preprocessing.tails import Logs
 from evopanel._utils.arguments import Flags, Floats
-from evopanel._utils.arrays import known_ranges, standardise, weighted_sum
-
-
-def training_values(design: Design, panel: Sequence[int]) -> tuple[Floats, Floats]:
-    """The panel's features and the nuisances, in the modelled rows."""
-    cohort, rows = design.cohort, design.people.modelled
-    return cohort.features.select(panel).take(rows).values, cohort.nuisances.values[rows]
+from evopanel._utils.arrays import known_ranges, weighted_sum
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +57,7 @@ class RiskModel(PanelModel):
     @classmethod
     def fit(
         cls,
-        design: RiskDesign,
-        panel: Sequence[int],
+        prepared: PreparedPanel,
         teacher: Floats | None,
         ridge: float,
         *,
@@ -74,20 +67,12 @@ class RiskModel(PanelModel):
 
         It has no cut-offs yet, since most models are only compared.
         """
-        features, nuisances = training_values(design, panel)
-        own = design.columns_of(panel)
-        varies = design.spreads[own] > 0
-        preparation = design.preparation.select(panel)
-        with_gaps = preparation.replacing(ConstantFill).apply(features, nuisances)
-        fill = RegressionFill.learn(with_gaps)
-        columns = fill.apply(with_gaps, design.nuisance_terms) * varies
-
+        design, columns, factors = prepared.design, prepared.columns, prepared.ridge_factors
         terms = design.given_terms
-        factors = ridge_factors(design.scales[own], standardise(columns)[2])
         outcome = design.outcome
         if teacher is None:
             ridges = np.r_[ridge * factors, design.given_ridges]
-            slopes = outcome.fit(np.c_[columns, terms], ridges).slopes[: len(own)]
+            slopes = outcome.fit(np.c_[columns, terms], ridges).slopes[: columns.shape[1]]
         else:
             slopes = cls._imitating(design, columns, teacher, ridge, factors)
 
@@ -101,7 +86,7 @@ class RiskModel(PanelModel):
             design,
             columns,
             factors,
-            preparation=preparation.replacing(ConstantFill, fill),
+            preparation=prepared.preparation,
             intercept=float(rest[0]),
             slopes=slopes,
             nuisance_slopes=rest[1:],

@@ -11,10 +11,10 @@ from scipy.special import ndtr
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.variables import at_most_two_values
 from evopanel._models.logistic import LogisticModel
-from evopanel._models.risk import training_values
 from evopanel._preprocessing.correction import Correction
 from evopanel._preprocessing.design import Design
 from evopanel._preprocessing.pipeline import Preparation
+from evopanel._preprocessing.prepared_panel import training_values
 from evopanel._stats.intervals import Z_95
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Flags, Floats

@@ -58,6 +58,8 @@ class Encoding:
     @cached_property
     def bounds(self) -> NDArray[np.uint32]:
         """Variable i becomes the columns from bounds[i] to bounds[i + 1]."""
+        if not self.indicated:
+            return np.arange(len(self.schema.names) + 1, dtype=np.uint32)
         widths = np.ones(len(self.schema.names), np.uint32)
         for name, levels in self.indicated.items():
             widths[self.schema.names.index(name)] = len(levels)

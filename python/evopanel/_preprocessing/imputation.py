@@ -6,10 +6,12 @@ from typing import Self
 import numpy as np
 
 from evopanel._preprocessing.step import Step
-from evopanel._utils.arguments import Floats
+from evopanel._utils.arguments import Flags, Floats
 from evopanel._utils.arrays import known_means, known_ranges, spans
 
 _ROUNDS = 12
+# A correlation that moves by less in a round is known far better than the data allow.
+_SETTLED = 1e-3
 # Correlations are shrunk as if by this many more people without any, so that few rows cannot mislead.
 _PRIOR_PEOPLE = 2
 
@@ -28,28 +30,31 @@ class ConstantFill(Step):
         return np.where(gaps, self.values, columns) if gaps.any() else columns
 
 
-def _expect(scores: Floats, correlations: Floats) -> tuple[Floats, Floats]:
-    """Standard scores with each gap at its expected value, and the sum of the gaps' covariances."""
-    width = len(correlations)
-    precision = np.linalg.inv(correlations)
-    gaps = np.isnan(scores)
-    filled = np.where(gaps, 0.0, scores)
-    uncertainty = np.zeros((width, width))
-    rows = np.flatnonzero(gaps.any(axis=1))
-    for span in spans(len(rows), width * width):
-        own = rows[span]
-        # People with the same gaps share one solve.
-        keys = np.ascontiguousarray(np.packbits(gaps[own], axis=1))
-        _, first, pattern_of = np.unique(
-            keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
-        )
-        patterns = gaps[own[first]]
-        both = patterns[:, :, None] & patterns[:, None, :]
-        covariances = (np.linalg.inv(np.where(both, precision, np.eye(width))) * both)[pattern_of]
-        gradients = np.einsum("ij,jk->ik", filled[own], precision)
-        filled[own] -= np.einsum("ijk,ik->ij", covariances, gradients)
-        uncertainty += covariances.sum(axis=0)
-    return filled, uncertainty
+class _Gaps:
+    """The rows of a matrix that have gaps. People with the same gaps share one solve."""
+
+    def __init__(self, gaps: Flags) -> None:
+        self.rows = np.flatnonzero(gaps.any(axis=1))
+        self.gaps = gaps[self.rows]
+        self.groups = []
+        for span in spans(len(self.rows), gaps.shape[1] ** 2):
+            keys = np.ascontiguousarray(np.packbits(self.gaps[span], axis=1))
+            _, first, pattern_of = np.unique(
+                keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
+            )
+            self.groups.append((span, self.gaps[span][first], pattern_of))
+
+    def expect(self, scores: Floats, correlations: Floats) -> tuple[Floats, Floats]:
+        """These rows' standard scores with each gap at its expected value, and the gaps' covariance."""
+        identity, precision = np.eye(len(correlations)), np.linalg.inv(correlations)
+        filled, uncertainty = np.where(self.gaps, 0.0, scores), np.zeros_like(identity)
+        for span, patterns, pattern_of in self.groups:
+            both = patterns[:, :, None] & patterns[:, None, :]
+            covariances = (np.linalg.inv(np.where(both, precision, identity)) * both)[pattern_of]
+            gradients = np.einsum("ij,jk->ik", filled[span], precision)
+            filled[span] -= np.einsum("ijk,ik->ij", covariances, gradients)
+            uncertainty += covariances.sum(axis=0)
+        return filled, uncertainty
 
 
 @dataclass(frozen=True)
@@ -74,22 +79,32 @@ class RegressionFill(Step):
         variances = np.where(ranges > 0, known_means((values - means) ** 2), 1.0)
         spreads = np.sqrt(variances)
         correlations = np.eye(width)
-        for _ in range(_ROUNDS if np.isnan(values).any() else 1):
-            scores, uncertainty = _expect((values - means) / spreads, correlations)
-            filled = means + scores * spreads
-            means = filled.mean(axis=0)
-            products = (filled - means).T @ (filled - means) + uncertainty * np.outer(spreads, spreads)
-            covariances = (products + _PRIOR_PEOPLE * np.diag(variances)) / (rows + _PRIOR_PEOPLE)
-            spreads = np.sqrt(np.diag(covariances))
+        gaps = _Gaps(np.isnan(values)) if np.isnan(values).any() else None
+        filled, products = values.copy("F"), np.zeros((width, width))
+        for _ in range(_ROUNDS if gaps else 1):
+            if gaps:
+                scores, uncertainty = gaps.expect((values[gaps.rows] - means) / spreads, correlations)
+                filled[gaps.rows] = means + scores * spreads
+                products = uncertainty * np.outer(spreads, spreads)
+            means = filled.sum(axis=0) / rows
+            centred = filled - means
+            covariances = (centred.T @ centred + products + _PRIOR_PEOPLE * np.diag(variances)) / (
+                rows + _PRIOR_PEOPLE
+            )
+            before, spreads = correlations, np.sqrt(covariances.diagonal())
             correlations = covariances / np.outer(spreads, spreads)
+            if np.abs(correlations - before).max(initial=0) < _SETTLED:
+                break
         return cls(means * units, spreads * units, correlations)
 
     def apply(self, columns: Floats, nuisances: Floats) -> Floats:
-        gaps = np.isnan(columns)
-        if not gaps.any():
+        if not np.isnan(columns).any():
             return columns
-        scores, _ = _expect((columns - self.means) / self.spreads, self.correlations)
-        return np.where(gaps, self.means + scores * self.spreads, columns)
+        gaps, filled = _Gaps(np.isnan(columns)), columns.copy("F")
+        known = columns[gaps.rows]
+        scores, _ = gaps.expect((known - self.means) / self.spreads, self.correlations)
+        filled[gaps.rows] = np.where(gaps.gaps, self.means + scores * self.spreads, known)
+        return filled
 
     def select(self, columns: list[int]) -> Self:
         return type(self)(

@@ -27,7 +27,7 @@ class Step(ABC):
         return value
 
     def select(self, columns: list[int]) -> Self:
-        return replace(self, **{name: getattr(self, name)[..., columns] for name in self.by_column})
+        return replace(self, **{name: getattr(self, name).take(columns, -1) for name in self.by_column})
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

@@ -35,7 +35,9 @@ class Clipping(Step):
         return cls(np.where(unlimited, np.nan, low), np.where(unlimited, np.nan, high))
 
     def apply(self, columns: Floats, nuisances: Floats) -> Floats:
-        return np.clip(columns, np.nan_to_num(self.low, nan=-np.inf), np.nan_to_num(self.high, nan=np.inf))
+        return np.asarray(
+            np.minimum(np.maximum(columns, np.fmax(self.low, -np.inf)), np.fmin(self.high, np.inf))
+        )
 
     def describe(self, value: str, column: int, nuisances: Sequence[str]) -> str:
         low, high = self.low[column], self.high[column]
@@ -84,8 +86,8 @@ class Logs(Step):
         return np.isfinite(self.shifts)
 
     def apply(self, columns: Floats, nuisances: Floats) -> Floats:
-        logged = columns.copy(order="F")
-        logged[:, self.taken] = np.log(columns[:, self.taken] + self.shifts[self.taken])
+        logged, taken = columns.copy(order="F"), self.taken
+        logged[:, taken] = np.log(columns[:, taken] + self.shifts[taken])
         return logged
 
     def undo(self, row: Floats) -> Floats:

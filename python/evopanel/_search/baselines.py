@@ -4,9 +4,9 @@ import numpy as np
 
 from evopanel._data.splits import StratifiedFolds
 from evopanel._models.panel import Predictor
-from evopanel._models.risk import training_values
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.prepared_panel import training_values
 from evopanel._search.distillation import Distiller
 from evopanel._search.fitness import score_positions
 from evopanel._search.strengths import single_strengths

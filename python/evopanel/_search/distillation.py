@@ -12,6 +12,7 @@ from evopanel._models.logistic import LogisticModel
 from evopanel._models.risk import RiskModel
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.prepared_panel import PreparedPanel
 from evopanel._preprocessing.risk_design import RiskDesign
 from evopanel._search.methods.consensus import CONSENSUS_FOLDS, Consensus
 from evopanel._search.reference import Reference, always_ridge
@@ -48,18 +49,20 @@ class Distiller:
         return cls(design, reference, include_nuisances)
 
     def model(self, panel: list[int]) -> RiskModel:
+        return self.model_of(PreparedPanel.of(self.design, panel))
+
+    def model_of(self, prepared: PreparedPanel) -> RiskModel:
         if self.reference is None:
-            return self.fitted_to_labels(panel, always_ridge(self.design))
-        return self._fit(panel, self.reference.linear, _RIDGE)
+            return self._fit(prepared, None, always_ridge(self.design))
+        return self._fit(prepared, self.reference.linear, _RIDGE)
 
     def final_model(self, panel: list[int], demands: Demands | None = None) -> RiskModel:
         return self.model(panel).with_cutoffs(self.design, panel, demands)
 
     def fitted_to_labels(self, panel: list[int], ridge: float) -> RiskModel:
-        """For a rival, which should owe nothing to the reference model."""
-        return self._fit(panel, None, ridge)
+        """For a baseline, which should owe nothing to the reference model."""
+        return self._fit(PreparedPanel.of(self.design, panel), None, ridge)
 
-    def _fit(self, panel: list[int], teacher: Floats | None, ridge: float) -> RiskModel:
-        return _MODELS[type(self.design.outcome)].fit(
-            self.design, panel, teacher, ridge, include_nuisances=self.include_nuisances
-        )
+    def _fit(self, prepared: PreparedPanel, teacher: Floats | None, ridge: float) -> RiskModel:
+        kind = _MODELS[type(self.design.outcome)]
+        return kind.fit(prepared, teacher, ridge, include_nuisances=self.include_nuisances)

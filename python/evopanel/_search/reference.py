@@ -26,7 +26,7 @@ _CALIBRATION_RIDGE = 0.25
 # On noise the risks flatten, but people stay ranked.
 _LEAST_SLOPE = 0.02
 # A row's fitted score has seen its label, and its left-out score is noisy. Its probability uses both.
-_LEFT_OUT_SHARE = 0.3
+_LEFT_OUT_SHARE = 0.6
 _LEAST_SHRINKAGE = 0.2
 # At this power, a weight counts only when it is near 1.
 _CLEAR_WIN = 5

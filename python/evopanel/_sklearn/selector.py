@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
-from evopanel._models.risk import training_values
 from evopanel._parallel.blas import one_blas_thread
 from evopanel._preprocessing.pipeline import Preparation
+from evopanel._preprocessing.prepared_panel import training_values
 from evopanel._search.estimator_fitness import EstimatorFitness
 from evopanel._sklearn.base import PanelSelector, TableClassifier
 from evopanel._sklearn.panel_base import PanelEstimator

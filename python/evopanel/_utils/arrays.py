@@ -16,7 +16,7 @@ def spans(count: int, length: int) -> list[slice]:
 def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
     """Columns with mean 0 and SD 1, their means, and their SDs. A constant column becomes zeros."""
     shifted = columns - columns[0]
-    means = shifted.mean(axis=0)
+    means = shifted.sum(axis=0) / len(shifted)
     shifted -= means
     # Squares are taken in units of the range, where they can neither overflow nor vanish.
     reach = np.maximum(shifted.max(axis=0), -shifted.min(axis=0))
@@ -30,7 +30,7 @@ def known_means(columns: Floats) -> Floats:
     """Each column's mean without its gaps, and 0 where it has no value."""
     gaps = np.isnan(columns)
     if not gaps.any():
-        return np.asarray(columns.mean(axis=0))
+        return np.asarray(columns.sum(axis=0) / max(len(columns), 1))
     return np.asarray(np.where(gaps, 0.0, columns).sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1))
 
 
@@ -46,7 +46,7 @@ def known_quantiles(columns: Floats, shares: list[float]) -> Floats:
 
 def known_ranges(columns: Floats) -> Floats:
     """Each column's highest value less its lowest, and 0 where it has no value."""
-    return np.asarray(np.nan_to_num(np.fmax.reduce(columns) - np.fmin.reduce(columns)))
+    return np.asarray(np.fmax(np.fmax.reduce(columns) - np.fmin.reduce(columns), 0.0))
 
 
 def basis_of(columns: Floats) -> Floats:

@@ -12,6 +12,7 @@ from evopanel._models.cutoffs import Demands
 from evopanel._models.panel import Predictor
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
+from evopanel._preprocessing.prepared_panel import PreparedPanel
 from evopanel._search import baselines
 from evopanel._search.distillation import Distiller
 from evopanel._search.search import PanelSearch, Selection
@@ -47,8 +48,9 @@ class PanelProcedure:
         _, selection, distiller = self.select(training, seed, job)
         return Learned(named(PANEL, distiller.model(selection.panel), selection.panel))
 
-    def _finished(self, distiller: Distiller, panel: list[int]) -> dict[str, Predictor]:
-        model = distiller.final_model(panel, self.demands)
+    def _finished(self, distiller: Distiller, prepared: PreparedPanel) -> dict[str, Predictor]:
+        panel = prepared.panel
+        model = distiller.model_of(prepared).with_cutoffs(prepared.design, panel, self.demands)
         return named(PANEL, model, panel) | {
             ABOVE_CUTOFF: lambda features, nuisances: (
                 model.log_odds(features[:, panel], nuisances) - logit(model.cutoff)
@@ -60,10 +62,11 @@ class PanelProcedure:
         design, selection, distiller = self.select(training, seed, job)
         panel = selection.panel
         fixed = len(training.always)
-        predictors = self._finished(distiller, panel)
+        prepared = PreparedPanel.of(distiller.design, panel)
+        predictors = self._finished(distiller, prepared)
         for size in range(1, len(panel) - fixed):
-            smaller = panel[: fixed + size]
-            predictors |= named(f"size {size}", distiller.model(smaller), smaller)
+            smaller = prepared.first(fixed + size)
+            predictors |= named(f"size {size}", distiller.model_of(smaller), smaller.panel)
         front = self.search.within(self.budgets, design, selection, seed, job)
         predictors |= front_predictors(distiller, self.budgets, front)
         if not training.is_fixed:
