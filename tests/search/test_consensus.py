@@ -1,10 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import evopanel as ep
 from evopanel import _core
+from evopanel._parallel.jobs import Job
+from evopanel._search.methods.consensus import Consensus
+from support import twins
 
 
 def test_it_fills_its_cap_with_the_planted_features_first(d0):
@@ -75,3 +79,29 @@ def test_a_third_label_is_never_predicted(clinic):
 def test_the_classifier_cross_validates(csf):
     model = ep.PanelClassifier(adjust=["age", "male"], reference="Control", random_state=0)
     assert cross_val_score(model, csf.drop(columns="Class"), csf["Class"], scoring="roc_auc").mean() > 0.85
+
+
+def test_a_cap_that_the_people_cannot_support_is_refused():
+    X = np.random.default_rng(0).normal(size=(120, 500))
+    with pytest.raises(ValueError, match="Give at most 60"):
+        ep.PanelClassifier(max_features=400).fit(X, np.arange(120) % 2)
+
+
+def test_a_runs_score_is_its_panels_true_one_and_its_slopes_are_those_of_a_ridge(d0):
+    X, y = d0
+    cohort = ep.Study(X.assign(y=y), "y", 1, 0)._intake.cohort
+    search = Consensus.of({"n_runs": 6})
+    design = search.design(cohort)
+    selection = search.select(design, 0, Job(1))
+    for run, (panel, slopes) in enumerate(zip(selection.runs.panels, selection.runs.slopes, strict=True)):
+        rows, splits = selection.plan.subsamples[run], selection.plan.splits(cohort.people, 0, run)
+        expected = Ridge(4.0).fit(design.standardised[rows][:, panel], y[rows]).coef_
+        assert dict(slopes) == pytest.approx(dict(zip(panel, expected, strict=True)), abs=1e-5)
+        true = twins.cv_auc(design.standardised[:, panel], y, splits)
+        assert selection.runs.scores[run] == pytest.approx(true)
+
+
+def test_a_processor_without_vectors_is_named_as_the_cause_of_slowness(d0, monkeypatch):
+    monkeypatch.setattr(_core, "simd_width", lambda: "portable")
+    with pytest.warns(RuntimeWarning, match="Python for arm64"):
+        ep.PanelClassifier(n_runs=2).fit(*d0)

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 from numpy.testing import assert_allclose
 from scipy.special import expit, ndtr
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_curve
 from sklearn.preprocessing import scale
 
 import evopanel as ep
@@ -15,11 +17,13 @@ from evopanel._data.people import People
 from evopanel._models.wald import WaldModel
 from evopanel._preprocessing.design import Design
 from evopanel._sklearn.base import Roles
+from evopanel._stats.density import density
 from evopanel._stats.intervals import wilson
 from evopanel._stats.logistic import Logistic
 from evopanel._stats.tests import Summary, chi_square, paired_t_test, summarise, t_test
 from evopanel._utils import arrays
-from evopanel._validation.binary.risk import allowing_for_cutoffs
+from evopanel._utils.arrays import ranks
+from evopanel._validation.binary.risk import allowing_for_cutoffs, roc_table
 from evopanel._validation.concordance import Concordance
 from support.studies import quick
 
@@ -250,3 +254,14 @@ def test_the_interval_of_a_high_fixed_auc_is_seldom_above_the_truth():
     rng, people = np.random.default_rng(0), People.of(Diagnosis.of(np.arange(130) < 30))
     found = [Concordance.of_fixed(rng.normal(2 * case_rows(people)), people).estimate() for _ in range(1000)]
     assert np.mean([own.low > ndtr(np.sqrt(2)) for own in found]) < 0.045
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_short_forms_match_scipy_and_scikit_learn(seed):
+    rng = np.random.default_rng(seed)
+    values, is_case, weights = rng.normal(size=40).round(1), rng.random(40) < 0.4, rng.random(40)
+    np.testing.assert_allclose(ranks(values), scipy.stats.rankdata(values))
+    np.testing.assert_allclose(density(values, values + 0.3), scipy.stats.gaussian_kde(values)(values + 0.3))
+    false_alarms, *others = roc_curve(is_case, values, sample_weight=weights, drop_intermediate=False)
+    found = roc_table(values, is_case, weights)[["specificity", "sensitivity", "threshold"]]
+    np.testing.assert_allclose(found.T, [1 - false_alarms, *others], atol=1e-12)

@@ -220,6 +220,8 @@ class Variables:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, categorical: Collection[str] = ()) -> Self:
+        if not frame.shape[1]:
+            return cls(Schema((), {}), np.empty(frame.shape, order="F"))
         schema = Schema.of(frame, categorical)
         return cls(schema, schema.encode(frame))
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from evopanel import _core
 from evopanel._utils.arguments import Flags, Floats, number
@@ -21,7 +21,9 @@ def f_thresholds(rows: int, p_enter: float = P_ENTER, p_remove: float = P_REMOVE
             f"p_enter ({p_enter}) must not exceed p_remove ({p_remove}), or selection would cycle."
         )
     degrees = np.maximum(np.arange(rows), 1)
-    return np.asarray(stats.f.isf(p_enter, 1, degrees)), np.asarray(stats.f.isf(p_remove, 1, degrees))
+    return np.asarray(scipy.stats.f.isf(p_enter, 1, degrees)), np.asarray(
+        scipy.stats.f.isf(p_remove, 1, degrees)
+    )
 
 
 def stepwise_f(
@@ -33,7 +35,9 @@ def stepwise_f(
     )
     steps = pd.DataFrame(found, columns=["column", "entered", "f", "df"]).astype({"f": float, "df": int})
     inside = steps.groupby("column")["entered"].last()
-    return inside.index[inside.astype(bool)].tolist(), steps.assign(p=stats.f.sf(steps["f"], 1, steps["df"]))
+    return inside.index[inside.astype(bool)].tolist(), steps.assign(
+        p=scipy.stats.f.sf(steps["f"], 1, steps["df"])
+    )
 
 
 def balanced(columns: Floats, is_case: Flags, seed: int) -> tuple[Floats, Flags]:

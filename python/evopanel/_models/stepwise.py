@@ -23,10 +23,17 @@ class _Stepper:
     def __init__(self, design: Design, attend: Callable[[], None]) -> None:
         self.design, self.attend = design, attend
 
-    def step(self, panel: list[int], changed: int | None) -> Step:
+    def step(self, panel: list[int], changed: int | None, near: Step | None = None) -> Step:
+        """If a larger model is `near`, and not degenerate, the fit starts from its slopes."""
         self.attend()
-        columns = self.design.standardised[:, self.design.columns_of(panel)]
-        return Step(panel, changed, Logistic.fit(columns, case_rows(self.design)))
+        own = self.design.columns_of(panel)
+        start = np.zeros(self.design.bounds[-1])
+        if near and near.fit.estimated.all() and not near.fit.separated and len(panel) < len(near.panel):
+            start[self.design.columns_of(near.panel)] = near.fit.slopes
+        columns = self.design.standardised[:, own]
+        fit = Logistic.fit(columns, case_rows(self.design), offsets=columns @ start[own])
+        fit.coefficients[1:] += start[own]
+        return Step(panel, changed, fit)
 
     def full_model(self) -> Step | None:
         panel = sorted([*self.design.always, *self.design.candidates])
@@ -63,7 +70,7 @@ class _Stepper:
         for at in np.argsort(floors, kind="stable").tolist():
             if best and floors[at] > best.fit.aic + 1e-6:
                 break
-            rival = self.step(sorted({*current.panel} ^ {features[at]}), features[at])
+            rival = self.step(sorted({*current.panel} ^ {features[at]}), features[at], current)
             if best is None or (rival.fit.aic, rival.changed) < (best.fit.aic, best.changed):
                 best = rival
         assert best is not None

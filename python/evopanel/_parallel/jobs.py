@@ -1,8 +1,10 @@
 """Runs a long piece of work: its threads, its progress bar, and its tasks."""
 
+import os
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -13,6 +15,7 @@ from typing import Any
 
 import joblib
 
+from evopanel import _core
 from evopanel._parallel.blas import one_blas_thread
 from evopanel._parallel.checkpoint import Checkpoint
 from evopanel._parallel.cluster import run_on_cluster, uses_processes
@@ -21,6 +24,10 @@ from evopanel._utils.memory import release_memory
 
 _QUIET_SECONDS = 1.5
 _SPARE_BYTES = 200_000_000
+_NO_VECTORS = (
+    "This Python sees neither AVX2 nor NEON instructions, so searches are many times slower. On a Mac with "
+    "Apple silicon, install a Python for arm64. To silence this, set EVOPANEL_SIMD=portable."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[
 
     tqdm's own `delay` would make the first bar at once, which takes 0.1 s, and many calls take less.
     """
+    if _core.simd_width() == "portable" and not os.environ.get("EVOPANEL_SIMD"):
+        warnings.warn(_NO_VECTORS, RuntimeWarning, stacklevel=1)
     started = time.monotonic()
     bar = None
 

@@ -28,7 +28,8 @@ def typical_values(variables: Variables, *, gaps_only: bool = False) -> Floats:
     values = variables.values
     needed = np.isnan(values).any(axis=0) if gaps_only else slice(None)
     typical = np.zeros(values.shape[1])
-    typical[needed] = np.nan_to_num(known_quantiles(values[:, needed], [0.5])[0])
+    if typical[needed].size:
+        typical[needed] = np.nan_to_num(known_quantiles(values[:, needed], [0.5])[0])
     for at, counts in _level_counts(variables).items():
         typical[at] = counts.argmax()
     return typical

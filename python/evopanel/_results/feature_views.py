@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import scipy
 from numpy.typing import NDArray
 
 from evopanel._data.variables import Variables, levels_of
 from evopanel._intake.intake import Intake
 from evopanel._plots import nuisances as plots
 from evopanel._preprocessing.pipeline import Preparation
+from evopanel._stats.density import density
 from evopanel._stats.tests import summarise
 from evopanel._utils.arguments import ColumnKeys, Floats, number
 from evopanel._utils.frames import find_columns
@@ -143,9 +143,7 @@ class FeatureViews:
         points = np.linspace(low - (high - low) / 5, high + (high - low) / 5, _POINTS)
         samples = {str(group): values[kept & (groups == group)] for group in np.unique(groups)}
         curves = {
-            group: scipy.stats.gaussian_kde(sample)(points)
-            for group, sample in samples.items()
-            if len(np.unique(sample)) > 1
+            group: density(sample, points) for group, sample in samples.items() if len(np.unique(sample)) > 1
         }
         return pd.DataFrame(curves, pd.Index(points, name="value"))
 

@@ -90,6 +90,9 @@ class PanelSearch(ABC):
         kind = RiskDesign if self.sees_model_columns(for_risks=for_risks) else Design
         return kind(cohort, self.clip, prices)
 
+    def check(self, cohort: Cohort) -> None:  # noqa: B027
+        """Refuses settings that make no sense for a cohort, before any work."""
+
     def steps(self, design: Design) -> int:
         """How far the progress of `select` will go."""
         return self.genetic.n_runs * self.genetic.n_generations

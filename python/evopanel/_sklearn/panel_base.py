@@ -72,6 +72,7 @@ class PanelEstimator(TableEstimator):
         search = search_named(self.method).of(
             {name: getattr(self, name) for name in SETTINGS}, costs, fitness
         )
+        search.check(cohort)
         design = search.design(cohort, for_risks=for_risks)
         with job(self.n_jobs, "Searching", search.steps(design), self.progress) as work:
             selection = search.select(design, self._seed, work)

@@ -1,9 +1,12 @@
-"""The classical tests of the papers' tables."""
+"""The classical tests of the papers' tables.
+
+They use scipy.special, since importing scipy.stats takes about as long as a small study.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
+from scipy.special import chdtrc, stdtr
 
 from evopanel._utils.arguments import Flags, Floats
 
@@ -26,19 +29,31 @@ def summarise(values: Floats) -> Summary:
         )
 
 
+def _two_sided(t: Any, degrees: Any) -> Any:
+    return 2 * stdtr(degrees, -np.abs(t))
+
+
 def t_test(first: Summary, second: Summary, *, welch: bool) -> tuple[Any, Any]:
     """The statistic and the two-sided p-value."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        result = scipy.stats.ttest_ind_from_stats(*first, *second, equal_var=not welch)
-    return result.statistic, result.pvalue
+        counts = np.array([first.count, second.count], float)
+        variances = np.square([first.sd, second.sd])
+        degrees = counts.sum(axis=0) - 2
+        if not welch:
+            variances = ((counts - 1) * variances).sum(axis=0) / degrees
+        shares = variances / counts
+        if welch:
+            degrees = np.nan_to_num(shares.sum(axis=0) ** 2 / (shares**2 / (counts - 1)).sum(axis=0), nan=1)
+        statistic = np.subtract(first.mean, second.mean) / np.sqrt(shares.sum(axis=0))
+    return statistic, _two_sided(statistic, degrees)
 
 
 def paired_t_test(differences: Floats) -> tuple[float, float]:
     """The statistic and the two-sided p-value; NaN for fewer than two differences, or equal ones."""
     if len(np.unique(differences.round(12))) < 2:
         return np.nan, np.nan
-    result = scipy.stats.ttest_1samp(differences, 0.0)
-    return float(result.statistic), float(result.pvalue)
+    statistic = float(differences.mean() / differences.std(ddof=1) * np.sqrt(len(differences)))
+    return statistic, float(_two_sided(statistic, len(differences) - 1))
 
 
 def chi_square(counts: Any) -> tuple[float, float]:
@@ -47,8 +62,9 @@ def chi_square(counts: Any) -> tuple[float, float]:
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if min(table.shape) < 2:
         return np.nan, np.nan
-    result = scipy.stats.chi2_contingency(table, correction=False)
-    return float(result.statistic), float(result.pvalue)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    statistic = float(((table - expected) ** 2 / expected).sum())
+    return statistic, float(chdtrc((table.shape[0] - 1) * (table.shape[1] - 1), statistic))
 
 
 def group_p_values(
@@ -72,7 +88,7 @@ def repeated_split_p(differences: Floats, test_to_train: float = 0.0) -> Floats:
     splits = len(differences)
     means = np.abs(differences.mean(axis=0))
     errors = np.sqrt((1 / splits + test_to_train) * differences.var(axis=0, ddof=1))
-    return np.asarray(2 * scipy.stats.t.sf(means / np.maximum(errors, 1e-12), splits - 1))
+    return np.asarray(_two_sided(means / np.maximum(errors, 1e-12), splits - 1))
 
 
 def holm(p: Floats) -> Floats:

@@ -72,3 +72,9 @@ def weighted_sum(columns: Floats, weights: Floats) -> Floats:
 def take_rows(columns: Floats, rows: Flags) -> Floats:
     """Still stored column by column, without which sums down the columns are many times slower."""
     return columns if rows.all() else columns.T.compress(rows, axis=1).T
+
+
+def ranks(values: Floats) -> Floats:
+    """Of a vector, from 1. Equal values share their mean rank."""
+    _, level_of, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - (counts - 1) / 2)[level_of])

@@ -12,7 +12,7 @@ from evopanel._models.cox import CoxModel, grid_of
 from evopanel._stats.censoring import cumulative_incidence
 from evopanel._stats.intervals import Estimate
 from evopanel._utils.arguments import Floats
-from evopanel._utils.arrays import standardise
+from evopanel._utils.arrays import ranks, standardise
 from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import PANEL, HeldOut
 
@@ -64,9 +64,9 @@ def trend_tests(outcome: Survival, columns: Floats, terms: list[list[int]]) -> l
     columns = np.asfortranarray(standardise(columns)[0])
     width = columns.shape[1]
     linear = columns @ outcome.fit(columns, _SLIGHT_RIDGE).slopes
-    ranks = scipy.stats.rankdata(outcome.times) / len(outcome)
-    ranks -= ranks[outcome.has_event].mean()
-    derivatives = [_core.cox_derivatives(columns, outcome, linear, ranks**power) for power in range(3)]
+    trend = ranks(outcome.times) / len(outcome)
+    trend -= trend[outcome.has_event].mean()
+    derivatives = [_core.cox_derivatives(columns, outcome, linear, trend**power) for power in range(3)]
     plain, crossed, squared = (information.reshape(width, width) for _, information in derivatives)
     variance = squared - crossed @ np.linalg.pinv(plain, rcond=1e-9) @ crossed
     score = derivatives[1][0]
@@ -94,4 +94,4 @@ def proportional_hazards(model: CoxModel, cohort: Cohort) -> pd.DataFrame:
     columns = np.c_[columns, cohort.people.site_indicators()[:, 1:]]
     tests = trend_tests(follow_up_of(cohort.people), columns, list(terms.values()))
     table = pd.DataFrame(tests, pd.Index(list(terms), name="term"), ["chi_square", "df"])
-    return table.assign(p=scipy.stats.chi2.sf(table["chi_square"], table["df"]))
+    return table.assign(p=scipy.special.chdtrc(table["df"], table["chi_square"]))

@@ -6,7 +6,7 @@ feature = b0 + b1 * class + b2 * nuisance + b3 * class * nuisance, with HC3 stan
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.outcome import EVENT, NO_EVENT
@@ -57,7 +57,7 @@ def _wald_p(effects: Floats, covariances: Floats, degrees: int) -> Floats:
     count = effects.shape[1]
     inverses = np.linalg.pinv(covariances + 1e-18 * np.eye(count), hermitian=True)
     statistic = np.einsum("ci,kcij,cj->kc", effects, inverses, effects).min(axis=0)
-    return np.asarray(stats.f.sf(statistic / count, count, degrees))
+    return np.asarray(scipy.stats.f.sf(statistic / count, count, degrees))
 
 
 def _p_values(nuisance: Variables, columns: Floats, groups: list[Flags]) -> Floats:
@@ -88,7 +88,7 @@ def _p_values(nuisance: Variables, columns: Floats, groups: list[Flags]) -> Floa
         np.vstack(parts) for parts in zip(case.spread_trend(), control.spread_trend(), strict=True)
     )
     explained = ((centred @ np.linalg.lstsq(centred, squares)[0]) ** 2).sum(axis=0)
-    spread = stats.chi2.sf(
+    spread = scipy.stats.chi2.sf(
         len(squares) * explained / np.maximum((squares**2).sum(axis=0), 1e-20), terms.shape[1]
     )
     return np.array(
@@ -134,8 +134,8 @@ def interaction_types(cohort: Cohort) -> pd.DataFrame:
         )
         adjusted = {
             "type_1": type_1[at],
-            "type_2": stats.false_discovery_control(p[0]),
-            "type_3": stats.false_discovery_control(p[1]),
+            "type_2": scipy.stats.false_discovery_control(p[0]),
+            "type_3": scipy.stats.false_discovery_control(p[1]),
         }
         flags = {kind: values < _LEVEL for kind, values in adjusted.items()}
         tables.append(

@@ -97,6 +97,7 @@ def _permutation_test(
 def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runner: Runner) -> PanelResult:
     cohort = intake.cohort.with_horizon(options.horizon)
     intake = replace(intake, cohort=cohort)
+    search.check(cohort)
     outer = OuterFolds.of(cohort.people, runner.outer_folds, runner.outer_repeats)
     costs = search.costs
     count = len(cohort.features.names)

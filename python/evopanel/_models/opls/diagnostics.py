@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from evopanel._data.people import People
 from evopanel._models.opls.fit import Opls, Recipe, inner_folds
@@ -53,7 +53,7 @@ class Outliers:
         self.model = model
         self.variances = np.maximum(scores.var(axis=0, ddof=1), 1e-300)
         self.t2_limit = float(
-            size * (rows**2 - 1) / (rows * (rows - size)) * stats.f.ppf(0.95, size, rows - size)
+            size * (rows**2 - 1) / (rows * (rows - size)) * scipy.stats.f.ppf(0.95, size, rows - size)
         )
         # Box's scaled chi-square, fitted to those distances. An F limit assumes independent residuals.
         self.typical = np.inf
@@ -61,7 +61,7 @@ class Outliers:
         if left.std() > 1e-12 * model.total_squares / rows:
             degrees = 2 * left.mean() ** 2 / left.var(ddof=1)
             self.typical = left.mean()
-            self.distance_limit = float(np.sqrt(stats.chi2.ppf(0.95, degrees) / degrees))
+            self.distance_limit = float(np.sqrt(scipy.stats.chi2.ppf(0.95, degrees) / degrees))
 
     def table(self, x: Floats) -> pd.DataFrame:
         scores, left = _projected(self.model, x)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from evopanel._data.cohort import Cohort
 from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.people import People
 from evopanel._data.splits import Plan, StratifiedFolds, plan_for
@@ -28,9 +29,14 @@ CONSENSUS_FOLDS = 5
 SHORTLIST = 100
 # The averaged model gains from runs of this size even when the panel is to be smaller.
 _SMALLEST_RUN_CAP = 6
+_ALWAYS_ALLOWED = 30
 _SUBSAMPLE = 0.5
 # Past this a larger subsample costs time and adds little, since each run then sees other people.
 _MOST_PEOPLE_OF_A_CLASS = 500
+_BREEDING = (
+    "For speed, parents were chosen by the expected error of least squares, and the cross-validated score "
+    "then chose among the leaders of the generations."
+)
 
 
 def draw_subsamples(people: People, runs: int, fewest: int, random: np.random.Generator) -> Flags:
@@ -102,6 +108,15 @@ class Consensus(PanelSearch):
     def sees_model_columns(self, *, for_risks: bool) -> bool:
         return True
 
+    def check(self, cohort: Cohort) -> None:
+        size = min(self.genetic.max_features or 0, len(cohort.features.names) - len(cohort.always))
+        people = cohort.people.count(EVENT) + cohort.people.count(NO_EVENT)
+        if size > (most := max(_ALWAYS_ALLOWED, people // 2)):
+            raise ValueError(
+                f"max_features is {self.genetic.max_features}, but each run of a consensus sees only half of "
+                f"the {people} people, and cannot fit that many. Give at most {most}."
+            )
+
     def _plan(self, design: Design, seed: int) -> tuple[Plan, int]:
         """The folds of each run, and the fewest people of a stratum that they need."""
         if self.cv is None or isinstance(self.cv, Integral):
@@ -157,5 +172,5 @@ class Consensus(PanelSearch):
         return (
             f"{self.genetic.describe()} It {self._goal(score)} Each run saw a random subsample of the people "
             "and, in a wide table, only the features that were strongest alone in it. A run chose up to "
-            f"{cap} features."
+            f"{cap} features." + ("" if self.fitness else f" {_BREEDING}")
         )

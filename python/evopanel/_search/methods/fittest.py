@@ -7,7 +7,7 @@ import numpy as np
 from evopanel._data.splits import Plan, plan_for
 from evopanel._parallel.jobs import Job
 from evopanel._preprocessing.design import Design
-from evopanel._search.genetic import CoreMethod
+from evopanel._search.genetic import CoreMethod, Runs
 from evopanel._search.imitation import Target, imitate
 from evopanel._search.search import PanelSearch, Selection
 
@@ -31,9 +31,8 @@ class FittestPanel(PanelSearch):
         # Only on the same folds can one run's panel be called fitter than another's.
         return Plan([plan_for(self.cv, design.people, seed, 1).splits(design.people, seed)])
 
-    def select(self, design: Design, seed: int, job: Job) -> Selection:
-        plan = self._plan(design, seed)
-        runs = self.genetic.run(
+    def _runs(self, design: Design, plan: Plan, seed: int, job: Job) -> Runs:
+        return self.genetic.run(
             self._in_core(design, seed),
             design,
             plan,
@@ -43,4 +42,8 @@ class FittestPanel(PanelSearch):
             costs=self.costs,
             score=self._own_score(design, plan, seed, job),
         )
+
+    def select(self, design: Design, seed: int, job: Job) -> Selection:
+        plan = self._plan(design, seed)
+        runs = self._runs(design, plan, seed, job)
         return Selection(_in_order_of_use(design, runs.panels[runs.fittest]), runs, plan)

@@ -10,7 +10,6 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
-import scipy
 from scipy.special import expit
 
 from evopanel._data.diagnosis import case_rows
@@ -20,7 +19,7 @@ from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._stats.intervals import UNKNOWN, Estimate
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Floats
-from evopanel._utils.arrays import standardise
+from evopanel._utils.arrays import ranks, standardise
 from evopanel._validation.concordance import Concordance
 
 _RIDGE = 0.01
@@ -37,13 +36,13 @@ def _terms(nuisances: Variables, people: People) -> Floats:
     columns = standardise(expansion.apply(nuisances.values))[0]
     blocks = np.split(columns, expansion.bounds[1:-1], axis=1)
     graded = [block for block in blocks if block.shape[1] == 1 and len(np.unique(block)) > 2]
-    ranks = [2 * scipy.stats.rankdata(block, axis=0) / (len(block) + 1) - 1 for block in graded]
+    spread = [2 * ranks(block[:, 0])[:, None] / (len(block) + 1) - 1 for block in graded]
     products = [(a[:, :, None] * b[:, None, :]).reshape(len(a), -1) for a, b in combinations(blocks, 2)]
     products.sort(key=lambda block: block.shape[1])
     extras = (
-        [rank**power for power in (2, 1) for rank in ranks]
+        [rank**power for power in (2, 1) for rank in spread]
         + products
-        + [rank**power for power in (3, 4) for rank in ranks]
+        + [rank**power for power in (3, 4) for rank in spread]
     )
     room = min(150, np.bincount(people.strata[rows]).min() // _ROWS_PER_TERM)
     kept = [columns, people.site_indicators()]

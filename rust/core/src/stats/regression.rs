@@ -58,7 +58,8 @@ struct Point {
     deviance: f64,
     objective: f64,
     gradient: DVector<f64>,
-    covariance: DMatrix<f64>,
+    /// Of the information, with the ridges.
+    factor: Cholesky<f64, Dyn>,
 }
 
 struct Model<'a> {
@@ -81,14 +82,14 @@ impl Model<'_> {
             objective += log_prior;
             gradient += slope;
         }
-        Some(Point { coefficients, deviance, objective, gradient, covariance: factor.inverse() })
+        Some(Point { coefficients, deviance, objective, gradient, factor })
     }
 
     /// The optimum, and whether the coefficients were still running away when the gains ran out.
     fn maximise(&self) -> Option<(Point, bool)> {
         let mut point = self.at(DVector::zeros(self.design.ncols()))?;
         for _ in 0..MOST_STEPS {
-            let step = &point.covariance * &point.gradient;
+            let step = point.factor.solve(&point.gradient);
             let (gain, reach) = (step.dot(&point.gradient), (&self.design * &step).amax());
             if reach < 1e-9 || (gain < 1e-11 && reach > 0.5) {
                 return Some((point, reach > 0.5));
@@ -102,7 +103,7 @@ impl Model<'_> {
                 None => return Some((point, reach > 0.5)),
             }
         }
-        let running = (&self.design * (&point.covariance * &point.gradient)).amax() > 0.5;
+        let running = (&self.design * point.factor.solve(&point.gradient)).amax() > 0.5;
         Some((point, running))
     }
 }
@@ -153,10 +154,11 @@ pub fn fit(
     let units = units.select_columns(&kept);
     let (point, separated) =
         model.maximise().ok_or(Error::Input("the columns are too nearly collinear to fit".into()))?;
+    let covariance = point.factor.inverse();
     let mut standard_errors = vec![f64::NAN; size];
-    standard_errors[0] = (units.row(0) * &point.covariance).dot(&units.row(0)).sqrt();
+    standard_errors[0] = (units.row(0) * &covariance).dot(&units.row(0)).sqrt();
     for (at, &column) in kept.iter().enumerate().skip(1) {
-        standard_errors[column] = point.covariance[(at, at)].sqrt() * units[(column, at)];
+        standard_errors[column] = covariance[(at, at)].sqrt() * units[(column, at)];
     }
     let coefficients = (units * point.coefficients).data.into();
     Ok(Fit { coefficients, standard_errors, deviance: point.deviance, separated })

@@ -52,15 +52,14 @@ impl<'a> Training<'a> {
     }
 }
 
-/// The residuals of `F` folds on `R` units of rows from `from`.
+/// The margins of `F` folds on `R` units of rows from `from`.
 #[inline(always)]
-fn residual_tile<S: Simd, const F: usize, const R: usize>(
+fn margin_tile<S: Simd, const F: usize, const R: usize>(
     simd: S,
     columns: Columns,
     powers: &[[f32; TILE]],
-    counts: [&[Lanes]; F],
     from: usize,
-    residuals: &mut [[Lanes; F]; R],
+    tile: &mut [[Lanes; F]; R],
 ) {
     for part in parts::<S>() {
         let mut margins = [[S::f32s::splat(simd, 0.0); F]; R];
@@ -73,11 +72,9 @@ fn residual_tile<S: Simd, const F: usize, const R: usize>(
                 }
             }
         }
-        for f in 0..F {
-            let counts = &counts[f][from..][..R];
-            for r in 0..R {
-                residuals[r][f]
-                    .store_part::<S>(part, miss_chance(margins[r][f], counts[r].load_part(simd, part)));
+        for r in 0..R {
+            for f in 0..F {
+                tile[r][f].store_part::<S>(part, margins[r][f]);
             }
         }
     }
@@ -98,10 +95,16 @@ fn residuals<S: Simd, const F: usize>(
     }
     let (pairs, last) = residuals.as_chunks_mut::<F>().0.as_chunks_mut::<2>();
     for (index, pair) in pairs.iter_mut().enumerate() {
-        residual_tile(simd, training.columns, powers, counts, 2 * index, pair);
+        margin_tile(simd, training.columns, powers, 2 * index, pair);
     }
     if let [last] = last {
-        residual_tile(simd, training.columns, powers, counts, 2 * pairs.len(), std::array::from_mut(last));
+        margin_tile(simd, training.columns, powers, 2 * pairs.len(), std::array::from_mut(last));
+    }
+    // In a loop of its own, the exponential's constants stay in registers.
+    for (unit, margins) in residuals.as_chunks_mut::<F>().0.iter_mut().enumerate() {
+        for (margin, counts) in margins.iter_mut().zip(counts) {
+            margin.store(miss_chance(margin.load(simd), counts[unit].load(simd)));
+        }
     }
 }
 
