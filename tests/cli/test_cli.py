@@ -98,7 +98,7 @@ def test_each_help_has_an_example(evopanel):
 
 def test_check_suggests_a_command_that_runs(evopanel):
     *_, line = evopanel("check clinic.csv").splitlines()
-    assert line.strip() == f"evopanel run {STUDY} -o out"
+    assert line.strip() == f"evopanel run {STUDY} --site site -o out"
 
 
 def test_check_shows_roles_groups_and_doubts(evopanel, clinic):
@@ -229,10 +229,10 @@ def test_the_command_that_check_suggests_is_safe(evopanel, clinic):
     clinic.assign(odor_id=4 + rows * 7 % 13, agedem=clinic["age"] + 5, phone=5_550_000 + rows**2).to_csv(
         "clinic.csv", index=False
     )
-    assert f"evopanel run {STUDY} --exclude agedem,phone -o out" in evopanel("check clinic.csv")
+    assert f"evopanel run {STUDY} --site site --exclude agedem,phone -o out" in evopanel("check clinic.csv")
     samples = clinic.assign(donor=rows, age_at_death=99).loc[rows.repeat(2)].assign(sample_id=range(240))
     samples.to_csv("clinic.csv", index=False)
-    assert f"evopanel run {STUDY} --subject donor --exclude age_at_death -o out" in evopanel(
+    assert f"evopanel run {STUDY} --subject donor --site site --exclude age_at_death -o out" in evopanel(
         "check clinic.csv"
     )
 

@@ -47,7 +47,7 @@ def test_the_verdict_comes_first_and_the_methods_last(kind):
 @pytest.mark.parametrize("kind", reported.KINDS)
 def test_every_citation_has_its_reference(kind):
     paragraph, references, checklist, _ = reported.result(kind)._parts()["Methods"]
-    cited = set(re.findall(r"(\w+) (?:et al\.|and \w+) \(?(\d{4})", paragraph.text + checklist.text))
+    cited = set(re.findall(r"([A-Z]\w+)(?: et al\.| and \w+)? \(?(\d{4})", paragraph.text + checklist.text))
     assert len(cited) == len(references.items)
     assert all(
         any(work.startswith(name) and year in work for work in references.items) for name, year in cited

@@ -119,11 +119,11 @@ def test_a_killed_worker_changes_nothing(clinic, client, tmp_path, monkeypatch):
     expected, mark = quick(clinic, adjust="age"), tmp_path / "killed"
 
     class DiesOnce(panel.PanelProcedure):
-        def panel_and_rivals(self, *arguments):
+        def panel_and_baselines(self, *arguments):
             if not mark.exists():
                 mark.touch()
                 os._exit(1)
-            return super().panel_and_rivals(*arguments)
+            return super().panel_and_baselines(*arguments)
 
     monkeypatch.setattr(panel, "PanelProcedure", DiesOnce)
     with parallel_config(backend="dask"):

@@ -16,11 +16,16 @@ from support import reported
 from support.studies import QUICK, quick, study
 
 SAVED = {
-    "panel": "auc_by_size calibration convergence correction decision_curve odds_ratios roc stability",
+    "follow-up": "auc_by_size calibration convergence correction decision_curve hazard_ratios incidence "
+    "predictive_values roc sites stability",
+    "panel": (
+        "predictive_values auc_by_size calibration convergence correction decision_curve odds_ratios "
+        "roc stability"
+    ),
     "replication": "convergence correction frequencies odds_ratios rivals",
     "adjustment": "accuracy accuracy_2 correction interactions stratum type_0 type_2",
     "opls": "correction permutations roc s_plot s_plot_2 scores scores_2 vip",
-    "validation": "calibration decision_curve roc",
+    "validation": "predictive_values calibration decision_curve roc",
 }
 
 

@@ -198,6 +198,6 @@ def test_sites_scatter_the_risks_only_as_far_as_they_truly_differ():
 
 
 def test_a_good_model_is_not_cautioned_because_the_search_added_nothing(clinic):
-    result = quick(clinic, always=["a", "b"])
+    result = quick(clinic, always=["a", "b"], adjust="age")
     assert not result.has_signal
     assert (result.model.predict(clinic)["caution"] == "").all()

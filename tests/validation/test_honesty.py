@@ -6,6 +6,7 @@ import pytest
 
 from evopanel._analyses.panel.procedure import PanelProcedure
 from evopanel._data.diagnosis import case_rows
+from evopanel._models.cutoffs import Demands
 from evopanel._parallel.jobs import Job
 from evopanel._search.methods.consensus import Consensus
 from evopanel._validation.binary.overlap_weights import Matching
@@ -55,7 +56,7 @@ def test_groups_that_barely_overlap_get_no_verdict(clinic):
 def test_nothing_learned_in_a_fold_depends_on_its_test_rows(clinic):
     clinic.loc[::7, "a"] = np.nan
     cohort = study(clinic, adjust=["age", "sex"])._intake.cohort
-    procedure = PanelProcedure(Consensus.of({"n_runs": 4}), True, []).panel_and_rivals
+    procedure = PanelProcedure(Consensus.of({"n_runs": 4}), True, Demands(0.9, 0.9), []).panel_and_baselines
     evaluation = Evaluation(cohort, procedure, OuterFolds(5, 1).deal(cohort.people, seed=0), seed=0)
     before, panel = evaluation.tasks[0](Job(1))
     of_next_fold, _ = evaluation.tasks[1](Job(1))
@@ -66,8 +67,8 @@ def test_nothing_learned_in_a_fold_depends_on_its_test_rows(clinic):
     cohort.people.reference[changed] ^= True
     after, same_panel = evaluation.tasks[0](Job(1))
     assert same_panel == panel
-    assert {name: scores[0] for name, scores in after.items()} == {
-        name: scores[0] for name, scores in before.items()
+    assert {name: scores[0].tolist() for name, scores in after.items()} == {
+        name: scores[0].tolist() for name, scores in before.items()
     }
     # The change did reach the fold: the rows that it touched score differently.
     assert (after["panel"][1:] != before["panel"][1:]).all()

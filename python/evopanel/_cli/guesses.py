@@ -121,7 +121,14 @@ def guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     ids = [name for name in filled if readings[name].kind == Kind.ID]
     if outcome:
         is_control = np.isfinite(level_numbers(frame[outcome], as_list(guessed["control"]))[0])
-        spare = frame[[name for name in whole if name not in (outcome, guessed["site"], *guessed["adjust"])]]
+        spare = frame[
+            [
+                name
+                for name in whole
+                if name
+                not in (outcome, given["time"], guessed.get("time"), guessed["site"], *guessed["adjust"])
+            ]
+        ]
         repeating = repeating_id(spare, is_control, read_columns(spare, is_control, (), ()))
         ids += [str(repeating.name)] if repeating is not None and repeating.name in frame else []
     guessed["subject"] = min(ids, key=lambda name: frame[name].nunique(), default=None)

@@ -76,6 +76,8 @@ class Survival(Outcome):
         Where most events were found at a few visits, it is one of those, since no risk is known in between.
         """
         times = self.times[self.modelled]
+        if not self.has_event.any():
+            raise ValueError("Nobody had the event.")
         if not (times > 0).any():
             raise ValueError("Every follow-up time is 0.")
         median = float(np.median(times[times > 0]))

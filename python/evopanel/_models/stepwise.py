@@ -10,6 +10,7 @@ from evopanel._data.diagnosis import case_rows
 from evopanel._models.stepwise_bounds import aic_floors
 from evopanel._preprocessing.design import Design
 from evopanel._stats.logistic import Logistic
+from evopanel._utils.arguments import Floats
 
 
 @dataclass(frozen=True)
@@ -23,17 +24,25 @@ class _Stepper:
     def __init__(self, design: Design, attend: Callable[[], None]) -> None:
         self.design, self.attend = design, attend
 
-    def step(self, panel: list[int], changed: int | None, near: Step | None = None) -> Step:
-        """If a larger model is `near`, and not degenerate, the fit starts from its slopes."""
+    def step(self, panel: list[int], changed: int | None, start: Floats | None = None) -> Step:
+        """`start` has a slope for each column of the design, from which the fit sets out."""
         self.attend()
         own = self.design.columns_of(panel)
-        start = np.zeros(self.design.bounds[-1])
-        if near and near.fit.estimated.all() and not near.fit.separated and len(panel) < len(near.panel):
-            start[self.design.columns_of(near.panel)] = near.fit.slopes
-        columns = self.design.standardised[:, own]
-        fit = Logistic.fit(columns, case_rows(self.design), offsets=columns @ start[own])
-        fit.coefficients[1:] += start[own]
+        columns, slopes = (
+            self.design.standardised[:, own],
+            np.zeros(len(own)) if start is None else start[own],
+        )
+        fit = Logistic.fit(columns, case_rows(self.design), offsets=columns @ slopes)
+        fit.coefficients[1:] += slopes
         return Step(panel, changed, fit)
+
+    def _start(self, current: Step, feature: int) -> Floats | None:
+        """The current slopes, if dropping a feature moves nobody's log odds far."""
+        if feature not in current.panel or current.fit.separated or not current.fit.estimated.all():
+            return None
+        slopes, dropped = np.zeros(self.design.bounds[-1]), self.design.columns_of([feature])
+        slopes[self.design.columns_of(current.panel)] = current.fit.slopes
+        return slopes if np.abs(self.design.standardised[:, dropped] @ slopes[dropped]).max() < 2 else None
 
     def full_model(self) -> Step | None:
         panel = sorted([*self.design.always, *self.design.candidates])
@@ -70,7 +79,8 @@ class _Stepper:
         for at in np.argsort(floors, kind="stable").tolist():
             if best and floors[at] > best.fit.aic + 1e-6:
                 break
-            rival = self.step(sorted({*current.panel} ^ {features[at]}), features[at], current)
+            feature = features[at]
+            rival = self.step(sorted({*current.panel} ^ {feature}), feature, self._start(current, feature))
             if best is None or (rival.fit.aic, rival.changed) < (best.fit.aic, best.changed):
                 best = rival
         assert best is not None
