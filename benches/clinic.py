@@ -1,9 +1,10 @@
 """Do the answers for a clinic hold? The zones in new people, and the AUC where features know only the site.
 
-Usage: python benches/clinic.py zones | sites [TRIALS], or abide, which reads ../shared/data
+Usage: python benches/clinic.py zones | strong | sites [TRIALS], or abide, which reads ../shared/data
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,18 @@ from support import cohorts
 from support.clinic_trials import site_noise_trial, zone_trial
 
 
-def zones(trials: int = 200) -> None:
+def zones(trials: int = 200, signals: dict[str, float] = cohorts.STRENGTHS) -> None:
     for people in (100, 300):
-        found = pd.DataFrame(repeat(zone_trial, people, trials)).drop(columns="signal")
+        found = pd.DataFrame(repeat(partial(zone_trial, signals=signals), people, trials)).drop(
+            columns="signal"
+        )
         groups = pd.concat([found, found.assign(has_grey_zone="all")]).groupby("has_grey_zone")
         print(f"{people} people\n{groups.mean().assign(cohorts=groups.size()).round(3).T}", flush=True)
+
+
+def strong(trials: int = 40) -> None:
+    """Signals so strong that many models need no grey zone."""
+    zones(trials, {f"{factor} times": factor * cohorts.STRENGTHS["strong"] for factor in (1.15, 1.3, 1.6)})
 
 
 def sites(trials: int = 40) -> None:
@@ -55,4 +63,4 @@ def abide() -> None:
 
 
 if __name__ == "__main__":
-    {"zones": zones, "sites": sites, "abide": abide}[sys.argv[1]](*map(int, sys.argv[2:]))
+    {"zones": zones, "strong": strong, "sites": sites, "abide": abide}[sys.argv[1]](*map(int, sys.argv[2:]))

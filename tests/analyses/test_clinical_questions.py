@@ -10,6 +10,7 @@ from sklearn.metrics import brier_score_loss
 import evopanel as ep
 from evopanel._models.cutoffs import _cut_off_below
 from support import follow_up_trials
+from support.clinic_trials import zone_findings
 from support.studies import QUICK
 
 
@@ -39,18 +40,26 @@ def usual():
 
 
 def test_the_zones_hold_in_new_people():
-    zones, new = usual().zones, markers(30_000, 1)
-    called, ill = usual().model.predict(new)["zone"], new["dx"] == "AD"
-    true = {
-        "sensitivity": (called[ill] != "rule out").mean(),
-        "specificity": (called[~ill] != "rule in").mean(),
-        "grey_zone": 0.1 * (called[ill] == "grey").mean() + 0.9 * (called[~ill] == "grey").mean(),
+    new = markers(20_000, 99)
+    results = (study(markers(300, seed)).find_panel(1, **QUICK) for seed in range(8))
+    means = pd.DataFrame(zone_findings(result, new) for result in results).mean()
+    assert means[["sensitivity", "specificity"]].tolist() == pytest.approx([0.9, 0.9], abs=0.02)
+    assert means.filter(like="covered").mean() >= 0.92
+
+
+def test_the_zones_are_those_of_the_held_out_calls_at_the_given_prevalence():
+    held = usual().predictions
+    cases, controls = (own["zone"].value_counts(normalize=True) for _, own in held.groupby("dx"))
+    everyone = 0.1 * cases + 0.9 * controls
+    expected = {
+        "sensitivity": 1 - cases["rule out"],
+        "specificity": 1 - controls["rule in"],
+        "negative_likelihood_ratio": cases["rule out"] / controls["rule out"],
+        "grey_zone": everyone["grey"],
+        "ppv": 0.1 * cases["rule in"] / everyone["rule in"],
+        "npv": 0.9 * controls["rule out"] / everyone["rule out"],
     }
-    true["positive_likelihood_ratio"] = ratio = (called[ill] == "rule in").mean() / (1 - true["specificity"])
-    true["ppv"] = 0.1 * ratio / (0.1 * ratio + 0.9)
-    assert [true["sensitivity"], true["specificity"]] == pytest.approx([0.9, 0.9], abs=0.03)
-    for name, value in true.items():
-        assert zones["low"][name] < value < zones["high"][name], name
+    assert usual().zones["value"][list(expected)].to_dict() == pytest.approx(expected)
 
 
 def test_other_demands_move_the_cutoffs_and_a_strong_marker_has_no_grey_zone():

@@ -26,13 +26,10 @@ def site_noise_trial(corrected, seed, **settings):
     return result.auc.value, result.matched_auc.value, result.new_site_auc.value, result.has_signal
 
 
-def zone_trial(people, seed):
+def zone_trial(people, seed, signals=cohorts.STRENGTHS):
     """What the final model's zones achieve in 20,000 new people, and whether the intervals hold that."""
-    rng, signal = (
-        np.random.default_rng([people, seed, 2]),
-        list(cohorts.STRENGTHS)[seed % len(cohorts.STRENGTHS)],
-    )
-    effects, share = cohorts.planted(rng, cohorts.STRENGTHS[signal])
+    rng, signal = np.random.default_rng([people, seed, 2]), list(signals)[seed % len(signals)]
+    effects, share = cohorts.planted(rng, signals[signal])
     result = find_panel(table(*cohorts.simulated(rng, people, effects, share)), seed, {})
     return {"signal": signal, **zone_findings(result, table(*cohorts.simulated(rng, 20_000, effects, share)))}
 

@@ -25,24 +25,24 @@ class _Stepper:
         self.design, self.attend = design, attend
 
     def step(self, panel: list[int], changed: int | None, start: Floats | None = None) -> Step:
-        """`start` has a slope for each column of the design, from which the fit sets out."""
+        """`start` has a slope for each column of the design. A fit that stalls from there starts afresh."""
         self.attend()
         own = self.design.columns_of(panel)
-        columns, slopes = (
-            self.design.standardised[:, own],
-            np.zeros(len(own)) if start is None else start[own],
-        )
-        fit = Logistic.fit(columns, case_rows(self.design), offsets=columns @ slopes)
-        fit.coefficients[1:] += slopes
-        return Step(panel, changed, fit)
+        columns = self.design.standardised[:, own]
+        if start is not None:
+            fit = Logistic.fit(columns, case_rows(self.design), offsets=columns @ start[own])
+            fit.coefficients[1:] += start[own]
+            if not fit.separated:
+                return Step(panel, changed, fit)
+        return Step(panel, changed, Logistic.fit(columns, case_rows(self.design)))
 
     def _start(self, current: Step, feature: int) -> Floats | None:
-        """The current slopes, if dropping a feature moves nobody's log odds far."""
+        """The current slopes, if a feature is to be dropped from a sound fit."""
         if feature not in current.panel or current.fit.separated or not current.fit.estimated.all():
             return None
-        slopes, dropped = np.zeros(self.design.bounds[-1]), self.design.columns_of([feature])
+        slopes = np.zeros(self.design.bounds[-1])
         slopes[self.design.columns_of(current.panel)] = current.fit.slopes
-        return slopes if np.abs(self.design.standardised[:, dropped] @ slopes[dropped]).max() < 2 else None
+        return slopes
 
     def full_model(self) -> Step | None:
         panel = sorted([*self.design.always, *self.design.candidates])
