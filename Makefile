@@ -1,5 +1,11 @@
-PYTHON ?= python3
+# On Windows, run make from a POSIX shell such as Git Bash.
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
+PYTHON ?= $(if $(shell command -v python3.14),python3.14,python3)
 BIN := .venv/bin
+endif
 RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust -path '*/src/*.rs')
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
@@ -8,7 +14,8 @@ export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 build: .venv/built
 
 .venv/tools:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("evopanel needs Python 3.14 or later, and this is " + sys.version.split()[0] + ". Name another: make PYTHON=/path/to/python")'
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.17,<2"
 	touch $@
 

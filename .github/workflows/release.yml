@@ -17,10 +17,10 @@ jobs:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.14"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
@@ -32,7 +32,7 @@ jobs:
           python -m pip install dist/*.whl --group test
           evopanel demo -o "$RUNNER_TEMP/out"
           python -m pytest -q tests
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.runner }}
           path: dist
@@ -40,10 +40,10 @@ jobs:
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.14"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
@@ -52,7 +52,7 @@ jobs:
         run: |
           python -m pip install dist/*.tar.gz
           evopanel demo -o "$RUNNER_TEMP/out"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist

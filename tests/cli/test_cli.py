@@ -184,7 +184,8 @@ def test_help_needs_no_scikit_learn():
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_inside_an_outer_fold_exits_130_with_no_result(evopanel, tmp_path):
     line = f"run {STUDY} --n-runs 1000 --n-generations 20000 -o out".split()
-    with subprocess.Popen([*COMMAND, *line], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    command = [*COMMAND[:2], f"import sys; sys.stderr.isatty = lambda: True; {COMMAND[2]}", *line]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
             process.stderr.readline()
             assert b"Validating" in process.stderr.read(12)

@@ -110,6 +110,7 @@ def test_the_core_reads_an_array_that_starts_at_any_byte():
     assert _core.auc(shifted, is_case) == _core.auc(scores, is_case)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has access lists in place of modes")
 def test_a_checkpoint_is_private(clinic, tmp_path):
     quick(clinic, {"checkpoint": tmp_path / "tasks"})
     assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}

@@ -20,7 +20,8 @@ x, y = np.random.default_rng(0).normal(size=(2000, 60)), np.arange(2000) % 2
 
 
 def test_long_work_shows_a_bar_and_ctrl_c_stops_it():
-    code = PRELUDE + "ep.GeneticSelector('published', n_runs=100_000).fit(x, y); print('finished')"
+    code = PRELUDE + "import sys; sys.stderr.isatty = lambda: True\n"
+    code += "ep.GeneticSelector('published', n_runs=100_000).fit(x, y); print('finished')"
     with subprocess.Popen(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:

@@ -3,11 +3,12 @@ import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import evopanel as ep
+from sklearn import config_context
 
 QUICK = {"cv": 3, "n_runs": 2, "n_generations": 5, "random_state": 0}
 TRANSFORMERS = [
@@ -67,3 +68,14 @@ def test_polars_gives_what_pandas_gives(d0, estimator):
     step = clone(estimator).set_params(adjust="sex")
     from_polars = step.fit_transform(pl.DataFrame(columns), pl.Series(y))
     np.testing.assert_array_equal(from_polars, step.fit_transform(type(X)(columns), y))
+
+
+def test_equal_folds_get_their_groups_under_metadata_routing(d0):
+    people = np.arange(60) // 2
+    X, y = d0[0], people % 2
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(
+            LogisticRegression(), X, y, cv=ep.EqualFolds(), params={"groups": people}, return_indices=True
+        )
+    for train, test in zip(*found["indices"].values(), strict=True):
+        assert not set(people[train]) & set(people[test])

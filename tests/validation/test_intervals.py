@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy.special import expit, ndtr, ndtri
 
+import evopanel as ep
 from evopanel._data.diagnosis import Diagnosis, case_rows
 from evopanel._data.people import People
 from evopanel._validation.binary.calibration import calibration_measures
@@ -123,3 +124,9 @@ def test_a_nested_slope_has_no_interval_without_signal(clinic):
     assert result.calibration_measures.loc["calibration_slope"].isna().tolist() == [False, True, True]
     assert result.subgroups["calibration_slope_low"].isna().all()
     assert "too little signal" in repr(result)
+
+
+def test_an_estimate_formats_as_a_number():
+    estimate = ep.Estimate(0.9024, 0.843, 0.941)
+    assert (f"{estimate:.2f}", f"{estimate:.0%}", round(estimate, 1)) == ("0.90", "90%", 0.9)
+    assert f"{estimate}" == "0.902 (95% interval 0.843 to 0.941)"

@@ -12,10 +12,12 @@ def main() -> None:
     """Bad input gives one line on standard error, and Ctrl-C the exit code 130."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # A name that the terminal cannot show should not cost a finished analysis.
-            stream.reconfigure(errors="backslashreplace")
+            # On Windows a pipe has a local code page, which would mangle ids. A name that a terminal cannot
+            # show should not cost a finished analysis.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        cli(standalone_mode=False)
+        # A glob such as "csf_*" is for columns, and click would match it with the names of files.
+        cli(prog_name="evopanel", standalone_mode=False, windows_expand_args=False)
     except click.Abort, KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         sys.exit(130)

@@ -1,6 +1,5 @@
 """`evopanel check`: what a study would make of a table, without the slow imports of the analyses."""
 
-import shlex
 import textwrap
 from collections.abc import Iterator
 from dataclasses import fields, replace
@@ -10,6 +9,7 @@ import pandas as pd
 
 from evopanel._cli.guesses import MOST_LABELS, guessed_roles
 from evopanel._cli.run import left_out_lines
+from evopanel._cli.shell import run_command
 from evopanel._data.variables import levels_of
 from evopanel._intake.columns.roles import Role
 from evopanel._intake.doubts import doubts
@@ -19,7 +19,7 @@ from evopanel._intake.request import Request
 from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader, Table
 from evopanel._io.transposed import ON_ITS_SIDE, looks_turned, turned
-from evopanel._utils.arguments import as_list, listing
+from evopanel._utils.arguments import listing
 
 _NEEDED = ("outcome", "case", "control")
 _COLUMNS_SHOWN = 250
@@ -45,29 +45,6 @@ def _column_lines(frame: pd.DataFrame) -> Iterator[str]:
         )
     if frame.shape[1] > _COLUMNS_SHOWN:
         yield f"  and {frame.shape[1] - _COLUMNS_SHOWN} more columns"
-
-
-def _command(data: list[Any], arguments: dict[str, Any]) -> str:
-    parts = ["evopanel", "run", *map(str, data)]
-    for name, value in arguments.items():
-        if value is True:
-            parts.append(f"--{name.replace('_', '-')}")
-        elif name == "ratios":
-            for ratio, columns in (value or {}).items():
-                parts += ["--ratio", f"{ratio}={','.join(columns)}"]
-        elif value is not None and value is not False:
-            pairs = [
-                f"{column}={code}" if column else str(code)
-                for item in ([value] if isinstance(value, dict) else as_list(value))
-                for column, codes in (item.items() if isinstance(item, dict) else [("", item)])
-                for code in as_list(codes) or [""]
-            ]
-            listed = name not in ("outcome", "time", "subject", "site", "sheet", "encoding", "decimal")
-            parts += [
-                f"--{name.replace('_', '-')}",
-                ",".join(f'"{one}"' if listed and "," in one else one for one in pairs),
-            ]
-    return shlex.join([*parts, "-o", "out"])
 
 
 def _study_lines(intake: Intake) -> Iterator[str]:
@@ -106,7 +83,7 @@ def _suggestion_lines(
     if "time" in guessed:
         yield "\nIt looks like follow-up: --case is the event, and --control the censored."
     yield "\nThis is a guess from the names. Check which label is the cases, then run:"
-    yield f"  {_command(data, roles | reading)}"
+    yield from (f"  {line}" for line in run_command(data, roles | reading))
     try:
         if roles["outcome"] in table.frame:
             found = doubts(take_in(table, _request(roles)))

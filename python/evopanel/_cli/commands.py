@@ -21,6 +21,9 @@ def cli() -> None:
     """Find the few measurements that predict a diagnosis once age and sex are accounted for."""
 
 
+cli.command_class = options.Command
+
+
 @cli.command()
 @options.study
 @click.option("--method", default="consensus", show_default=True, help="consensus, best, published or exact.")

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,18 @@ import click
 
 type Decorator = Callable[[Any], Any]
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class Command(click.Command):
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        """PowerShell drops an empty argument, and an option would then take the next one as its value."""
+        options = [option for option in self.params if isinstance(option, click.Option)]
+        names = {name for option in options for name in (*option.opts, *option.secondary_opts)}
+        with_values = {name for option in options if not option.is_flag for name in option.opts}
+        for word, following in pairwise([*words, None]):
+            if word in with_values and (following is None or following in names):
+                raise click.UsageError(f"{word} needs a value. To give an empty one, write {word}=", context)
+        return super().parse_args(context, words)
 
 
 def _split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +36,10 @@ def check_table_path(
     output: Path | None, inputs: Collection[Path], header: re.Pattern[bytes], what: str
 ) -> None:
     """Only an earlier table of the same kind, known by the end of its `header`, may be overwritten."""
+    from evopanel._utils.system import check_closed
+
+    if output:
+        check_closed(output)
     if output and output.suffix.lower().startswith((".xls", ".ods")):
         raise ValueError(f"This command writes CSV, which Excel opens. Name the file {output.stem}.csv.")
     if output and output.is_file() and output.stat().st_size:
@@ -47,12 +52,13 @@ def check_table_path(
 
 
 def write_table(table: Any, output: Path | None) -> None:
-    from evopanel._output.files import csv_text, write_file
+    from evopanel._output.files import BYTE_ORDER_MARK, csv_text, write_file
 
+    text = csv_text(table)
     if output:
-        write_file(output, csv_text(table))
+        write_file(output, text)
     else:
-        click.echo(csv_text(table), nl=False)
+        click.echo(text.removeprefix(BYTE_ORDER_MARK) if sys.stdout.isatty() else text, nl=False)
 
 
 def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

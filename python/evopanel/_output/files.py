@@ -2,7 +2,6 @@
 
 import json
 import math
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from evopanel._utils.system import scratch_file
+
+BYTE_ORDER_MARK = "\ufeff"
 
 
 def plain(value: Any) -> Any:
@@ -39,11 +42,10 @@ def csv_text(table: pd.DataFrame) -> str:
     texts = {
         name: flat[name].astype(object).map(_inert) for name in flat if flat[name].dtype.kind not in "biuf"
     }
-    return (
-        flat.assign(**{str(name): text for name, text in texts.items()})
-        .rename(columns=_inert)
-        .to_csv(index=False, lineterminator="\n")
-    )
+    flat = flat.assign(**{str(name): text for name, text in texts.items()})
+    text = flat.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+    # Without the mark, Excel garbles accents. ASCII needs none, and some programs stumble over it.
+    return text if text.isascii() else BYTE_ORDER_MARK + text
 
 
 @contextmanager
@@ -60,6 +62,6 @@ def writing_to(path: Path) -> Iterator[None]:
 def write_file(path: Path, text: str) -> None:
     """Whatever happens, the path holds the whole earlier text or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with writing_to(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".evopanel-") as staging:
-        Path(staging, "new").write_text(text, encoding="utf-8", newline="")
-        Path(staging, "new").replace(path)
+    with writing_to(path), scratch_file(path.parent) as new:
+        new.write_text(text, encoding="utf-8", newline="")
+        new.replace(path)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,6 +12,7 @@ from evopanel import _core
 from evopanel._output.files import json_text, writing_to
 from evopanel._output.swap import is_inside, is_unfinished, locked, swap
 from evopanel._utils.arguments import listing
+from evopanel._utils.system import check_closed, check_writable
 
 _INDEX = "result.json"
 _USUAL_FILES = ("report.html", "model.json", "settings.toml", "tables/rows.csv", "tables/columns.csv")
@@ -36,14 +36,6 @@ def _is_untouched(folder: Path, name: str, digest: str) -> bool:
     return path.is_file() and is_inside(folder, name) and _digest(path.read_bytes()) == digest
 
 
-def _check_writable(folder: Path) -> None:
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise ValueError(f"Cannot write to {folder}: {error.strerror}.") from None
-
-
 def _check_contents(folder: Path, command: str, names: Iterable[str]) -> None:
     earlier, written = _earlier(folder)
     if earlier not in (None, command):
@@ -58,11 +50,14 @@ def _check_contents(folder: Path, command: str, names: Iterable[str]) -> None:
             f"{folder} holds {listing(foreign, 3)}, which evopanel did not write and will not overwrite. "
             "Choose another folder."
         )
+    for name in written:
+        if is_inside(folder, name):
+            check_closed(folder / name)
 
 
 def check_folder(folder: Path, command: str, names: Iterable[str] = _USUAL_FILES) -> None:
     """Refuses a folder that cannot be written, or where something other than a rerun's files would go."""
-    _check_writable(folder)
+    check_writable(folder, "write to")
     with locked(folder) if is_unfinished(folder) else nullcontext():
         _check_contents(folder, command, names)
 
@@ -74,7 +69,7 @@ def save_folder(
     folder = Path(place)
     digests = {name: _digest(text.encode()) for name, text in files.items()}
     index = {**summary, "command": command, "evopanel": _core.__version__, "files": digests}
-    _check_writable(folder)
+    check_writable(folder, "write to")
     with writing_to(folder), locked(folder):
         _check_contents(folder, command, files)
         stale = [

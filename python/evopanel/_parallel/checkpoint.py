@@ -3,11 +3,12 @@
 import hashlib
 import os
 import pickle
-import tempfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
+
+from evopanel._utils.system import check_writable
 
 
 @cache
@@ -32,11 +33,8 @@ class Checkpoint:
 
     @classmethod
     def of(cls, place: str | os.PathLike[str], description: str) -> Self:
-        try:
-            Path(place).mkdir(mode=0o700, parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=place).close()
-        except OSError as error:
-            raise ValueError(f"Cannot keep a checkpoint in {place}: {error.strerror}.") from None
+        check_writable(Path(place), "keep a checkpoint in")
+        Path(place).mkdir(mode=0o700, parents=True, exist_ok=True)
         return cls(Path(place), _code_digest().hex()).part(description)
 
     def part(self, name: str) -> Self:

@@ -1,13 +1,11 @@
-"""Runs a long piece of work: its threads, its progress bar, and its tasks."""
+"""Runs a long piece of work: its threads and its tasks."""
 
 import os
-import sys
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -19,10 +17,10 @@ from evopanel import _core
 from evopanel._parallel.blas import one_blas_thread
 from evopanel._parallel.checkpoint import Checkpoint
 from evopanel._parallel.cluster import run_on_cluster, uses_processes
+from evopanel._parallel.progress import Progress, is_watched
 from evopanel._utils.arguments import whole_number
 from evopanel._utils.memory import release_memory
 
-_QUIET_SECONDS = 1.5
 _SPARE_BYTES = 200_000_000
 _NO_VECTORS = (
     "This Python sees neither AVX2 nor NEON instructions, so searches are many times slower. On a Mac with "
@@ -48,34 +46,14 @@ def thread_count(n_jobs: int | None) -> int:
 
 @contextmanager
 def job(n_jobs: int | None, title: str, steps: int, progress: bool) -> Iterator[Job]:
-    """A job whose bar appears on standard error once the work has proved long.
-
-    tqdm's own `delay` would make the first bar at once, which takes 0.1 s, and many calls take less.
-    """
     if _core.simd_width() == "portable" and not os.environ.get("EVOPANEL_SIMD"):
         warnings.warn(_NO_VECTORS, RuntimeWarning, stacklevel=1)
-    started = time.monotonic()
-    bar = None
-
-    def report(done: int) -> None:
-        nonlocal bar
-        if bar is None and progress and sys.stderr and time.monotonic() - started > _QUIET_SECONDS:
-            from tqdm import tqdm
-
-            layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
-            pause = 0.1 if sys.stderr.isatty() else 2.0
-            options = {
-                "total": steps,
-                "initial": min(done, steps),
-                "bar_format": layout,
-                "mininterval": pause,
-            }
-            bar = stack.enter_context(tqdm(desc=title, leave=False, **options))  # type: ignore[call-overload]
-        if bar is not None:
-            bar.update(min(done, steps) - bar.n)
-
-    with ExitStack() as stack:
-        yield Job(thread_count(n_jobs), report)
+    threads = thread_count(n_jobs)
+    if progress and is_watched():
+        with closing(Progress(title, steps)) as bar:
+            yield Job(threads, bar.report)
+    else:
+        yield Job(threads)
 
 
 def _alone[Result](task: Callable[[Job], Result]) -> Result:

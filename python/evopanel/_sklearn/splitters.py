@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.validation import column_or_1d
 
 from evopanel._data.splits import Plan, StratifiedFolds
@@ -14,7 +15,7 @@ from evopanel._utils.seeds import Seed, seed_from
 
 
 @dataclass
-class EqualFolds:
+class EqualFolds(BaseCrossValidator):
     """Repeated stratified folds of exactly equal size.
 
     Each repeat cuts each class into `n_splits` equal parts. The few people left over are drawn at
@@ -26,6 +27,9 @@ class EqualFolds:
     >>> {(len(train), len(test)) for train, test in EqualFolds(random_state=0).split(y, y)}
     {(12, 3)}
     """
+
+    # With metadata routing on, scikit-learn passes the groups only to a splitter that asks for them.
+    __metadata_request__split: ClassVar = {"groups": True}
 
     n_splits: int = 5
     n_repeats: int = 5

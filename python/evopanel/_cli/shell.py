@@ -1,0 +1,47 @@
+"""Command lines that mean the same in every shell."""
+
+import re
+import shlex
+from typing import Any
+
+import tomli_w
+
+from evopanel._utils.arguments import as_list
+from evopanel._utils.system import is_windows
+
+_SINGLE_VALUES = ("outcome", "time", "subject", "site", "sheet", "encoding", "decimal")
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.][\w.:/\\-]*|--?[a-z-]+=?")
+# Even within double quotes, cmd.exe or PowerShell acts on each of these.
+_ACTIVE_ON_WINDOWS = re.compile(r'["“”„$`%!\n]|\\$')
+
+
+def _option_words(name: str, value: Any) -> list[str]:
+    option = f"--{name.replace('_', '-')}"
+    if value is True:
+        return [option]
+    if name == "ratios":
+        return [word for ratio, parts in value.items() for word in ("--ratio", f"{ratio}={','.join(parts)}")]
+    items = [
+        f"{column}={code}" if column else str(code)
+        for item in ([value] if isinstance(value, dict) else as_list(value))
+        for column, codes in (item.items() if isinstance(item, dict) else [("", item)])
+        for code in as_list(codes) or [""]
+    ]
+    text = ",".join(f'"{item}"' if "," in item and name not in _SINGLE_VALUES else item for item in items)
+    # PowerShell drops an empty argument.
+    return [option, text] if text else [f"{option}="]
+
+
+def run_command(data: list[Any], arguments: dict[str, Any]) -> list[str]:
+    """The lines of a command for this system or, if no quoting suits all its shells, of a settings file."""
+    given = {name: value for name, value in arguments.items() if value is not None and value is not False}
+    files = [str(path) for path in data]
+    options = [word for name, value in given.items() for word in _option_words(name, value)]
+    words = ["evopanel", "run", *files, *options, "-o", "out"]
+    if not is_windows():
+        return [shlex.join(words)]
+    if any(map(_ACTIVE_ON_WINDOWS.search, words)):
+        settings = tomli_w.dumps({"data": files, **given})
+        heading = ["evopanel run --settings study.toml -o out", "", "# Save these lines as study.toml:"]
+        return [*heading, *settings.splitlines()]
+    return [" ".join(word if _PLAIN_ON_WINDOWS.fullmatch(word) else f'"{word}"' for word in words)]
