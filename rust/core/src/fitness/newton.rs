@@ -282,9 +282,7 @@ impl Newton {
             self.remember(simd, (steps - 1) % MEMORY, forward);
             let mut decrement = self.find_direction(simd, steps);
 
-            // A comparison, since processors disagree on the minimum of 0/0 and 1.
-            let ratio = decrement / progress.decrement;
-            let shrinkage = (ratio.simd_lt(1.0) & !progress.stale).select(ratio, one);
+            let shrinkage = progress.stale.select(one, at_most_one(decrement / progress.decrement, one));
             let tolerance = progress.scale.mul_add_precise(TOLERANCE, 1e-10);
             let mut converged = (decrement * shrinkage.max(1e-3)).simd_lt(tolerance) & !progress.stale;
 
@@ -309,5 +307,30 @@ impl Newton {
         }
         watch.count_unconverged(progress.active.to_bitmask().count_ones());
         Ok(())
+    }
+}
+
+/// A comparison and not `min`, since processors disagree on the minimum of 0/0 and 1.
+#[inline(always)]
+fn at_most_one<S: Simd>(ratio: f32x16<S>, one: f32x16<S>) -> f32x16<S> {
+    ratio.simd_lt(one).select(ratio, one)
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{dispatch, f32x16, prelude::*};
+
+    use crate::simd::VectorWidth;
+
+    #[test]
+    fn zero_over_zero_counts_as_one_on_every_width() {
+        for width in VectorWidth::available() {
+            for (ratio, expected) in [(f32::NAN, 1.0), (f32::INFINITY, 1.0), (0.25, 0.25)] {
+                let found = dispatch!(width.level, simd => {
+                    super::at_most_one(f32x16::splat(simd, ratio), f32x16::splat(simd, 1.0)).to_array()
+                });
+                assert_eq!(found, [expected; 16], "{}", width.name);
+            }
+        }
     }
 }
