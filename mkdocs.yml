@@ -64,7 +64,7 @@ plugins:
             docstring_section_style: list
             docstring_options:
               warn_missing_types: false
-            extensions: [docs/grouped_names.py]
+            extensions: [docs/docstrings.py]
             filters: ["!^_"]
             heading_level: 3
             inherited_members: true

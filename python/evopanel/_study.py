@@ -23,6 +23,7 @@ from evopanel._analyses.replication.result import ReplicationResult
 from evopanel._analyses.replication.run import replicate_search
 from evopanel._data.cohort import Cohort, check_reference
 from evopanel._data.feature_groups import Groups, feature_blocks, feature_groups
+from evopanel._help import explained
 from evopanel._intake.doubts import doubts
 from evopanel._intake.draft import take_in
 from evopanel._intake.intake import Intake
@@ -42,7 +43,6 @@ from evopanel._utils.arguments import ColumnKeys, number, reusable, share, whole
 from evopanel._utils.memory import release_memory
 from evopanel._utils.privacy import SMALLEST_GROUP
 from evopanel._utils.seeds import Seed, seed_from
-from evopanel._utils.words import joined
 
 _MOST_DRAWS = 100_000
 
@@ -58,6 +58,7 @@ def _search(method: str, settings: dict[str, Any], costs: Costs | None = None) -
     return search_named(method).of(settings, costs)
 
 
+@explained
 class Study:
     """Two groups or follow-up times in a table, and the role of each column.
 
@@ -70,6 +71,7 @@ class Study:
     data : DataFrame, path, or a list of them
         Text tables, Excel, SPSS, Stata, SAS or Parquet. Several are joined on `subject`.
     outcome : str
+        The column with the diagnosis or, with `time`, the status at the end of follow-up.
     case, control : label or list of labels
         The two groups. Other rows are left out and counted.
     time : str, optional
@@ -77,8 +79,8 @@ class Study:
     competing : label or list of labels, optional
         With `time`: events, such as death, after which the event cannot happen.
     adjust : name or list of names, optional
-        Nuisances such as age and sex. They are regressed out of the features, and are not candidates.
-        A row that lacks one is left out and counted.
+        Nuisances, such as age and sex. A feature counts only for what it adds to them. A row that lacks one
+        is left out and counted.
     reference : label or list of labels, optional
         The healthy group that defines normal ageing; `control` by default. A third label is never classified.
     subject : str, optional
@@ -100,27 +102,25 @@ class Study:
     missing : code, mapping of columns to codes, or a list of them, optional
         Extra codes for "missing", such as ``[-9, {"mmse": 99}]``. An empty list says that there are
         none, and ``{"crp": []}`` that every value of that column is real, however far out.
+    display : mapping, optional
+        How reports and figures show each column: a name, or any of its "name", "unit" and "levels", as in
+        ``{"crp": {"name": "CRP", "unit": "mg/L"}, "dx": {"levels": {0: "Control", 1: "AD"}}}``.
     average_sides : bool, default False
         Whether FreeSurfer's pairs, such as lh_x and rh_x or Left-x and Right-x, give way to lr_mean_x.
     smallest_group : int, default 5
         Outputs neither name nor describe a group of fewer people. Such levels of a category are pooled.
-    sheet, encoding, decimal : str, optional
-        A workbook's sheet, a text file's encoding, and its decimal mark, where the file leaves them open.
+    sheet, encoding, decimal
 
     Attributes
     ----------
-    rows : DataFrame
-        How many rows are used, and how many are left out for each reason.
-    columns : DataFrame
-        Each column's role, kind and gaps, and why it is left out or how it was changed.
-    doubts : list of str
-        What deserves a look, though it does not stop the study.
+    rows, columns, doubts
 
     Examples
     --------
-    >>> from evopanel.datasets import load_csf
-    >>> Study(load_csf(), outcome="Class", case="Impaired", control="Control", adjust=["age", "male"])
-    Study of Impaired against Control: 91 cases, 242 controls; 128 features, adjusted for age and male
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> ep.Study(csf, outcome="Class", case="Impaired", control="Control", adjust=["age", "male"])
+    Study of Impaired against Control: 91 cases, 242 controls; 128 features, adjusted for age and sex
     """
 
     def __init__(
@@ -144,6 +144,7 @@ class Study:
         follow_up: ColumnKeys = None,
         categorical: ColumnKeys = None,
         missing: Any = None,
+        display: Mapping[str, Any] | None = None,
         average_sides: bool = False,
         smallest_group: int = SMALLEST_GROUP,
         sheet: str | None = None,
@@ -168,6 +169,7 @@ class Study:
             follow_up=follow_up,
             categorical=categorical,
             missing=missing,
+            display=display,
             average_sides=average_sides,
             smallest_group=smallest_group,
         )
@@ -196,9 +198,9 @@ class Study:
     def __repr__(self) -> str:
         labels, cohort = self._intake.labels, self._intake.cohort
         counts = follow_up_count(self.rows) if labels.time else count_fact(self.rows)
-        adjusted = f", adjusted for {joined(cohort.nuisances.names)}" if cohort.nuisances.names else ""
+        adjusted = f", adjusted for {self._intake.adjusted_for}" if cohort.nuisances.names else ""
         return (
-            f"Study of {labels.contrast()}: {counts['Rows']}; {len(cohort.features.names)} features{adjusted}"
+            f"Study of {labels.contrast}: {counts['Rows']}; {len(cohort.features.names)} features{adjusted}"
         )
 
     def _runner(
@@ -235,14 +237,11 @@ class Study:
 
         Parameters
         ----------
-        max_features, method, random_state, n_jobs, progress, **settings
-            As in `GeneticSelector`. The seed that was used is in the result's `settings`.
+        max_features, method
         horizon : float, optional
             With `time`: the time by which risks and AUCs are meant. By default, a round time near the median
             follow-up.
-        include_nuisances : bool, default True
-            Whether the `adjust` columns are terms of the risk model. False suits groups that differ in age
-            only by how they were recruited. Either way, a feature counts for what it adds to them.
+        include_nuisances
         sensitivity, specificity : float, default 0.9
             The share of cases that must not be ruled out, and of controls that must not be ruled in.
         prevalence : float, optional
@@ -250,13 +249,35 @@ class Study:
         rivals : mapping of names to lists of columns, optional
             Fixed panels, such as the tests in use today. They are fitted and compared on the same folds.
         costs, groups, budget
-            As in `GeneticSelector`. With `costs`, the result's `front` shows what each smaller budget buys.
-        checkpoint : path, optional
-            A folder that keeps each finished task, so that the same call goes on after a kill.
         n_permutations : int, default 0
             How often to repeat the whole procedure on shuffled labels. At least 19 can reach p = 0.05.
-        outer_folds, outer_repeats : int, optional
-            Ten folds, repeated four times up to 500 people and twice beyond.
+        outer_folds : int, optional
+            The folds of the nested validation. By default, ten.
+        outer_repeats, random_state, n_jobs, progress, checkpoint
+        **settings
+            Those of the search, which follow.
+
+        Other Parameters
+        ----------------
+        feature_penalty, n_runs, cv, rho, population_size, n_generations, tournament_size
+        crossover_rate, mutation_rate, n_elites, start_density, patience, clip
+
+        Returns
+        -------
+        PanelResult
+            Or, with `time`, a `SurvivalResult`. Print it for a summary, and `save` it for the report.
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> result = study.find_panel(max_features=2, random_state=0)
+        >>> result.panel
+        ['tau', 'VEGF']
+        >>> f"{result.auc:.1f}"
+        '0.9'
         """
         intake = self._intake
         priced = Costs.of(costs, groups, budget, intake.table.columns, intake.cohort, intake.ratios)
@@ -299,8 +320,28 @@ class Study:
             The number of stratified 80/20 splits behind each Monte Carlo AUC, rounded up to a multiple of 5.
         outer_folds, outer_repeats : int, optional
             The whole protocol is repeated in each outer fold: by default ten folds, twice.
-        random_state, n_jobs, progress, checkpoint, **settings
-            As in `find_panel` with ``method="published"``.
+        random_state, n_jobs, progress, checkpoint
+        **settings
+            Those of the "published" search, which follow.
+
+        Other Parameters
+        ----------------
+        max_features, feature_penalty, n_runs, cv, rho, population_size, n_generations
+        tournament_size, crossover_rate, mutation_rate, n_elites, start_density, clip
+
+        Returns
+        -------
+        ReplicationResult
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> result = study.replicate_search(n_runs=5, n_generations=10, random_state=0)
+        >>> float(result.frequencies["tau"])
+        1.0
         """
         runner = self._runner(random_state, n_jobs, progress, checkpoint, outer_folds, outer_repeats)
         splits = whole_number("n_splits", n_splits, 1, _MOST_DRAWS)
@@ -322,7 +363,22 @@ class Study:
         return self._intake.cohort
 
     def interaction_types(self) -> pd.DataFrame:
-        """Koikkalainen et al.'s types 0 to 3 for each feature and nuisance, with the remedy each suggests."""
+        """Koikkalainen et al.'s types 0 to 3 for each feature and nuisance, with the remedy each suggests.
+
+        Returns
+        -------
+        DataFrame
+            A row for each pair of a feature and an `adjust` column.
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> study.interaction_types()["feature"].tolist()
+        ['IL_7', 'VEGF', 'tau']
+        """
         return interaction_types(self._with_nuisances())
 
     @recorded("adjust")
@@ -352,14 +408,24 @@ class Study:
             The sets to try. By default all are; past ten nuisances they must be listed.
         n_splits : int, default 100
             Stratified 90/10 splits, shared by all methods, and rounded up to a multiple of 10.
-        p_threshold, max_missing
-            As in `TTestFilter`.
-        width, min_class_size
-            As in `StratifiedClassifier`.
+        p_threshold, max_missing, width, min_class_size
         smote : bool, default True
             Whether each model's classes are balanced with synthetic rows.
         random_state, n_jobs, progress, checkpoint
-            As in `find_panel`.
+
+        Returns
+        -------
+        AdjustmentResult
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> result = study.compare_adjustments(n_splits=20, random_state=0)
+        >>> result.grid["method"].tolist()
+        ['none', 'correction', 'stratification', 'both']
         """
         cohort = self._with_nuisances()
         prefilter = Prefilter(p_threshold, max_missing)
@@ -404,7 +470,6 @@ class Study:
         Parameters
         ----------
         blocks, n_orthogonal, top_n_orthogonal, cutoff
-            As in `HierarchicalOPLSDA`.
         transfer : label or list of labels, optional
             A group of the outcome column, such as MCI, that is scored and takes no part in training.
         progressed : label or list of labels, optional
@@ -424,7 +489,20 @@ class Study:
         outer_folds, outer_repeats : int, optional
             Seven folds, repeated four times up to 500 people and twice beyond.
         random_state, n_jobs, progress, checkpoint
-            As in `find_panel`.
+
+        Returns
+        -------
+        OplsResult
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> result = study.opls(n_permutations=0, random_state=0)
+        >>> list(result.models)
+        ['uncorrected', 'covariate', 'detrended']
         """
         recipes = (Recipe(n_orthogonal), Recipe(top_n_orthogonal))
         found = feature_blocks(self._in_two_groups().cohort.features.names, blocks)

@@ -78,12 +78,12 @@ def test_a_gain_from_age_alone_is_no_reason_to_adjust(clinic):
     clinic[["a", "b"]] = np.random.default_rng(1).normal(size=(120, 2))
     result = compare(clinic, {"noise": ["a", "b"]}, p_threshold=1, min_class_size=2)
     assert result.grid["gain"].max() > 0.05
-    assert result.recommendation.startswith("Do not adjust")
+    assert result.recommendation.startswith("No method of adjustment clearly")
 
 
 def test_a_difference_that_the_filter_hides_is_pointed_out(clinic):
     clinic["c"] += (clinic["age"] - clinic["age"][::3].mean()) * (clinic["diagnosis"] == "AD")
-    assert "drops 'c'" in compare(clinic, {"tests": ["a", "c"]}).recommendation
+    assert "dropped c," in compare(clinic, {"tests": ["a", "c"]}).recommendation
 
 
 def test_further_visits_do_not_help_a_feature_through_the_filter(clinic):
@@ -234,4 +234,4 @@ def test_a_gain_that_the_nuisances_together_explain_is_not_advised():
     result = ep.Study(table, "y", 1, 0, adjust=[*"uvw"]).compare_adjustments(n_splits=20, random_state=0)
     assert result.nested["nuisances_alone"].item() > result.nuisances_alone["balanced_accuracy"].max() + 0.05
     assert not result.nested["helps"].item()
-    assert "so the gain may be theirs" in result.recommendation
+    assert "which may explain the gain" in result.recommendation

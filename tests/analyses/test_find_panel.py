@@ -12,7 +12,7 @@ def test_it_finds_the_planted_panel_and_says_so(clinic):
     result = quick(clinic, adjust=["age", "sex"])
     assert result.panel == ["a", "b"]
     assert 0.5 < result.matched_auc.low < result.matched_auc.value < result.matched_auc.high <= 1
-    assert result.verdict.startswith("The panel tells AD from Control")
+    assert result.verdict.startswith("The panel showed good to excellent discrimination between the AD")
     assert (result.coefficients.loc[["a", "b"], "odds_ratio"] < 1).all()
     assert result.by_size["auc"].iloc[-1] == result.baselines.loc["panel", "auc"] == result.auc.value
     assert result.by_size.loc[2, "gain"] > 0
@@ -67,7 +67,7 @@ def test_always_starts_the_size_table(clinic, method):
 
 def test_noise_beside_always_is_no_better_than_always(clinic):
     result = quick(clinic, always=["a", "b"], adjust="age")
-    assert "no better than a and b alone" in result.verdict
+    assert "not shown to do better than a and b alone" in result.verdict
     assert not result.has_signal
     assert result.baselines.loc["always alone", "auc"] == result.by_size.loc[0, "auc"]
     assert quick(clinic, always="c", adjust="age").has_signal
@@ -160,7 +160,7 @@ def test_on_noise_the_papers_figure_is_high_and_the_nested_one_is_not():
     result = study(noise).replicate_search(**QUICK | {"n_splits": 50, "n_generations": 30, "n_runs": 4})
     assert result.monte_carlo_auc > 0.7
     assert result.auc.low < 0.5
-    assert "no better than chance" in result.verdict
+    assert "not shown to be better than chance" in result.verdict
 
 
 def test_an_id_among_the_described_columns_is_not_listed(clinic):

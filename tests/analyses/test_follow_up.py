@@ -58,7 +58,7 @@ def test_age_alone_is_no_signal():
     result = quick(frame, adjust="age")
     assert result.c_index.low > 0.6
     assert not result.has_signal
-    assert "no better than age alone" in result.verdict
+    assert "not shown to be better than age alone" in result.verdict
 
 
 def test_risk_grows_with_the_horizon_and_stops_where_the_data_do():

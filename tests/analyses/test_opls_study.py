@@ -167,7 +167,7 @@ def test_without_adjust_there_is_one_model_and_noise_is_called_noise(clinic):
     clinic[list("abcdef")] = np.random.default_rng(0).normal(size=(120, 6))
     result = study(clinic).opls(random_state=0)
     assert result.comparison.index.tolist() == ["uncorrected"]
-    assert "no better than chance" in result.verdict
+    assert "not shown to be better than chance" in result.verdict
 
 
 @pytest.mark.parametrize(

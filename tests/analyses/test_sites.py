@@ -12,7 +12,7 @@ import evopanel as ep
 from evopanel._stats.pooling import Pooled
 from support import follow_up_trials
 from support.clinic_trials import hospitals, site_noise_trial
-from support.studies import QUICK
+from support.studies import QUICK, quick
 
 SHARES = [0.2, 0.35, 0.5, 0.5, 0.65, 0.8]
 
@@ -47,7 +47,7 @@ def test_the_site_is_no_term_and_each_is_left_out(adjust):
     assert not result.coefficients.index.str.contains("site").any()
     assert result.sites["cases"].tolist() == [60 * share for share in SHARES]
     assert result.new_site_auc.low < 0.846 < result.new_site_auc.high
-    assert f"At a new site, expect an AUC of {result.new_site_auc.value:.2f}" in result.verdict
+    assert f"The AUC expected at a new site is {result.new_site_auc.value:.2f}" in result.verdict
 
 
 def test_the_auc_counts_pairs_within_a_fold_and_site():
@@ -170,6 +170,13 @@ def test_validation_opens_with_its_verdict_and_knows_the_training_table():
     )
     training = hospitals(np.random.default_rng(0), SHARES).sample(frac=1, random_state=0)
     assert "the table that trained the model" in model.validate(training).doubts[0]
+
+
+def test_the_training_table_is_known_though_some_of_its_rows_cannot_be_scored(clinic):
+    clinic.loc[:5, ["a", "b"]] = np.nan
+    validated = quick(clinic).model.validate(clinic)
+    assert "6 left out" in repr(validated)
+    assert validated.verdict.startswith("These seem to be the people who trained the model")
 
 
 @pytest.mark.parametrize("adjust", ["age", "site", ["age", "site"]])

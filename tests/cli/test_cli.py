@@ -74,7 +74,9 @@ def test_opls_then_predict_and_validate(evopanel):
 
 def test_demo_prints_the_panel_both_aucs_and_the_verdict(evopanel):
     printed = evopanel("demo")
-    assert all(part in printed for part in ("tau", "AUC: ", "Matched AUC", "95% interval", "The panel tells"))
+    assert all(
+        part in printed for part in ("tau", "AUC: ", "Matched AUC", "95% interval", "The panel showed")
+    )
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def test_a_code_for_one_column_spares_the_others(clinic):
         study(clinic)
     columns = study(clinic, missing={"c": 99}).columns
     assert columns["missing"][["c", "age"]].tolist() == [2, 0]
-    assert columns.loc["c", "note"] == "2 codes were read as missing"
+    assert columns.loc["c", "note"] == "2 codes read as missing"
 
 
 def test_a_site_is_not_taken_for_a_person(clinic):

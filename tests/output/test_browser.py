@@ -108,7 +108,7 @@ def test_the_calculator_agrees_with_predict(show, kind):
         assert risk == pytest.approx(expected["probability"], rel=1e-9, nan_ok=True), change
         if not expected["reason"]:
             assert f"Zone: {expected['zone']}." in notes
-            assert f"called {expected['predicted']}." in notes
+            assert ("test is positive" in notes) == (expected["predicted"] == reported.EVENT)
             assert [name for name in model.panel if f"{name} is missing" in notes] == [
                 name for name in expected["imputed"].split("; ") if name
             ]
@@ -123,7 +123,10 @@ def test_typing_gives_a_risk_and_a_decimal_comma_gives_none(show, clinic):
     assert page.inner_text("#risk") == "No risk yet"
     for name in result.panel:
         page.get_by_label(name, exact=True).fill(str(person[name].item()))
-    assert page.inner_text("#risk") == f"Risk of AD: {result.model.predict(person)['probability'].item():.1%}"
+    assert (
+        page.inner_text("#risk")
+        == f"Risk of being a case (AD): {result.model.predict(person)['probability'].item():.1%}"
+    )
     page.get_by_label(result.panel[0], exact=True).fill("15,5")
     assert page.inner_text("#risk") == "No risk yet"
     assert "must be a plain number" in page.inner_text("#notes")

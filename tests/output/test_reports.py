@@ -47,7 +47,9 @@ def test_the_verdict_comes_first_and_the_methods_last(kind):
 @pytest.mark.parametrize("kind", reported.KINDS)
 def test_every_citation_has_its_reference(kind):
     paragraph, references, checklist, _ = reported.result(kind)._parts()["Methods"]
-    cited = set(re.findall(r"([A-Z]\w+)(?: et al\.| and \w+)? \(?(\d{4})", paragraph.text + checklist.text))
+    cited = set(
+        re.findall(r"([A-Z]\w+)(?: et al\.| and \w+|'s)? \(?(\d{4})", paragraph.text + checklist.text)
+    )
     assert len(cited) == len(references.items)
     assert all(
         any(work.startswith(name) and year in work for work in references.items) for name, year in cited
@@ -65,7 +67,9 @@ def test_no_saved_cell_is_a_formula(kind):
 def test_a_notebook_gets_the_verdict_a_figure_and_the_names_of_the_rest():
     result = reported.result("panel")
     fragment = result._repr_html_()
-    assert result.verdict in html.unescape(fragment)
+    assert result.verdict in html.unescape(
+        fragment.replace("<wbr>", "").replace("<bdi>", "").replace("</bdi>", "")
+    )
     assert fragment.count("<img") == 1
     assert "plot_decision_curve()" in fragment
     assert "<script" not in fragment
@@ -79,14 +83,14 @@ def test_ids_in_a_described_column_give_no_subgroups(clinic):
 def test_the_methods_follow_the_settings(clinic):
     plain = methods(quick(clinic))
     for phrase in (
-        "40 cases (diagnosis: AD)",
+        "40 cases (AD)",
         "run 8 times",
-        "5 stratified outer folds, drawn 2 times",
+        "5 stratified outer folds, drawn twice",
         "2.5%",
     ):
         assert phrase in plain
     assert plain.endswith(f"evopanel {ep.__version__}, with seed 0.")
-    assert not re.search("regressed|median|matched|permutation|Firth|stayed together", plain)
+    assert not re.search("regressed|training median|matched|permutation|Firth|stayed together", plain)
 
     clinic.loc[:2, "c"], clinic.loc[1::6, "diagnosis"] = np.nan, "Young"
     settings = {"method": "published", "cv": 3, "rho": 0.2, "random_state": 7, "n_permutations": 19}
@@ -188,5 +192,5 @@ def test_cells_have_readable_headers_and_digits():
         "Odds ratio (95% interval)": ["1.00042 (1.00021 to 1.00063)", "2.00 (0.500 to 8.00)"],
         "Adjusted p": ["<0.001", "0.031"],
         "Case mean ± SD": ["0.98660 ± 0.00127", "1500 ± 250"],
-        "Sparse": ["yes", "no"],
+        "Rests on few people": ["yes", "no"],
     }

@@ -172,7 +172,7 @@ def test_big_tables_are_thinned_and_say_so():
     features = pd.DataFrame(rng.uniform(-1, 1, (20_000, 2)), columns=["covariance", "correlation"])
     points = pd.DataFrame(rng.normal(size=(100_000, 3)), columns=["nuisance", "value", "fitted"])
     points["group"] = ["case", "control"] * 50_000
-    pair = nuisances.Pair("x", "age", (), {"case": "AD", "control": "Control"})
+    pair = nuisances.Pair("x", "age", (), {"case": "AD", "control": "Control"}, "x", "age", ())
     for figure in (opls.s_plot(features), nuisances.correction(pair, [points] * 2, [pd.DataFrame()] * 2)):
         svg = figure._repr_svg_()
         assert len(svg) < 300_000

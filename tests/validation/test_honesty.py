@@ -42,7 +42,7 @@ def test_age_written_into_noise_is_no_better_than_age(clinic):
     ill = (clinic["diagnosis"] == "AD").to_numpy()
     data = pd.DataFrame(rng.normal(size=(120, 50))).assign(age=rng.normal(size=120) + 1.5 * ill)
     result = quick(data.join(clinic[["diagnosis", "sex"]]), adjust=["age", "sex"])
-    assert "no better than age and sex alone" in result.verdict
+    assert "not shown to be better than age and sex alone" in result.verdict
 
 
 def test_groups_that_barely_overlap_get_no_verdict(clinic):

@@ -52,6 +52,12 @@ def _named_lists(
     return named or None
 
 
+def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in value for value in values):
+        raise click.BadParameter('write each as COLUMN=NAME, such as "chol=Total cholesterol".')
+    return dict(value.split("=", 1) for value in values) or None
+
+
 def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[float] | None:
     return [click.FLOAT(item, option, context) for item in _split(context, option, values) or []] or None
 
@@ -201,6 +207,13 @@ study = _together(
     listed("--describe", "Columns to break the results down by."),
     listed("--follow-up", "Later outcomes or their times, which are never candidates."),
     listed("--categorical", "Numeric columns that are codes."),
+    click.option(
+        "--display",
+        multiple=True,
+        callback=_names,
+        metavar="COLUMN=NAME",
+        help="What the report calls a column. Repeat it for more. Units and levels go in a settings file.",
+    ),
     click.option(
         "--average-sides", is_flag=True, help="Use the mean of FreeSurfer's left and right columns."
     ),

@@ -21,6 +21,8 @@ def _option_words(name: str, value: Any) -> list[str]:
         return [option]
     if name == "ratios":
         return [word for ratio, parts in value.items() for word in ("--ratio", f"{ratio}={','.join(parts)}")]
+    if name == "display":
+        return [word for column, shown in value.items() for word in (option, f"{column}={shown}")]
     items = [
         f"{column}={code}" if column else str(code)
         for item in ([value] if isinstance(value, dict) else as_list(value))
@@ -33,15 +35,16 @@ def _option_words(name: str, value: Any) -> list[str]:
 
 
 def run_command(data: list[Any], arguments: dict[str, Any]) -> list[str]:
-    """The lines of a command for this system or, if no quoting suits all its shells, of a settings file."""
+    """The lines of a command for this system or, where none can say it all, of a settings file."""
     given = {name: value for name, value in arguments.items() if value is not None and value is not False}
     files = [str(path) for path in data]
     options = [word for name, value in given.items() for word in _option_words(name, value)]
     words = ["evopanel", "run", *files, *options, "-o", "out"]
-    if not is_windows():
-        return [shlex.join(words)]
-    if any(map(_ACTIVE_ON_WINDOWS.search, words)):
+    has_tables = any(isinstance(shown, dict) for shown in given.get("display", {}).values())
+    if has_tables or (is_windows() and any(map(_ACTIVE_ON_WINDOWS.search, words))):
         settings = tomli_w.dumps({"data": files, **given})
         heading = ["evopanel run --settings study.toml -o out", "", "# Save these lines as study.toml:"]
         return [*heading, *settings.splitlines()]
+    if not is_windows():
+        return [shlex.join(words)]
     return [" ".join(word if _PLAIN_ON_WINDOWS.fullmatch(word) else f'"{word}"' for word in words)]

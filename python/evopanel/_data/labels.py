@@ -1,17 +1,23 @@
 """Reads the outcome from a table: its labels, and any follow-up times."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from evopanel._data.diagnosis import Diagnosis
+from evopanel._data.display import Display
 from evopanel._data.outcome import EVENT, NO_EVENT, UNMODELLED, Outcome
 from evopanel._data.survival import Survival
 from evopanel._data.variables import Schema, is_date, level_key, level_numbers, level_text, levels_of
 from evopanel._utils.arguments import Flags, Floats, as_list, listing, suggestion
 from evopanel._utils.privacy import row_names
+
+# Such a label means nothing without the name of its column.
+_CODE = re.compile(r"\W?\d.*|.|yes|no|true|false|pos(itive)?|neg(ative)?|present|absent", re.IGNORECASE)
 
 
 def _has_label(column: pd.Series, labels: tuple[str, ...]) -> Flags:
@@ -45,6 +51,7 @@ class Labels:
     """With follow-up times this is by default empty, which means everyone."""
     time: str | None = None
     competing: tuple[str, ...] = ()
+    display: Display = field(default_factory=Display)
 
     @staticmethod
     def known(column: pd.Series, labels: Any, argument: str) -> tuple[str, ...]:
@@ -76,7 +83,7 @@ class Labels:
         if time is None and reference is None:
             given["reference"] = control
         needed = ("case",) if time else ("case", "control", "reference")
-        found = {
+        found: dict[str, Any] = {
             argument: cls.known(column, labels, argument) if argument in needed or as_list(labels) else ()
             for argument, labels in given.items()
         }
@@ -95,7 +102,7 @@ class Labels:
         if case is None and control is None and competing is None:
             return self
         held = set(map(level_key, levels_of(column))) - set(map(level_key, as_list(case) + as_list(control)))
-        return self.of(
+        labels = self.of(
             column,
             self.case if case is None else case,
             self.control if control is None else control,
@@ -105,6 +112,7 @@ class Labels:
             if competing is None
             else competing,
         )
+        return replace(labels, display=self.display)
 
     def read(self, frame: pd.DataFrame) -> Outcome:
         """Rows with none of the labels are unmodelled."""
@@ -129,15 +137,22 @@ class Labels:
     def reference_rows(self, frame: pd.DataFrame) -> Flags:
         return _has_label(frame[self.outcome], self.reference or (*self.case, *self.control, *self.competing))
 
+    def shown(self, labels: Sequence[str]) -> str:
+        """Such as "AD" or, for a code, "disease = 1"."""
+        names = [self.display.level(self.outcome, label) for label in labels]
+        text = " or ".join(names)
+        return f"{self.display.name(self.outcome)} = {text}" if any(map(_CODE.fullmatch, names)) else text
+
     @property
     def event(self) -> str:
-        """Codes mean nothing alone, so they follow the column's name."""
-        is_word = len(self.case[0]) > 1 and self.case[0][0].isalpha()
-        return self.case_name if is_word else f"{self.outcome} {self.case_name}"
+        return self.shown(self.case)
+
+    def length(self, time: float) -> str:
+        """Such as "24 months"."""
+        return self.display.length_of_time(str(self.time), time) or f"a follow-up time of {time:g}"
 
     def by(self, horizon: float) -> str:
-        """Such as "by months = 24", since only the column's name may tell the unit."""
-        return f"by {self.time} = {horizon:g}"
+        return f"within {self.length(horizon)}"
 
     @property
     def other_name(self) -> str:
@@ -152,8 +167,17 @@ class Labels:
     def control_name(self) -> str:
         return " or ".join(self.control)
 
-    def contrast(self, word: str = "against") -> str:
-        """Such as "AD against Control"."""
-        return (
-            f"time to the event ({self.event})" if self.time else f"{self.event} {word} {self.control_name}"
-        )
+    @property
+    def contrast(self) -> str:
+        """For a title, such as "AD against Control"."""
+        if self.time:
+            return f"time to the event ({self.event})"
+        return f"{self.event} against {self.shown(self.control)}"
+
+    @property
+    def both_groups(self) -> str:
+        """For a sentence, such as "the AD and Control groups"."""
+        cases, controls = self.event, self.shown(self.control)
+        if " " in cases + controls:
+            return f"cases ({cases}) and controls ({controls})"
+        return f"the {cases} and {controls} groups"

@@ -66,7 +66,7 @@ class People:
 
     @property
     def group_names(self) -> NDArray[np.str_]:
-        return np.array(["control", "case", "reference"])[self.strata]
+        return np.asarray(np.array(["control", "case", "reference"])[self.strata])
 
     def exchange_kinds(self) -> Integers:
         """People can swap labels only within a kind. Where diagnoses change, whole sequences are swapped,

@@ -9,6 +9,7 @@ import pandas as pd
 from evopanel._data.labels import Labels
 from evopanel._data.people import subject_ids
 from evopanel._data.variables import Schema, is_date, level_numbers, levels_of
+from evopanel._help import explained
 from evopanel._intake.columns.cells import without_gaps
 from evopanel._io.contents import Expected
 from evopanel._io.missing import MissingCodes
@@ -96,6 +97,7 @@ def _follow(
     )
 
 
+@explained
 def conversions(
     table: Any,
     subject: str,
@@ -125,8 +127,7 @@ def conversions(
     competing : label or list of labels, optional
         Diagnoses, such as "Dead", after which nobody can convert. If one comes over twice the usual time
         between visits after the last visit, the person is censored at that visit.
-    missing, sheet, encoding, decimal : optional
-        As in `Study`.
+    missing, sheet, encoding, decimal
 
     Returns
     -------
@@ -137,9 +138,11 @@ def conversions(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> import evopanel as ep
     >>> diagnoses = ["MCI", "AD", "MCI", "MCI"]
     >>> visits = pd.DataFrame({"id": [1, 1, 2, 2], "month": [0, 12, 0, 24], "dx": diagnoses})
-    >>> conversions(visits, "id", "month", "dx", start="MCI", to="AD")
+    >>> ep.conversions(visits, "id", "month", "dx", start="MCI", to="AD")
        id  month  time     status
     0   1      0  12.0  converted
     1   2      0  24.0   censored

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evopanel._data.cohort import Cohort, check_reference
+from evopanel._data.display import Display
 from evopanel._data.feature_groups import match_columns
 from evopanel._data.labels import Labels
 from evopanel._data.people import People, subject_ids
@@ -27,6 +28,7 @@ from evopanel._io.missing import MissingCodes
 from evopanel._io.reader import Table
 from evopanel._utils.arguments import Integers, as_list, listing, whole_number
 from evopanel._utils.frames import columns_of_kind, find_columns, key_text, with_columns
+from evopanel._utils.words import counted
 
 # Pooling more of a nuisance than this would leave much of it uncorrected.
 _MOST_POOLED = 0.2
@@ -55,7 +57,7 @@ class _Draft:
         # An id that happens to equal a code for "missing" is still an id.
         self.frame, codes = without_gaps(table.frame, self.missing, spared=as_list(self.subject))
         for name, count in codes.items():
-            self.notes[name].append(f"{count} codes were read as missing")
+            self.notes[name].append(f"{counted(count, 'code')} read as missing")
         self.time = next(iter(find_columns(columns, request.time, "time")), None)
         self.site = next(iter(find_columns(columns, request.site, "site")), None)
         self.labels = Labels.of(
@@ -73,6 +75,8 @@ class _Draft:
         self._drop_other_labels()
         self._read_columns()
         self._add_ratios()
+        display = Display.of(self.request.display, self.frame, self.table.column_labels)
+        self.labels = replace(self.labels, display=display)
         self._give_roles()
         self._screen_descriptions()
         self._drop_uncorrectable()
@@ -303,7 +307,7 @@ class _Draft:
             whole = Schema((name,), {}).parse(self.frame)[0][:, 0]
             whole[self.rows.kept] = column
             changed[name] = pd.Series(whole)
-            self.notes[name].append(f"{wild.rows.sum()} wild values were pulled in")
+            self.notes[name].append(f"{counted(int(wild.rows.sum()), 'wild value')} pulled in")
         self.frame = with_columns(self.frame, changed)
         self.tamed = set(changed)
         return features

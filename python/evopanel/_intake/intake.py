@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from evopanel._data.cohort import Cohort
+from evopanel._data.display import Display
 from evopanel._data.labels import Labels
 from evopanel._data.ratios import Ratios
 from evopanel._intake.accounting import account
@@ -15,6 +16,7 @@ from evopanel._intake.columns.roles import Role
 from evopanel._io.missing import MissingCodes
 from evopanel._io.reader import Source
 from evopanel._utils.arguments import Flags
+from evopanel._utils.words import joined
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,20 @@ class Intake:
     @property
     def rows(self) -> pd.DataFrame:
         return account(self.cohort.people, self.left_out)
+
+    @property
+    def display(self) -> Display:
+        return self.labels.display
+
+    @property
+    def adjusted_for(self) -> str:
+        """Such as "age and sex"."""
+        return self.display.in_a_sentence(self.cohort.nuisances.names)
+
+    @property
+    def always_held(self) -> str:
+        """The features in `always`, for a sentence."""
+        return joined([self.display.name(self.cohort.features.names[at]) for at in self.cohort.always])
 
     def named(self, role: Role) -> list[str]:
         return self.columns.index[self.columns["role"] == role].tolist()

@@ -35,6 +35,7 @@ class Request:
     follow_up: ColumnKeys = None
     categorical: ColumnKeys = None
     missing: Any = None
+    display: Any = None
     average_sides: bool = False
     smallest_group: int = SMALLEST_GROUP
 

@@ -50,3 +50,5 @@ class Contents:
     doubts: list[str] = field(default_factory=list)
     labelled_codes: dict[str, dict[float, str]] = field(default_factory=dict)
     """By column, the values that have a label though the column stayed a number."""
+    column_labels: dict[str, str] = field(default_factory=dict)
+    """What the file calls each column, beside its name."""

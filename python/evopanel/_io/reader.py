@@ -39,7 +39,8 @@ class Table:
     """The rows that a join left out, by reason."""
     doubts: list[str]
     labelled_codes: dict[str, dict[float, str]]
-    """As in `Contents`."""
+    column_labels: dict[str, str]
+    """This and the last are as in `Contents`."""
 
 
 def _without_empty_rows(frame: pd.DataFrame, expected: Expected) -> pd.DataFrame:
@@ -97,6 +98,7 @@ class Reader:
         sources: list[Source] = []
         doubts: list[str] = []
         labelled_codes: dict[str, dict[float, str]] = {}
+        column_labels: dict[str, str] = {}
         for number, one in enumerate(data, 1):
             title = f"table {number}"
             if isinstance(one, str | os.PathLike):
@@ -104,6 +106,7 @@ class Reader:
                 sources.append(source)
                 doubts += contents.doubts
                 labelled_codes |= contents.labelled_codes
+                column_labels |= contents.column_labels
                 title = title if source.path.name in tables else source.path.name
                 tables[title] = _without_empty_rows(_tidy(contents.frame, expected), expected)
             elif is_frame(one):
@@ -111,7 +114,7 @@ class Reader:
             else:
                 raise ValueError(f"data must be a DataFrame or the path of a file, not {type(one).__name__}.")
         frame, unmatched = join_tables(tables, expected.subject)
-        return Table(frame, sources, unmatched, doubts, labelled_codes)
+        return Table(frame, sources, unmatched, doubts, labelled_codes, column_labels)
 
 
 def _make_plain(frame: pd.DataFrame) -> None:

@@ -109,4 +109,6 @@ def read_statistical(
     form = "with its labels and missing codes"
     if blanked:
         form += f", and {listing(dict.fromkeys(blanked), 5)} as gaps"
-    return Contents(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), form, labelled_codes=labelled_codes)
+    titles = {name_key(name): label.strip() for name, label in meta.column_names_to_labels.items() if label}
+    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return Contents(frame, form, labelled_codes=labelled_codes, column_labels=titles)

@@ -55,10 +55,10 @@ def least_squares(columns: Floats, is_case: Flags, smote_seed: int | None) -> Fl
         columns, is_case = balanced(columns, is_case, smote_seed)
     scaled, means, spreads = standardise(columns)
     slopes = np.linalg.lstsq(scaled, is_case - is_case.mean())[0] / np.where(spreads > 0, spreads, np.inf)
-    return np.r_[is_case.mean() - means @ slopes, slopes]  # type: ignore[no-any-return]
+    return np.r_[is_case.mean() - means @ slopes, slopes]
 
 
 def above_half(columns: Floats, coefficients: Floats) -> Floats:
     """The predicted label less one half. What rounding leaves of exactly one half is zero."""
     margins = coefficients[0] - 0.5 + np.einsum("ij,j->i", columns, coefficients[1:])
-    return np.where(np.abs(margins) > 1e-9, margins, 0.0)
+    return np.asarray(np.where(np.abs(margins) > 1e-9, margins, 0.0))

@@ -55,8 +55,7 @@ _HEADERS = {
     "missing": "Missing values",
     "case": "Cases",
     "control": "Controls",
-    "first_people": "People in first",
-    "second_people": "People in second",
+    "sparse": "Rests on few people",
     "brier": "Brier score",
     "brier_of_prevalence": "Brier score of the prevalence alone",
 }
@@ -81,9 +80,13 @@ def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
+def decimals_for(spread: float) -> int:
+    """Enough to show a hundredth of the spread, whatever the units."""
+    return int(np.clip(2 - np.floor(np.log10(spread)), 0, 12)) if spread > 0 else 2
+
+
 def mean_and_sd(mean: float, sd: float, spread: float) -> str:
-    """With enough decimals to show a hundredth of the spread, whatever the units."""
-    decimals = int(np.clip(2 - np.floor(np.log10(spread)), 0, 12)) if spread > 0 else 2
+    decimals = decimals_for(spread)
     return f"{mean:.{decimals}f} ± {sd:.{decimals}f}"
 
 
@@ -92,7 +95,7 @@ def _numbers(name: str, values: Sequence[float]) -> list[str]:
     if name == "p" or name.startswith("p_") or name.endswith("_p"):
         return [p_text(value) for value in values]
     if name not in _ANY_SCALE:
-        form = ".0%" if name in _PERCENTAGES else ",.0f" if name in ("rows", "people") else ".3f"
+        form = ".0%" if name in _PERCENTAGES else ",.0f" if name in ("rows", "people") else "z.3f"
         return [format(value, ".1f" if name == "mean_size" else form) for value in values]
     width = values[-1] - values[1] if len(values) > 1 else 0.0
     digits = int(np.clip(2 + np.ceil(np.log10(values[0] / width)), 3, 8)) if 0 < width < values[0] else 3

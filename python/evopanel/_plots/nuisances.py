@@ -27,6 +27,9 @@ class Pair:
     levels: Sequence[str]
     """Those of the nuisance; none if it is numeric."""
     groups: Mapping[str, str]
+    feature_title: str
+    nuisance_title: str
+    level_titles: Sequence[str]
 
     def places(self, rows: pd.DataFrame, spread: float = 0.0) -> Any:
         """Where some rows lie on the x axis. At a level, the groups stand side by side."""
@@ -57,7 +60,7 @@ def _clouds(
 
 def _two_views(pair: Pair, values: pd.Series, densities: Mapping[str, pd.DataFrame]) -> tuple[Chart, Any]:
     """Two rows, each with room for a scatter and with the groups' densities beside it."""
-    figure = blank(3.8, pair.feature)
+    figure = blank(3.8, pair.feature_title)
     grid = figure.subplots(2, 2, sharex="col", sharey=True, width_ratios=[4, 1])
     for (main, side), (title, curves) in zip(grid, densities.items(), strict=True):
         main.set_title(title, loc="left")
@@ -68,7 +71,7 @@ def _two_views(pair: Pair, values: pd.Series, densities: Mapping[str, pd.DataFra
     margin = (values.max() - values.min()) / 15
     grid[0, 0].set_ylim(values.min() - margin, values.max() + margin)
     figure.supylabel("Difference from the reference group", fontsize="medium")
-    name_x(figure, grid[1, 0], pair.nuisance, pair.levels)
+    name_x(figure, grid[1, 0], pair.nuisance_title, pair.level_titles)
     return figure, grid[:, 0]
 
 
@@ -108,7 +111,7 @@ def stratum(
 
 @styled()
 def profile(pair: Pair, means: pd.DataFrame) -> Chart:
-    figure = blank(2.1, pair.feature)
+    figure = blank(2.1, pair.feature_title)
     axes = figure.subplots()
     key = []
     for group, look in GROUPS.items():
@@ -122,7 +125,7 @@ def profile(pair: Pair, means: pd.DataFrame) -> Chart:
         elif len(rows):
             key.append((axes.errorbar(x, mean, error, **varied(look, linestyle=""))[0], pair.groups[group]))
     axes.set_ylabel("Mean ± standard error")
-    name_x(figure, axes, pair.nuisance, pair.levels)
+    name_x(figure, axes, pair.nuisance_title, pair.level_titles)
     add_key(figure, key)
     return figure
 

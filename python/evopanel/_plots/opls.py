@@ -12,9 +12,13 @@ from evopanel._plots.canvas import add_key, blank, dots, group_key, named_rows, 
 from evopanel._plots.style import BLUE, GREY, GROUPS, GUIDE, SERIES, styled, varied
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from evopanel._plots.chart import Chart
 
 _MOST_FEATURES = 1000
+_MOST_FAR = 3
+_FAR = 10
 
 
 @styled()
@@ -44,13 +48,29 @@ def scores(table: pd.DataFrame, training: pd.DataFrame, groups: Mapping[str, str
     return figure
 
 
+def _compress_x(axes: Axes, usual: float) -> None:
+    """Logarithmic beyond the `usual` size, or features in large units would flatten the rest."""
+    axes.set_xscale("asinh", linear_width=usual)
+    axes.autoscale(axis="x")
+    low, high = np.arcsinh(np.array(axes.get_xlim()) / usual)
+    step = (high - low) / 4.5
+    places = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
+    ticks = [float(f"{tick + 0.0:.1g}") for tick in usual * np.sinh(places)]
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.minorticks_off()
+
+
 @styled()
 def s_plot(table: pd.DataFrame, title: str = "") -> Chart:
-    """The features that follow the score most closely are named."""
+    """The features that follow the score most closely are named, and so are any that lie far out."""
     figure = blank(2.5, title)
     axes = figure.subplots()
     ranked = table.sort_values("correlation", key=np.abs, ascending=False, kind="stable")
-    named, rest = ranked[: len(SERIES)], ranked[len(SERIES) :]
+    sizes = ranked["covariance"].abs().to_numpy()
+    usual = float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 1.0
+    far = [at for at in np.argsort(-sizes, kind="stable")[:_MOST_FAR] if sizes[at] > _FAR * usual]
+    places = sorted(list(dict.fromkeys([*far, *range(len(ranked))]))[: len(SERIES)])
+    named, rest = ranked.iloc[places], ranked[~np.isin(np.arange(len(ranked)), places)]
     shown = thinned(rest.sort_values("covariance", kind="stable"), _MOST_FEATURES)
     key = [
         (
@@ -70,7 +90,7 @@ def s_plot(table: pd.DataFrame, title: str = "") -> Chart:
     axes.axhline(0, **GUIDE)
     axes.axvline(0, **GUIDE)
     axes.set(xlabel="Covariance with the predictive score", ylabel="Correlation", ylim=(-1.05, 1.05))
-    axes.locator_params("x", nbins=5)
+    _compress_x(axes, usual)
     add_key(figure, key)
     return figure
 

@@ -110,10 +110,10 @@ def ratios(values: pd.Series) -> Chart:
     low = min(logs.min(), -0.2)
     high = max(logs.max(), 0.2)
     step = next(
-        np.log10(base) for base in (1.25, 2, 5, 10, 100, 1e3, 1e6) if (high - low) / np.log10(base) < 5
+        np.log10(base) for base in (1.25, 1.5, 2, 5, 10, 100, 1e3, 1e6) if (high - low) / np.log10(base) < 5
     )
     ticks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
-    axes.set_xticks(ticks, [f"{10**tick:.4g}" for tick in ticks])
+    axes.set_xticks(ticks, [f"{float(f'{10**tick:.3g}'):g}" for tick in ticks])
     label = str(values.name).replace("_", " ").capitalize()
     axes.set(xlabel=f"{label} (log scale)", xlim=(low - step / 5, high + step / 5))
     add_key(figure, [(marks, "Shrunk, for one SD or for a level")])

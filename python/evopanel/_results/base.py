@@ -3,18 +3,21 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
 
+from evopanel._data.display import Display
+from evopanel._help import explained
 from evopanel._output.files import csv_text
 from evopanel._output.folder import save_folder
 from evopanel._output.html import Overview, Parts, document, drawn, fragment
 
 
+@explained
 @dataclass(repr=False, eq=False, kw_only=True)
 class Result(ABC):
     _command: ClassVar[str]
@@ -23,6 +26,8 @@ class Result(ABC):
     """Gives the report after its overview. A notebook shows the first section."""
     _settings_file: Callable[[Path], str] | None = None
     """Gives the TOML that repeats the run, for the folder in which it will lie. A study attaches it."""
+
+    _display: Display = field(default_factory=Display)
 
     doubts: Sequence[str] = ()
     """Those of the study. They stand under the verdict, where a co-author sees them."""
@@ -36,7 +41,10 @@ class Result(ABC):
     def _overview(self) -> Overview: ...
 
     def _parts(self) -> Parts:
-        return self._report(self)
+        return {
+            heading: [replace(one, tables=list(map(self._display.table, one.tables))) for one in sections]
+            for heading, sections in self._report(self).items()
+        }
 
     @abstractmethod
     def _summary(self) -> dict[str, Any]: ...
@@ -61,7 +69,12 @@ class Result(ABC):
         }
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write report.html, result.json, tables/*.csv, figures/*.svg and any model.json."""
+        """Write report.html, result.json, tables/*.csv, figures/*.svg and any model.json.
+
+        Parameters
+        ----------
+        folder
+        """
         self._save(folder, {})
 
     def _save(self, folder: str | os.PathLike[str], further_files: dict[str, str]) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evopanel._data.variables import Variables, levels_of
+from evopanel._help import explained
 from evopanel._intake.intake import Intake
 from evopanel._plots import nuisances as plots
 from evopanel._preprocessing.pipeline import Preparation
@@ -27,6 +28,7 @@ def named(variables: Variables, keys: ColumnKeys, role: str) -> Variables:
     return variables.select([variables.names.index(name) for name in names])
 
 
+@explained
 @dataclass(repr=False, eq=False, kw_only=True)
 class FeatureViews:
     """Each view describes all rows of the study, and is no estimate of accuracy."""
@@ -40,11 +42,9 @@ class FeatureViews:
 
     def _group_labels(self) -> dict[str, str]:
         """The groups that have rows, under the user's own labels. Codes follow the column's name."""
-        outcome = self._intake.labels.outcome
-        groups = self._groups()
-        column = self._intake.table[outcome]
-        labels = {str(group): " or ".join(levels_of(column[groups == group])) for group in np.unique(groups)}
-        return {group: f"{outcome} {text}" if text[0].isdigit() else text for group, text in labels.items()}
+        labels, groups = self._intake.labels, self._groups()
+        column = self._intake.table[labels.outcome]
+        return {str(group): labels.shown(levels_of(column[groups == group])) for group in np.unique(groups)}
 
     def _leading_features(self) -> list[str]:
         """The features that a figure should show unasked, the best choice first."""
@@ -67,7 +67,16 @@ class FeatureViews:
             nuisance = nuisances.names[np.argmax([len(np.unique(own)) for own in nuisances.values.T])]
         against = named(nuisances, [nuisance], "nuisance")
         levels = against.schema.levels.get(against.names[0], ())
-        return plots.Pair(self._feature(feature).names[0], against.names[0], levels, self._group_labels())
+        display, feature, nuisance = self._intake.display, self._feature(feature).names[0], against.names[0]
+        return plots.Pair(
+            feature,
+            nuisance,
+            levels,
+            self._group_labels(),
+            display.with_unit(feature),
+            display.with_unit(nuisance),
+            [display.level(nuisance, level) for level in levels],
+        )
 
     def _feature(self, name: str) -> Variables:
         own = named(self._intake.cohort.features, [name], "feature")
@@ -88,7 +97,19 @@ class FeatureViews:
         )
 
     def scatter(self, feature: str, nuisance: str, adjust: ColumnKeys = None) -> pd.DataFrame:
-        """Each row's `value`, corrected for `adjust`, and its group's straight line in `fitted`."""
+        """A feature against a nuisance, with each group's straight line.
+
+        Parameters
+        ----------
+        feature, nuisance
+        adjust : name or list of names, optional
+            The `adjust` columns to correct for. By default, none.
+
+        Returns
+        -------
+        DataFrame
+            Each row's `group`, `nuisance`, `value` and `fitted` value.
+        """
         against = named(self._intake.cohort.nuisances, [nuisance], "nuisance")
         values = self._values(feature, adjust)
         groups = self._groups()
@@ -111,7 +132,19 @@ class FeatureViews:
         return pd.DataFrame(columns, self._intake.table.index)
 
     def profile(self, feature: str, nuisance: str, window: float = 0.5) -> pd.DataFrame:
-        """Each group's mean and standard error at each level, or within `window` SDs of each point."""
+        """Each group's local mean of a feature along a nuisance.
+
+        Parameters
+        ----------
+        feature, nuisance
+        window : float, default 0.5
+            A mean is of the rows within this many SDs of a point, or of those at one level.
+
+        Returns
+        -------
+        DataFrame
+            The `mean` and its `standard_error`, for each group and point.
+        """
         against = named(self._intake.cohort.nuisances, [nuisance], "nuisance")
         values = self._feature(feature).values[:, 0]
         groups = self._groups()
@@ -134,7 +167,21 @@ class FeatureViews:
     def densities(
         self, feature: str, adjust: ColumnKeys = None, within: pd.Series | None = None
     ) -> pd.DataFrame:
-        """Each group's kernel density by Scott's rule, corrected for `adjust` or `within` a stratum."""
+        """Each group's kernel density of a feature, by Scott's rule.
+
+        Parameters
+        ----------
+        feature
+        adjust : name or list of names, optional
+            The `adjust` columns to correct for. By default, none.
+        within : Series of bool, optional
+            The rows to use, such as a `stratum`. By default, all.
+
+        Returns
+        -------
+        DataFrame
+            A column for each group, and a row for each value.
+        """
         values = self._values(feature, adjust)
         groups = self._groups()
         kept = np.isfinite(values) & (True if within is None else within.to_numpy(bool))
@@ -152,7 +199,16 @@ class FeatureViews:
     ) -> "Chart":
         """A feature against a nuisance, with each group's line and density, before and after correction.
 
-        The correction is for `adjust`, which by default is all of the study's nuisances.
+        Parameters
+        ----------
+        feature, nuisance
+        adjust : name or list of names, optional
+            The `adjust` columns to correct for. By default, all.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
         """
         pair = self._pair(feature, nuisance)
         stages = [None, self._intake.cohort.nuisances.names if adjust is None else adjust]

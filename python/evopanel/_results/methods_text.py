@@ -12,8 +12,11 @@ from evopanel._intake.intake import Intake
 from evopanel._output.html import Parts, Section
 from evopanel._results import tripod
 from evopanel._results.citations import cited_in
-from evopanel._utils.words import counted, joined
+from evopanel._utils.words import counted
 from evopanel._validation.concordance import FEWEST_FOR_DELONG_ALONE
+
+BREAK = "\n\n"
+"""Among the sentences, it starts a new paragraph."""
 
 
 def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | None = None) -> Parts:
@@ -21,7 +24,7 @@ def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | No
     software = f"The analysis used evopanel {_core.__version__}" + (
         f", with seed {seed}" if seed is not None else ""
     )
-    paragraph = " ".join(filter(None, [*sentences, f"{software}."]))
+    paragraph = " ".join(filter(None, [*sentences, f"{software}."])).replace(f" {BREAK} ", BREAK)
     checklist = tripod.checklist(answers)
     references = Section("References", items=cited_in(paragraph + checklist[0].text))
     return {"Methods": [Section("", paragraph), references, *checklist]}
@@ -29,10 +32,9 @@ def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | No
 
 def followed(labels: Labels, rows: pd.DataFrame) -> str:
     counts = rows["people"].dropna().drop("reference only", errors="ignore")
-    event = f"{labels.outcome}: {labels.case_name}"
-    text = f"{counts.sum():,} people, of whom {counts['cases']:,} had the event ({event})"
+    text = f"{counts.sum():,} people, of whom {counts['cases']:,} had the event ({labels.event})"
     if "competing" in counts:
-        text += f" and {counts['competing']:,} a competing event ({' or '.join(labels.competing)})"
+        text += f" and {counts['competing']:,} a competing event ({labels.shown(labels.competing)})"
     return text
 
 
@@ -41,9 +43,9 @@ def _who(intake: Intake) -> str:
     if labels.time:
         return f"We studied the time to an event in {followed(labels, rows)}"
     cases, controls = (
-        f"{rows['people'][group]:,} {group} ({labels.outcome}: {name}"
+        f"{rows['people'][group]:,} {group} ({labels.shown(own)}"
         + (f"; {rows['rows'][group]:,} rows)" if rows["rows"][group] != rows["people"][group] else ")")
-        for group, name in {"cases": labels.case_name, "controls": labels.control_name}.items()
+        for group, own in {"cases": labels.case, "controls": labels.control}.items()
     )
     return f"We compared {cases} with {controls}"
 
@@ -73,10 +75,10 @@ def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = ""
 
 def correction(intake: Intake) -> str:
     """What correction is, as a clause."""
-    reference = " or ".join(intake.labels.reference)
+    reference = intake.labels.shown(intake.labels.reference)
     among = f"the reference group ({reference})" if reference else "all training rows"
     return (
-        f"each feature was regressed on {joined(intake.cohort.nuisances.names)} by least squares in {among}, "
+        f"each feature was regressed on {intake.adjusted_for} by least squares in {among}, "
         "and the fitted value was subtracted from everyone's"
     )
 
@@ -86,22 +88,22 @@ def validation(intake: Intake, settings: Mapping[str, Any]) -> str:
         "To estimate performance in new people, every step that learns from the data was repeated inside "
         f"{settings['outer_folds']} stratified outer folds, drawn "
         f"{counted(settings['outer_repeats'], 'time')}. The AUC counts pairs of a case and a control within "
-        f"a fold. Its 95% interval is Wilson's, from the variance of DeLong et al. (1988) enlarged to allow "
-        f"for the refitting of the models."
+        f"a fold. Its 95% interval is Wilson's (1927), from the variance of DeLong et al. (1988) enlarged to "
+        "allow for the refitting of the models."
     )
-    return f"{text} {SMALL_GROUPS} {matching(intake.cohort.nuisances.names)}".strip()
+    return f"{text} {SMALL_GROUPS} {matching(intake.adjusted_for)}".strip()
 
 
-def matching(adjust: tuple[str, ...]) -> str:
+def matching(adjusted_for: str) -> str:
     sentence = (
-        f"The matched AUC uses overlap weights (Li et al. 2018) to make the groups alike in {joined(adjust)}."
+        f"The matched AUC uses overlap weights (Li et al. 2018) to balance the groups for {adjusted_for}."
     )
-    return sentence if adjust else ""
+    return sentence if adjusted_for else ""
 
 
 def permutations(intake: Intake, count: int) -> str:
-    adjust = intake.cohort.nuisances.names
-    alike = f" who were at about equal risk given {joined(adjust)}" if adjust else ""
+    adjust = intake.adjusted_for
+    alike = f" who were at about equal risk given {adjust}" if adjust else ""
     return (
         (
             f"A permutation test repeated the procedure {counted(count, 'time')}, on one draw of the outer "
@@ -114,18 +116,23 @@ def permutations(intake: Intake, count: int) -> str:
 
 SMALL_GROUPS = (
     f"With under {FEWEST_FOR_DELONG_ALONE} people in a group, an AUC's variance was at least that which its "
-    "value and the group sizes imply (Hanley and McNeil 1982, in Newcombe's symmetric form)."
+    "value and the group sizes imply (Hanley and McNeil 1982; Newcombe 2006)."
 )
 FOLLOW_UP = (
     "Harrell's C (Harrell et al. 1996) and Uno's (Uno et al. 2011), which stops at the horizon, take "
     "competing events as censored. For all other measures, people with a competing event were controls, and "
-    "each person whose status at the horizon was known was weighted by the inverse of their Kaplan-Meier "
-    "chance of being uncensored (Blanche et al. 2013)."
+    "each person whose status at the horizon was known was weighted by the inverse of their chance "
+    "of being uncensored (Kaplan and Meier 1958; Blanche et al. 2013)."
 )
 RATES = (
-    "Sensitivity, specificity and the predictive values have Wilson intervals that count each person once."
+    "Sensitivity, specificity and the predictive values have intervals by the method of Wilson (1927), "
+    "counting each person once."
 )
 RISKS = (
-    "Probabilities were judged by the Brier score, the calibration slope and intercept, whose intervals "
-    "count each person once, and net benefit (Vickers and Elkin 2006)."
+    "Probabilities were judged by the Brier score (Brier 1950), the calibration slope and intercept "
+    "(Cox 1958), and net benefit (Vickers and Elkin 2006)."
+)
+TABLE_ONE = (
+    "The groups were described by means or, where the skewness within them was over 1, by medians and "
+    "a rank test (Mann and Whitney 1947), and by standardised differences (Austin 2009)."
 )

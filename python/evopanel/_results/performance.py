@@ -19,31 +19,52 @@ class Performance:
     auc: Estimate
     performance: pd.Series
     rates: pd.DataFrame
-    """Sensitivity, specificity and the predictive values, with their 95% intervals."""
     roc: pd.DataFrame
     calibration: pd.DataFrame
     calibration_measures: pd.DataFrame
-    """The calibration slope and intercept and the Brier score, with their 95% intervals."""
     decision_curve: pd.DataFrame
     zones: pd.DataFrame
-    """What the two cut-offs for ruling out and ruling in achieve, with 95% intervals."""
 
     def plot_roc(self) -> "Chart":
-        """The ROC curve of people whom the model had not seen, and the rates at the cut-off."""
+        """The ROC curve of people whom the model had not seen, and the rates at the cut-off.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         return plots.roc(
             {f"AUC {self.auc.value:.2f} ({self.auc.low:.2f} to {self.auc.high:.2f})": self.roc}, self.rates
         )
 
     def plot_calibration(self) -> "Chart":
-        """The share of cases in each band of predicted risk."""
+        """The share of cases in each band of predicted risk.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         return plots.calibration(_of_probabilities(self.calibration))
 
     def plot_decision_curve(self) -> "Chart":
-        """The net benefit of acting on the model, against acting on everyone or on nobody."""
+        """The net benefit of acting on the model, against acting on everyone or on nobody.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         return plots.decision_curve(_of_probabilities(self.decision_curve))
 
     def plot_predictive_values(self) -> "Chart":
-        """How far ruling in and ruling out can be trusted, at each prevalence."""
+        """How far ruling in and ruling out can be trusted, at each prevalence.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         if self.zones.empty:
             raise ValueError("This figure needs the two cut-offs of a model from find_panel.")
         return clinic.predictive_values(predictive_values(self.zones), self.zones["value"]["prevalence"])

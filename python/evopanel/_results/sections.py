@@ -9,48 +9,74 @@ from evopanel._output.table_text import readable
 from evopanel._results import wording
 from evopanel._results.feature_views import FeatureViews
 from evopanel._results.performance import Performance
-from evopanel._utils.words import joined
 
 
 def _who_is_who(labels: Labels) -> str:
     if labels.time:
-        return f"Here, cases had the event ({labels.event}) at any time, and controls were censored."
-    return f"Cases are {labels.case_name}, and controls are {labels.control_name}."
+        return f"The event: {labels.event}."
+    return f"Cases: {labels.event}. Controls: {labels.shown(labels.control)}."
 
 
 def at_horizon(by: str) -> str:
     return (
-        f"Here, cases had the event {by}, and controls did not. People who were censored earlier are stood "
-        "for by those still followed."
+        f"Here, cases had the event {by}, and controls did not. People who were still followed are "
+        "weighted to stand in for those censored earlier."
     )
 
 
-def groups(demographics: pd.DataFrame, remark: str = "") -> Section:
+def groups(labels: Labels, demographics: pd.DataFrame, remark: str = "") -> Section:
     text = (
         "Uncorrected values, from one row for each person: the mean ± SD with Student's t-test, or counts "
-        "with "
-        f"the chi-square test.{remark}"
+        "with the chi-square test."
     )
-    tests = demographics.filter(regex="^p_")
-    apart = [demographics.drop(columns=tests.columns), tests[1:]]
-    return Section("The groups", text, apart if tests.shape[1] > 1 else [demographics])
+    if "standardised_difference" in demographics:
+        between = "those with the event and the censored" if labels.time else "cases and controls"
+        text += (
+            " Skewed values have the median (quartiles) with the Mann-Whitney test. The standardised "
+            f"difference is between {between}.{remark}"
+        )
+    comparisons = demographics.filter(regex="^(p_|standardised)")
+    # Each level of a category gets a line.
+    demographics = demographics.replace(r"%\); ", "%)\n", regex=True)
+    tables = [demographics.rename(columns={"p_control_case": "p"})]
+    if demographics.filter(regex="^p_").shape[1] > 1:
+        tables = [demographics.drop(columns=comparisons.columns), comparisons[1:]]
+    return Section("The groups", text, [_with_group_names(labels, table) for table in tables])
+
+
+def _with_group_names(labels: Labels, table: pd.DataFrame) -> pd.DataFrame:
+    if not labels.time:
+        return table
+    words = {"case": "event", "control": "censored"}
+    return table.rename(columns=lambda header: "_".join(words.get(word, word) for word in header.split("_")))
 
 
 def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demographics: pd.DataFrame) -> Parts:
     candidates = columns["role"] == Role.CANDIDATE
-    noted = columns[~candidates | (columns["note"] != "") | (columns["missing"] > 0)]
+    columns = columns.assign(shown_as=[labels.display.names.get(name, "") for name in columns.index])
+    noted = columns[
+        ~candidates | (columns[["note", "shown_as"]] != "").any(axis=1) | (columns["missing"] > 0)
+    ]
     # Where the table is cut short, it should lose the plainest rows.
     noted = noted.sort_values(
         "role", key=lambda roles: roles.map({Role.CANDIDATE: 2, Role.LEFT_OUT: 1}).fillna(0), kind="stable"
     )
     return {
         "Rows and columns": [
-            Section("Rows", _who_is_who(labels), [rows]),
-            groups(demographics, " A feature that a search chose has no p-value."),
+            Section(
+                "Rows",
+                _who_is_who(labels),
+                [rows.rename(index=wording.FOLLOW_UP_GROUPS if labels.time else {})],
+            ),
+            groups(
+                labels,
+                demographics,
+                " The search chose features for their difference, so they have no p-value.",
+            ),
             Section(
                 "Columns",
-                f"Candidates: {candidates.sum():,}. These columns have another role, a note, or missing "
-                f"values.",
+                f"Candidates: {candidates.sum():,}. These columns have another role or name, a note, or "
+                "missing values.",
                 [noted],
             ),
         ]
@@ -97,11 +123,11 @@ def correction(result: FeatureViews, *beside: Picture) -> list[Section]:
     if not result._has_views:
         return []
     pair = result._pair(None, None)
-    names = joined(result._intake.cohort.nuisances.names)
+    names = result._intake.adjusted_for
     caption = (
-        f"{pair.feature} against {pair.nuisance}, before and after correction for {names}, with each group's "
-        f"{'means' if pair.levels else 'straight line'} and density. It describes all rows, and is no "
-        "estimate of accuracy."
+        f"{pair.feature_title} against {pair.nuisance_title}, before and after correction for {names}, with "
+        f"each group's {'means' if pair.levels else 'straight line'} and density. It describes all rows, "
+        "and is no estimate of accuracy."
     )
     return [
         Section(
@@ -110,12 +136,21 @@ def correction(result: FeatureViews, *beside: Picture) -> list[Section]:
     ]
 
 
-def misclassified(title: str, table: pd.DataFrame) -> Section:
-    """Each group's size joins its summary, which keeps the table narrow enough to print."""
-    if not table.empty:
-        sized = {
-            side: table[side] + " (n\N{NBSP}=\N{NBSP}" + table[f"{side}_people"].astype(str) + ")"
-            for side in ("first", "second")
+_COMPARED = {
+    "negatives: right, wrong": ("Controls classified correctly", "Controls classified wrongly"),
+    "positives: right, wrong": ("Cases classified correctly", "Cases classified wrongly"),
+    "wrong: negatives, positives": ("Controls classified wrongly", "Cases classified wrongly"),
+}
+
+
+def misclassified(table: pd.DataFrame, by: str = "") -> Section:
+    """A table for each comparison, with the two groups and their sizes as its headers."""
+    tables = [] if len(table) else [table]
+    for comparison, own in table.groupby(level="comparison", sort=False) if len(table) else ():
+        headers = {
+            side: f"{group} (n\N{NBSP}=\N{NBSP}{own[f'{side}_people'].iloc[0]})"
+            for side, group in zip(("first", "second"), _COMPARED[str(comparison)], strict=True)
         }
-        table = table.assign(**sized)[["first", "second", "p", "adjusted_p", "sparse"]]
-    return Section(title, wording.MISCLASSIFIED, [table])
+        shown = own.droplevel("comparison")[[*headers, "p", "adjusted_p", "sparse"]]
+        tables.append(shown.rename(columns=headers))
+    return Section(f"Who is misclassified{by}", wording.MISCLASSIFIED, tables)

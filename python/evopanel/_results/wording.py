@@ -1,27 +1,31 @@
 """Sentences that several results share, and the verdict."""
 
+from bisect import bisect
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from evopanel._intake.accounting import left_out_of
+from evopanel._intake.intake import Intake
 from evopanel._stats.intervals import Estimate
 from evopanel._stats.pooling import FEWEST_TO_POOL
 from evopanel._utils.arguments import listing
-from evopanel._utils.words import joined
+from evopanel._utils.words import counted, joined
 from evopanel._validation.sites import FEWEST_IN_A_GROUP, NewSite
 from evopanel._validation.verdict import CHANCE, Finding
 
 _ENOUGH_SITES = 5
+_GRADES = ("poor", "moderate", "good", "excellent")
+_GRADE_FLOORS = (0.7, 0.8, 0.9)
+FOLLOW_UP_GROUPS = {"cases": "events", "controls": "censored", "competing": "competing events"}
 AFTER_SELECTION = (
     "Fitted after selection, on the people who chose the features: the odds ratios are too far from 1, the "
     "intervals too narrow and the p-values too small."
 )
 MISCLASSIFIED = (
-    "Each comparison names its first and second group; negatives truly are controls, and positives cases. "
-    "The calls are held out, and each person counts once, by their first row as a case or else their first. "
-    "The adjusted p allows for the number of tests, and a sparse test rests on under five people."
+    "Each person was classified by models that had not seen them, and counts once. The adjusted p allows "
+    "for the number of tests. A test rests on few people if a group or an expected count is under five."
 )
 MEASURES = (
     "The predictive values (PPV, NPV) and the probabilities hold only at this prevalence. A Brier score is "
@@ -82,10 +86,23 @@ def brief(estimate: Estimate) -> str:
     return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
 
 
-def grade(concordance: float) -> str:
-    floors = {0.9: "excellently", 0.8: "well", 0.7: "moderately well"}
-    return next(
-        (word for floor, word in floors.items() if concordance > floor), "poorly, though better than chance"
+def grade(concordance: Estimate) -> str:
+    """A word for each end of the interval, as it is printed."""
+    low, high = (_GRADES[bisect(_GRADE_FLOORS, round(end, 2))] for end in (concordance.low, concordance.high))
+    return low if low == high else f"{low} to {high}"
+
+
+def against_signal(finding: Finding, what: str, rival: str, task: str, evidence: str) -> str:
+    """The verdict where no signal was shown. `task` is such as "predicting the event"."""
+    if finding == Finding.NOTHING_ADDED:
+        return (
+            f"The chosen features were not shown to do better than {rival} at {task}. {evidence} "
+            "None of them should be reported as a finding."
+        )
+    doubt = " The permutation test did not confirm this." if finding == Finding.UNCONFIRMED else ""
+    return (
+        f"The {what} was not shown to be better than {rival} at {task}. {evidence}{doubt} "
+        "Its features should not be reported as findings."
     )
 
 
@@ -93,50 +110,45 @@ def verdict(
     finding: Finding,
     *,
     what: str,
-    groups: str,
+    intake: Intake,
     auc: Estimate,
     matched: Estimate | None,
     nuisances: Estimate | None,
-    adjust: Sequence[str],
-    always: Sequence[str],
 ) -> str:
     """Two or three sentences that say whether the panel has shown signal."""
-    names = joined(adjust)
-    decisive = matched or auc
+    names, groups = intake.adjusted_for, intake.labels.both_groups
     if finding == Finding.CANNOT_TELL:
         return (
             f"This study cannot tell whether the {what} separates {groups}. The groups barely overlap in "
             f"{names}, so its AUC of {brief(auc)} may come from that difference alone."
         )
-    evidence = f"For new people, expect an AUC of {brief(auc)}"
-    evidence += f", and {brief(matched)} between people alike in {names}." if matched else "."
-    if not finding.beats_chance:
+    evidence = f"The AUC expected in new people is {brief(auc)}"
+    evidence += f", and {brief(matched)} with the groups balanced for {names}." if matched else "."
+    if finding != Finding.SIGNAL:
         rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > CHANCE else "chance"
-        return (
-            f"As far as these data can show, the {what} is no better than {rival} at telling {groups}. "
-            f"{evidence} "
-            + ("The permutation test does not confirm it, so do" if finding == Finding.UNCONFIRMED else "Do")
-            + " not report its features as findings."
-        )
-    if finding == Finding.NOTHING_ADDED:
-        return (
-            f"As far as these data can show, the search does no better than {joined(always)} alone "
-            f"at telling {groups}. {evidence} Do not report any other feature as a finding."
-        )
-    text = f"The {what} tells {groups} {grade(decisive.value)}. {evidence}"
+        if finding == Finding.NOTHING_ADDED:
+            rival = f"{intake.always_held} alone"
+        return against_signal(finding, what, rival, f"separating {groups}", evidence)
+    text = f"The {what} showed {grade(matched or auc)} discrimination between {groups}. {evidence}"
     if nuisances:
-        text += f" By {names} alone the AUC is {nuisances.value:.2f}"
+        text += f" With {names} alone, the AUC is {nuisances.value:.2f}"
         text += (
             f", so the {what} is a supplement and not a replacement." if nuisances.value >= auc.value else "."
         )
     return text
 
 
+def smaller_panel(features: Sequence[str], size: int, measure: str, loss: Estimate) -> str:
+    """`size` counts the chosen `features`, and not those in `always`."""
+    return (
+        f"Choosing only {counted(size, 'feature')} did about as well, with a loss in {measure} of {loss}. "
+        f"That panel is {joined(features)}."
+    )
+
+
 def follow_up_count(rows: pd.DataFrame) -> dict[str, str]:
     """In the words of follow-up, where the table of rows says cases and controls."""
-    return count_fact(
-        rows.rename(index={"cases": "events", "controls": "censored", "competing": "competing events"})
-    )
+    return count_fact(rows.rename(index=FOLLOW_UP_GROUPS))
 
 
 def zone_fact(zones: pd.DataFrame) -> dict[str, str]:
@@ -169,7 +181,7 @@ def new_site_verdict(new_site: NewSite, sites: pd.DataFrame) -> str:
             f"with at least {FEWEST_IN_A_GROUP} cases and {FEWEST_IN_A_GROUP} controls, and there are "
             f"{new_site.sites}."
         )
-    text = f"{seen}At a new site, expect an AUC of {at_a_new_site(new_site.estimate)}."
+    text = f"{seen}The AUC expected at a new site is {at_a_new_site(new_site.estimate)}."
     if new_site.sites < _ENOUGH_SITES:
         return f"{text} That rests on {new_site.sites} sites, too few to tell how much sites differ."
     return f"{text} So it may fail at some sites." if new_site.estimate.low <= CHANCE else text

@@ -13,16 +13,23 @@ from evopanel._saved_model.new_rows import NEW_SITE, NO_SIGNAL
 
 def _field(model: Model, name: str, levels: tuple[str, ...] | None) -> dict[str, Any]:
     contents = model._contents
-    field: dict[str, Any] = {"name": name, "required": name in model._new_rows.required}
+    display = contents.labels.display
+    field: dict[str, Any] = {
+        "name": name,
+        "title": display.with_unit(name),
+        "required": name in model._new_rows.required,
+    }
     if levels:
-        choices = [(level, at) for at, level in enumerate(levels)]
+        choices = [(display.level(name, level), at) for at, level in enumerate(levels)]
         return field | {"choices": choices, "missing": [], "accepted": [], "codes": []}
     known = contents.ranges[name]
     codes = pd.Series([*contents.missing.everywhere, *contents.missing.by_column.get(name, ())])
     missing = [code for code in pd.to_numeric(codes, errors="coerce").tolist() if np.isfinite(code)]
     is_only_a_part = name not in model.panel + model.adjust
     return field | {
-        "choices": [(f"{end:g}", end) for end in (known.low, known.high) if known.two_valued],
+        "choices": [
+            (display.level(name, f"{end:g}"), end) for end in (known.low, known.high) if known.two_valued
+        ],
         "missing": [*missing, 0] if is_only_a_part else missing,
         "accepted": known.accepted,
         "codes": known.codes,
@@ -38,6 +45,13 @@ def _sources(encoding: Encoding) -> list[dict[str, Any]]:
         for name in encoding.schema.names
         for level in encoding.indicated.get(name, (None,))
     ]
+
+
+def _risk_of(model: Model) -> str:
+    labels = model._contents.labels
+    if model.horizon is None:
+        return f"being a case ({labels.event})"
+    return f"the event ({labels.event}) {labels.by(model.horizon)}"
 
 
 def calculator(model: Model) -> dict[str, Any]:
@@ -57,7 +71,5 @@ def calculator(model: Model) -> dict[str, Any]:
         "steps": plain([step.saved() for step in preparation.steps]),
         **plain(contents.fitted.saved()),
         "cautions": [f"Caution: {NO_SIGNAL}."] if contents.has_signal is False else [],
-        "case": contents.labels.case_name,
-        "control": contents.labels.other_name,
-        "by": "" if model.horizon is None else f" {contents.labels.by(model.horizon)}",
+        "risk_of": _risk_of(model),
     }

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from evopanel import _core
+from evopanel._data.display import Display
 from evopanel._data.labels import Labels
 from evopanel._data.ratios import Ratios, parts_of
 from evopanel._data.variables import Schema
@@ -90,6 +91,7 @@ def _of_the_study(contents: Contents) -> dict[str, Any]:
     nuisances = contents.fitted.preparation.nuisances
     parts = Encoding(Schema(tuple(parts_of(contents.ratios)), {}), {})
     optional = {
+        "display": {name: part for name, part in vars(contents.labels.display).items() if part},
         "ratios": contents.ratios,
         "ratio_parts": _describe(parts, contents),
         "sites": contents.sites and asdict(contents.sites),
@@ -106,7 +108,7 @@ def to_text(contents: Contents) -> str:
         "format_version": FORMAT_VERSION,
         "kind": fitted.kind,
         "evopanel": _core.__version__,
-        "labels": asdict(contents.labels),
+        "labels": {name: value for name, value in vars(contents.labels).items() if name != "display"},
         "subject": contents.subject,
         "missing": asdict(contents.missing),
         "features": _describe(preparation.features, contents),
@@ -146,6 +148,7 @@ def _parse(content: dict[str, Any]) -> Contents:
             tuple(named["reference"]),
             named.get("time"),
             tuple(named.get("competing", ())),
+            Display(**content.get("display", {})),
         ),
         subject=content["subject"],
         missing=MissingCodes.of([*content["missing"]["everywhere"], content["missing"]["by_column"]]),

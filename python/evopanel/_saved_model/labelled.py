@@ -19,6 +19,7 @@ from evopanel._io.reader import Reader
 from evopanel._models.cox import CoxModel
 from evopanel._saved_model import format as model_file
 from evopanel._saved_model.new_rows import NewRows
+from evopanel._saved_model.origin import table_digest
 from evopanel._utils.arguments import as_list, listing
 from evopanel._utils.frames import find_columns, key_text
 from evopanel._utils.privacy import SMALLEST_GROUP
@@ -50,6 +51,7 @@ class Labelled:
     """How many of the rows are from sites that the model was not made for."""
     refusal: str
     """A sentence on why a row could not be scored, if any could not."""
+    is_training_table: bool
 
     def require_both_groups(self) -> None:
         outcome, labels = self.cohort.people.outcome, self.labels
@@ -92,6 +94,8 @@ def read_labelled(
     )
     observed = labels.read(outcomes)
     (features, nuisances), reasons = new_rows.read(frame, missing)
+    origin = contents.origin
+    is_training_table = bool(origin and origin.digest == table_digest(features, nuisances, observed))
     labelled = observed.modelled
     used = labelled & (np.array(reasons, object) == "")
     refused = np.flatnonzero(labelled & ~used)
@@ -143,4 +147,13 @@ def read_labelled(
     doubts = table.doubts + _doubts_of_units(contents, people)
     doubts += check_people(cohort, ids, named[0] if named else subject)
     at_new_sites = int(new_rows.at_new_sites(frame)[used].sum())
-    return Labelled(cohort, labels, account(people, rows.left_out), doubts, site_names, at_new_sites, refusal)
+    return Labelled(
+        cohort,
+        labels,
+        account(people, rows.left_out),
+        doubts,
+        site_names,
+        at_new_sites,
+        refusal,
+        is_training_table,
+    )

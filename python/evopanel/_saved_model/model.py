@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ import pandas as pd
 from evopanel._data.cohort import Cohort
 from evopanel._data.ratios import parts_of
 from evopanel._data.variables import Schema, Variables
+from evopanel._help import explained
 from evopanel._intake.intake import Intake
 from evopanel._io.reader import Reader
 from evopanel._models.cox import CoxModel
@@ -32,8 +34,35 @@ from evopanel._utils.arguments import share
 from evopanel._utils.frames import is_frame, key_text
 
 
+@explained
 class Model:
-    """A logistic, Cox or OPLS model, with its imputation, correction and cut-off. `load` reads one."""
+    """A finished logistic, Cox or OPLS model. A result has one as its `model`, and `load` reads one.
+
+    Attributes
+    ----------
+    panel
+    adjust : list of str
+        The other columns that it needs, such as age.
+    cutoff : float
+        The output above which a person is called a case. For a panel it is Youden's, from training.
+    horizon : float or None
+        For follow-up times, the time by which its probability is meant.
+    equation : str
+        The whole model, as a formula.
+    firth : bool
+        Whether the coefficients are Firth's, as only those of a format 1 file can be.
+    coefficients
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> markers = ["tau", "VEGF", "IL_7"]
+    >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+    >>> model = study.find_panel(2, random_state=0).model
+    >>> model.panel, model.adjust
+    (['tau', 'VEGF'], ['age'])
+    """
 
     def __init__(self, contents: model_file.Contents) -> None:
         self._contents = contents
@@ -54,13 +83,17 @@ class Model:
             for schema in schemas
         )
         every = (*schemas, parts)
+        labels = intake.labels
+        shown = labels.display.only(
+            [labels.outcome, labels.time, *(name for own in every for name in own.names)]
+        )
         contents = model_file.Contents(
             fitted=fitted,
             ranges={
                 name: Range.of(columns[name]) for own in every for name in own.names if name not in own.levels
             },
             notations={name: intake.readings[name].notation for own in every for name in own.names},
-            labels=intake.labels,
+            labels=replace(labels, display=shown),
             subject=intake.subject,
             missing=intake.missing,
             covariates=tuple(name for name in cohort.nuisances.names if name in fitted.panel),
@@ -115,9 +148,25 @@ class Model:
 
     def __repr__(self) -> str:
         labels = self._contents.labels
-        return f"Model of {labels.contrast()}\n{self.equation}"
+        return f"Model of {labels.contrast}\n{self.equation}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, which `load` reads. It holds no rows of the study.
+
+        Parameters
+        ----------
+        path : path
+            The file to write or replace.
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> model = study.find_panel(2, random_state=0).model
+        >>> model.save("model.json")
+        """
         write_file(Path(path), model_file.to_text(self._contents))
 
     def predict(
@@ -139,10 +188,7 @@ class Model:
         horizon : float, optional
             For a model of follow-up times: the time by which the probability is meant. `predicted` and
             `zone` stay those of the model's own horizon, for which its cut-offs were set.
-        missing : optional
-            Codes for "missing" beyond those of the study.
-        sheet, encoding, decimal : str, optional
-            As in `Study`.
+        missing, sheet, encoding, decimal
 
         Returns
         -------
@@ -152,6 +198,16 @@ class Model:
             `reason`, which says why a row has no probability; `caution`, which says why to doubt one;
             `panel_score`, the panel's part of the log odds or hazard, corrected for the nuisances; and
             `zone`, which is "rule out", "grey" or "rule in".
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> model = study.find_panel(2, random_state=0).model
+        >>> model.predict(csf.head(2))["predicted"].tolist()
+        ['Control', 'Impaired']
         """
         labels = self._contents.labels
         expected = self._new_rows.expected(self._contents.subject, missing)
@@ -210,10 +266,35 @@ class Model:
         encoding: str | None = None,
         decimal: str | None = None,
     ) -> ValidationResult:
-        """The model's AUC and calibration in a labelled cohort that took no part in its training.
+        """Measure the model's AUC and calibration in people who took no part in its training.
 
-        The columns, the labels and any horizon default to those of the study. `prevalence` is as in
-        `find_panel`.
+        Parameters
+        ----------
+        data : DataFrame, path, or a list of them
+            It needs the panel, the `adjust` columns and the outcome.
+        outcome, time, subject : str, optional
+            The columns with the diagnosis, the follow-up time and the person. By default, the study's.
+        case, control, competing : label or list of labels, optional
+            The labels of those groups. By default, the study's.
+        horizon : float, optional
+            For follow-up times: the time by which risks are meant. By default, the model's.
+        prevalence : float, optional
+            The share of cases for which `zones` gives its predictive values. By default, the table's.
+        missing, sheet, encoding, decimal
+
+        Returns
+        -------
+        ValidationResult
+
+        Examples
+        --------
+        >>> import evopanel as ep
+        >>> csf = ep.datasets.load_csf()
+        >>> markers = ["tau", "VEGF", "IL_7"]
+        >>> study = ep.Study(csf[:250], "Class", "Impaired", "Control", adjust="age", features=markers)
+        >>> result = study.find_panel(2, random_state=0).model.validate(csf[250:])
+        >>> result.verdict.split(":")[0]
+        'The model works here'
         """
         fitted = self._at(horizon)
         asked = OutcomeColumns(outcome, case, control, time, competing, subject)
@@ -249,8 +330,11 @@ class Model:
             are also ten cases, the risks are set to their share, unless `prevalence` is given.
         prevalence : float, optional
             The share of cases where the model will be used.
-        outcome, case, control, time, competing, subject, missing, sheet, encoding, decimal : optional
-            As in `validate`.
+        outcome, time, subject : str, optional
+            The columns with the diagnosis, the follow-up time and the person. By default, the study's.
+        case, control, competing : label or list of labels, optional
+            The labels of those groups. By default, the study's.
+        missing, sheet, encoding, decimal
 
         Returns
         -------
@@ -275,5 +359,25 @@ class Model:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model.json. It is plain data, so loading one runs no code."""
+    """Read a model.json. It is plain data, so loading one runs no code.
+
+    Parameters
+    ----------
+    path : path
+        The model.json of a saved result, or a file from `Model.save`.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> markers = ["tau", "VEGF", "IL_7"]
+    >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+    >>> study.find_panel(2, random_state=0).save("out")
+    >>> ep.load("out/model.json").panel
+    ['tau', 'VEGF']
+    """
     return Model(model_file.read(path))

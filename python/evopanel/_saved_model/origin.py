@@ -10,6 +10,7 @@ import pandas as pd
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.diagnosis import case_rows, row_weights
+from evopanel._data.outcome import Outcome
 from evopanel._data.people import People
 from evopanel._intake.columns.levels import digest_of
 from evopanel._intake.intake import Intake
@@ -46,10 +47,15 @@ def _evidence_in_controls(fitted: PanelModel, cohort: Cohort) -> float:
     return float((log_odds + gap[0] + sites @ gap[1:])[~is_case].mean())
 
 
-def table_digest(cohort: Cohort) -> str:
-    """Of the groups' sizes and quartiles. It knows the same table in any order, and no single person."""
-    values = np.c_[cohort.features.values, cohort.nuisances.values]
-    groups = (values[rows] for rows in cohort.people.outcome.groups.values() if rows.any())
+def table_digest(features: Floats, nuisances: Floats, outcome: Outcome) -> str:
+    """Of the groups' sizes and quartiles. It knows the same table in any order, and no single person.
+
+    Only rows with every nuisance and most of the panel count, since a study and a validation both keep those.
+    """
+    values = np.c_[features, nuisances]
+    is_complete = np.isfinite(nuisances).all(axis=1) & (np.isfinite(features).mean(axis=1) > 0.5)
+    members = (rows & is_complete for rows in outcome.groups.values())
+    groups = (values[rows] for rows in members if rows.any())
     numbers = [(len(own), *known_quantiles(own, [0.25, 0.5, 0.75]).ravel()) for own in groups]
     return hashlib.sha256(" ".join(f"{one:.5g}" for one in np.ravel(numbers)).encode()).hexdigest()[:16]
 
@@ -75,7 +81,7 @@ class Origin:
             share_of_cases(cohort.people),
             means,
             _evidence_in_controls(fitted, cohort),
-            table_digest(cohort),
+            table_digest(cohort.features.values, cohort.nuisances.values, cohort.people.outcome),
         )
 
     @classmethod

@@ -1,5 +1,6 @@
 """How a saved model does in an outside cohort."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from itertools import islice
@@ -11,8 +12,10 @@ from scipy.special import logit
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.diagnosis import case_rows
+from evopanel._data.display import Display
 from evopanel._data.labels import Labels
-from evopanel._data.variables import Schema, Variables
+from evopanel._data.variables import Schema, Variables, level_text
+from evopanel._help import explained
 from evopanel._intake.checks.refusals import FEWEST_PEOPLE
 from evopanel._models.cox import CoxModel
 from evopanel._models.panel import PanelModel
@@ -20,7 +23,7 @@ from evopanel._models.risk import RiskModel
 from evopanel._output.html import Overview, Parts
 from evopanel._preprocessing.encoding import SiteEncoding
 from evopanel._results.base import Result
-from evopanel._results.group_table import group_table
+from evopanel._results.group_table import table_one
 from evopanel._results.performance import Performance
 from evopanel._results.wording import (
     auc_facts,
@@ -35,9 +38,10 @@ from evopanel._results.wording import (
 from evopanel._saved_model.format import Contents
 from evopanel._saved_model.labelled import Labelled
 from evopanel._saved_model.new_rows import NEW_SITE
-from evopanel._saved_model.origin import Origin, table_digest
+from evopanel._saved_model.origin import Origin
 from evopanel._saved_model.ranges import Range
 from evopanel._stats.intervals import Estimate
+from evopanel._utils.arguments import Floats
 from evopanel._utils.privacy import SMALLEST_GROUP
 from evopanel._utils.words import counted
 from evopanel._validation.binary.overlap_weights import Matching
@@ -62,15 +66,17 @@ def _beyond_training(ranges: dict[str, Range], cohort: Cohort) -> dict[str, int]
     return {name: count for name, count in counts.items() if count}
 
 
-def _verdict(measure: str, here: Estimate, origin: Origin | None) -> str:
+def _verdict(measure: str, here: Estimate, origin: Origin | None, *, is_training_table: bool) -> str:
     if np.isnan(here.value):
         return f"These people give no {measure}, since no two of them can be compared."
     evidence = f"its {measure} is {brief(here)}"
+    if is_training_table:
+        return f"These seem to be the people who trained the model, so this is no validation: {evidence}."
     is_lower = False
     if origin and np.isfinite(origin.accuracy.value):
         then = origin.accuracy
         evidence += f", against {brief(then)} in its own study"
-        is_lower = then.value - here.value > np.hypot(here.high - here.value, then.value - then.low)
+        is_lower = then.value - here.value > math.hypot(here.high - here.value, then.value - then.low)
     if here.low > CHANCE:
         opening = "The model does worse here than it did" if is_lower else "The model works here"
         return f"{opening}: {evidence}."
@@ -79,7 +85,19 @@ def _verdict(measure: str, here: Estimate, origin: Origin | None) -> str:
     return f"These people are too few to show that the model works here, or that it fails: {evidence}."
 
 
-def _table_1(cohort: Cohort, adjust: Variables) -> pd.DataFrame:
+def _with_two_values_as_levels(schema: Schema, values: Floats) -> Schema:
+    """Such columns are counted and not averaged. Their `values` are renumbered in place."""
+    levels = dict(schema.levels)
+    for at in schema.numeric:
+        known = np.isfinite(values[:, at])
+        distinct, places = np.unique(values[known, at], return_inverse=True)
+        if len(distinct) == 2:
+            levels[schema.names[at]] = tuple(map(level_text, distinct))
+            values[known, at] = places
+    return Schema(schema.names, levels)
+
+
+def _table_1(cohort: Cohort, adjust: Variables, display: Display) -> pd.DataFrame:
     """A level of too few people becomes a gap."""
     rows = cohort.people.one_row_each()
     own = (adjust, cohort.features)
@@ -87,19 +105,21 @@ def _table_1(cohort: Cohort, adjust: Variables) -> pd.DataFrame:
         adjust.names + cohort.features.names, adjust.schema.levels | cohort.features.schema.levels
     )
     values = np.hstack([variables.values[rows] for variables in own])
+    schema = _with_two_values_as_levels(schema, values)
+    gaps = np.isnan(values).sum(axis=0)
     for column in (values[:, at] for at in np.flatnonzero(schema.is_categorical)):
         levels, counts = np.unique(column, return_counts=True)
         column[np.isin(column, levels[counts < SMALLEST_GROUP])] = np.nan
-    return group_table(Variables(schema, values), cohort.people.outcome.take(rows).groups, SMALLEST_GROUP)
+    groups = cohort.people.outcome.take(rows).groups
+    return table_one(Variables(schema, values), gaps, groups, SMALLEST_GROUP, display)
 
 
-def _doubts(contents: Contents, labelled: Labelled) -> list[str]:
+def _doubts(labelled: Labelled) -> list[str]:
     doubts = list(labelled.doubts)
-    if contents.origin and contents.origin.digest == table_digest(labelled.cohort):
+    if labelled.is_training_table:
         doubts.append(
-            "This looks like the table that trained the model. If so, these figures are optimistic, and "
-            "are no "
-            "validation. Report the study's nested ones."
+            "This looks like the table that trained the model. If so, these figures are optimistic, and are "
+            "no validation. Report the study's nested ones."
         )
     if labelled.at_new_sites:
         doubts.append(
@@ -109,23 +129,45 @@ def _doubts(contents: Contents, labelled: Labelled) -> list[str]:
     return doubts
 
 
+@explained
 @dataclass(repr=False, eq=False, kw_only=True)
 class ValidationResult(Result, Performance):
-    """The result of `Model.validate`. Its attributes mean what they do in `PanelResult`."""
+    """How a saved model does in another cohort. `Model.validate` returns it.
+
+    `c_index`, `uno_c_index` and `horizon` are None, except for follow-up times.
+
+    Attributes
+    ----------
+    verdict : str
+        Whether the model does here as it did in its study.
+    auc : Estimate
+        The AUC in these people.
+    imputed : dict
+        How many values of each feature were missing, and were filled by the model.
+    matched_auc, c_index, uno_c_index, horizon, doubts, performance, rates, zones, roc
+    calibration, calibration_measures, decision_curve, demographics, rows, tables
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> markers = ["tau", "VEGF", "IL_7"]
+    >>> study = ep.Study(csf[:250], "Class", "Impaired", "Control", adjust="age", features=markers)
+    >>> result = study.find_panel(2, random_state=0).model.validate(csf[250:])
+    >>> result.verdict.split(":")[0]
+    'The model works here'
+    """
 
     _command = "validate"
 
     matched_auc: Estimate | None
     c_index: Estimate | None
-    """Harrell's. This and the next two are None, except for follow-up times."""
     uno_c_index: Estimate | None
     horizon: float | None
     verdict: str
-    """Whether the model does here as it did in its study."""
     demographics: pd.DataFrame
     rows: pd.DataFrame
     imputed: dict[str, int]
-    """How many values of each feature were missing, and were filled by the model."""
     _beyond_training: dict[str, int]
     _labels: Labels
     _adjust: tuple[str, ...]
@@ -179,6 +221,7 @@ class ValidationResult(Result, Performance):
         imputed = {name: count for name, count in gaps.items() if count}
         result = cls(
             _report=report,
+            _display=labelled.labels.display,
             auc=auc,
             matched_auc=matched,
             c_index=c_index,
@@ -190,12 +233,17 @@ class ValidationResult(Result, Performance):
             _labels=labelled.labels,
             _adjust=adjust.names,
             _has_sites=len(labelled.site_names) > 1,
-            verdict=_verdict("C-index" if c_index else "AUC", c_index or auc, contents.origin),
-            demographics=_table_1(cohort, adjust),
+            verdict=_verdict(
+                "C-index" if c_index else "AUC",
+                c_index or auc,
+                contents.origin,
+                is_training_table=labelled.is_training_table,
+            ),
+            demographics=_table_1(cohort, adjust, labelled.labels.display),
             zones=zone_table(held_out, cutoffs, prevalence) if len(cutoffs) else pd.DataFrame(),
             **tables,
         )
-        result.doubts = _doubts(contents, labelled)
+        result.doubts = _doubts(labelled)
         return result
 
     def _summary(self) -> dict[str, Any]:
@@ -232,11 +280,13 @@ class ValidationResult(Result, Performance):
         if self.c_index and self.uno_c_index:
             facts |= follow_up_count(self.rows)
             facts["C-index"] = f"{self.c_index}; Uno's {self.uno_c_index.value:.3f}"
-            facts["Horizon"] = f"{self._labels.time} = {self.horizon:g}"
+            facts["Horizon"] = self._labels.length(float(self.horizon or 0))
         counted = {"Filled by the model": self.imputed, "Beyond training": self._beyond_training}
         for title, counts in counted.items():
             if counts:
-                facts[title] = ", ".join(f"{name} in {count}" for name, count in islice(counts.items(), 20))
+                facts[title] = ", ".join(
+                    f"{self._display.name(name)} in {count}" for name, count in islice(counts.items(), 20)
+                )
         verdict = "These figures hold only if none of these people trained the model."
         needed = ["cases"] if self.c_index else ["cases", "controls"]
         if (fewest := int(self.rows["people"].filter(needed).min())) < FEWEST_PEOPLE:
@@ -248,4 +298,4 @@ class ValidationResult(Result, Performance):
                 f"{calibration_slope(self.calibration_measures)}, and the Brier score "
                 f"{measures['brier']:.3f}. {verdict}"
             )
-        return Overview(f"Validation: {self._labels.contrast()}", f"{self.verdict} {verdict}", facts)
+        return Overview(f"Validation: {self._labels.contrast}", f"{self.verdict} {verdict}", facts)

@@ -12,8 +12,8 @@ def parts(result: ValidationResult) -> Parts:
     performance = "At the model's own cut-off."
     if result.horizon is None:
         who = (
-            f"{rows['cases']:,} rows of cases ({labels.outcome}: {labels.case_name}) and "
-            f"{rows['controls']:,} of controls ({labels.control_name})"
+            f"{rows['cases']:,} rows of cases ({labels.event}) and "
+            f"{rows['controls']:,} of controls ({labels.shown(labels.control)})"
         )
     else:
         who = f"{methods.followed(labels, result.rows)}, for the risk {labels.by(result.horizon)}"
@@ -25,8 +25,9 @@ def parts(result: ValidationResult) -> Parts:
         "" if result.horizon is None else methods.FOLLOW_UP,
         methods.SMALL_GROUPS,
         f"We filled {counted(sum(result.imputed.values()), 'missing value')}." if result.imputed else "",
-        methods.matching(result._adjust) if result.matched_auc else "",
+        methods.matching(labels.display.in_a_sentence(result._adjust)) if result.matched_auc else "",
         methods.RATES,
+        methods.TABLE_ONE,
         methods.RISKS if not result.calibration.empty else "",
     ]
     answers = {
@@ -44,6 +45,6 @@ def parts(result: ValidationResult) -> Parts:
             sections.performance(result, performance, has_sites=result._has_sites),
             *sections.zones(result),
         ],
-        "Rows": [Section("", tables=[result.rows]), sections.groups(result.demographics)],
+        "Rows": [Section("", tables=[result.rows]), sections.groups(labels, result.demographics)],
         **methods.closing(sentences, answers),
     }

@@ -168,8 +168,8 @@ class GeneticSearch:
 
     def describe(self) -> str:
         return (
-            f"A genetic algorithm (Johnson et al. 2014) was run {counted(self.n_runs, 'time')}, with a "
-            f"population of {self.population_size}, {counted(self.n_generations, 'generation')}, "
+            f"A genetic algorithm (Johnson et al. 2014) was run {counted(self.n_runs, 'time')}, for "
+            f"{counted(self.n_generations, 'generation')}, with a population of {self.population_size}, "
             f"tournaments of {self.tournament_size}, a crossover rate of {self.crossover_rate:g}, "
             f"a mutation rate of {self.mutation_rate:g} and {counted(self.n_elites, 'elite')}."
         )

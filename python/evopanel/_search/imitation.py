@@ -30,7 +30,8 @@ def _priorities(design: Design) -> Floats:
     response = design.response - design.response.mean()
     squared_z = (response @ design.standardised) ** 2 / max(float(response @ response), 1e-300)
     is_sound = (design.penalties < _SPARSE) | (squared_z > _CLEAR_Z**2)
-    return np.where(np.logical_or.reduceat(is_sound, design.bounds[:-1]), 1.0, _LAST_RESORT)
+    has_sound_column = np.logical_or.reduceat(is_sound, design.bounds[:-1])
+    return np.asarray(np.where(has_sound_column, 1.0, _LAST_RESORT))
 
 
 def imitate(

@@ -154,7 +154,6 @@ class PanelSearch(ABC):
         else:
             cost = f"{genetic.rho:g} divided by the number of candidates"
         goal = f"maximised the mean {score} over {folds}, less {cost} for each feature."
-        goal += " The fitness shown adds a constant to this: the penalty times the number of candidates."
         if self.costs and np.isfinite(self.costs.budget):
             goal += f" A panel's tests could cost at most {self.costs.budget:g}, each being paid for once."
         return goal

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evopanel._data.cohort import Cohort, check_reference
 from evopanel._data.people import People, subject_ids
 from evopanel._data.variables import Variables
+from evopanel._help import explained
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._sklearn.targets import people_from_labels, read_follow_up, read_y, reference_rows
 from evopanel._utils.arguments import ColumnKeys, Flags, Floats, as_list, listing
@@ -134,6 +135,7 @@ class TableEstimator(BaseEstimator):
         )
 
 
+@explained
 class TableClassifier(ClassifierMixin, TableEstimator):
     """A classifier of two classes, the second of which has a positive `decision_function`."""
 
@@ -145,10 +147,22 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         return tags
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            One of `classes_` for each row.
+        """
         is_second = self.decision_function(X) > 0
         return np.asarray(self.classes_[is_second.astype(int)])
 
 
+@explained
 class PanelSelector(SelectorMixin, TableEstimator):
     """A selector whose output is prepared as its search saw it."""
 
@@ -159,13 +173,43 @@ class PanelSelector(SelectorMixin, TableEstimator):
         return self.support_
 
     def transform(self, X: Any) -> Floats:
-        """The panel, imputed and corrected. A feature of three or more levels becomes indicators."""
+        """The panel, imputed and corrected. A feature of three or more levels becomes indicators.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            A row for each row of X.
+        """
         return self._prepared(X)
 
     @available_if(lambda self: not as_list(self.adjust))
     def inverse_transform(self, X: Any) -> Any:
-        """The panel's columns back in their places, with zeros elsewhere."""
+        """The panel's columns back in their places, with zeros elsewhere.
+
+        Parameters
+        ----------
+        X : array
+            What `transform` gave.
+
+        Returns
+        -------
+        array
+        """
         return super().inverse_transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features
+
+        Returns
+        -------
+        array of str
+        """
         return self._names_out(input_features)

@@ -10,6 +10,7 @@ from sklearn.base import TransformerMixin
 
 from evopanel._data.cohort import check_reference, check_terms
 from evopanel._data.variables import Variables
+from evopanel._help import explained
 from evopanel._preprocessing.correction import Correction
 from evopanel._preprocessing.encoding import FilledEncoding
 from evopanel._preprocessing.pipeline import Preparation
@@ -21,6 +22,7 @@ from evopanel._utils.arrays import standardise
 from evopanel._utils.frames import find_columns, is_frame
 
 
+@explained
 class ReferenceCorrector(TransformerMixin, TableEstimator):
     """Subtract from each feature what a healthy person of the same age, sex and so on would have.
 
@@ -55,6 +57,8 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from evopanel import ReferenceCorrector
     >>> X = pd.DataFrame({"age": [60, 70, 80, 70, 80, 90], "x": [10, 9, 8, 6, 5, 4]})
     >>> corrector = ReferenceCorrector(adjust="age").fit(X, [0, 0, 0, 1, 1, 1])
     >>> corrector.transform(pd.DataFrame({"age": [90], "x": [4]})).round(6)
@@ -77,6 +81,19 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         self.add_mean = add_mean
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each feature's normal relation to the `adjust` columns, from the reference rows.
+
+        Parameters
+        ----------
+        X
+        y : array
+            Each row's label, which shows whether it is in the `reference` group.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._read_training(X)
         labels = read_y(y, frame)
         roles = Roles.of(frame, self.adjust)
@@ -121,16 +138,36 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         return nuisances
 
     def transform(self, X: Any) -> Floats:
-        """The features, less their expected values."""
+        """The features, less their expected values.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            The corrected features, without the `adjust` columns.
+        """
         features, nuisances = self._encoded(X)
         corrected = self._preparation.apply(features, self._within_reach(nuisances))
         return corrected + self._preparation.correction.levels if self.add_mean else corrected
 
     def patient_view(self, X: Any, patient: Any) -> pd.DataFrame:
-        """The rows of X as they would be at one patient's nuisances, in the features' own units.
+        """The rows of X as they would be at one patient's age, sex and so on.
 
-        `patient` is a mapping, a Series or a table of one row, with the `adjust` columns. The patient's raw
-        values can then be read against these rows.
+        The patient's raw values can then be read against these rows.
+
+        Parameters
+        ----------
+        X
+        patient : mapping, Series or table of one row
+            A value for each `adjust` column.
+
+        Returns
+        -------
+        DataFrame
+            The features, in their own units.
         """
         corrected = self._prepared(X)
         preparation = self._preparation
@@ -146,4 +183,14 @@ class ReferenceCorrector(TransformerMixin, TableEstimator):
         )
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features
+
+        Returns
+        -------
+        array of str
+        """
         return self._names_out(input_features)

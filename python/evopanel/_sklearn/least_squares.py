@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_X_y
 
 from evopanel._data.diagnosis import case_rows
+from evopanel._help import explained
 from evopanel._models.least_squares import above_half, balanced, least_squares, stepwise_f
 from evopanel._preprocessing.design import Design
 from evopanel._sklearn.base import Roles, TableClassifier
@@ -17,17 +18,46 @@ from evopanel._utils.arguments import Floats
 from evopanel._utils.seeds import Seed, seed_from
 
 
+@explained
 class Smote(BaseEstimator):
     """Enlarge the smaller of two classes with synthetic rows. Use it on training rows only.
 
     Each new row lies between a real one and one of its five nearest neighbours in its class, by distance on
     standardised columns. The real rows serve evenly. It fits into imbalanced-learn's `Pipeline`.
+
+    Parameters
+    ----------
+    random_state
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> X, y = csf[["tau", "Ab_42", "VEGF", "IL_7", "age"]], csf["Class"]
+    >>> len(y), len(ep.Smote(random_state=0).fit_resample(X, y)[1])
+    (333, 484)
     """
 
     def __init__(self, random_state: Seed = None) -> None:
         self.random_state = random_state
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+        """Add synthetic rows until the classes are equal.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Numbers, with none missing.
+        y : array
+            Each row's class.
+
+        Returns
+        -------
+        X : DataFrame or array
+            The real rows and the new ones.
+        y : array
+            Their classes.
+        """
         values, labels = check_X_y(X, y, dtype=np.float64)
         people, classes = people_from_labels(labels, None, None)
         values, is_case = balanced(values, case_rows(people), seed_from(self.random_state))
@@ -36,6 +66,7 @@ class Smote(BaseEstimator):
         ]
 
 
+@explained
 class LeastSquaresClassifier(TableClassifier):
     """Regress the 0/1 label on the features, and call a prediction above one half the second class.
 
@@ -47,13 +78,23 @@ class LeastSquaresClassifier(TableClassifier):
         Whether to select columns by partial F-tests first. If none enters, it predicts the larger class.
     smote : bool, default False
         Whether to balance the classes after selection.
-    random_state : int, optional
+    random_state
 
     Attributes
     ----------
     coef_ : Series
+        Each feature's slope, in its own units.
     intercept_ : float
-    classes_ : array
+        The prediction where all features are 0.
+    classes_
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> X, y = csf[["tau", "Ab_42", "VEGF", "IL_7", "age"]], csf["Class"]
+    >>> round(ep.LeastSquaresClassifier().fit(X, y).score(X, y), 1)
+    0.9
     """
 
     def __init__(self, *, stepwise: bool = False, smote: bool = False, random_state: Seed = None) -> None:
@@ -62,6 +103,19 @@ class LeastSquaresClassifier(TableClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the regression, after any selection and balancing.
+
+        Parameters
+        ----------
+        X
+        y : array
+            Each row's class, of two.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._read_training(X)
         cohort, self.classes_ = Roles.of(frame, None).cohort(frame, y, None)
         design = Design(cohort)
@@ -81,5 +135,15 @@ class LeastSquaresClassifier(TableClassifier):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """The predicted label less one half. It is not a probability."""
+        """The predicted label less one half. It is not a probability.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            Positive for the second class.
+        """
         return above_half(self._prepared(X), np.r_[self.intercept_, self.coef_])

@@ -9,6 +9,7 @@ import pandas as pd
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.feature_groups import Groups, feature_blocks
 from evopanel._data.splits import Split
+from evopanel._help import explained
 from evopanel._models.opls.diagnostics import Outliers, component_names, held_out_distances, importance
 from evopanel._models.opls.fit import Recipe, check_count
 from evopanel._models.opls.hierarchy import HierarchyRecipe
@@ -28,33 +29,35 @@ if TYPE_CHECKING:
 _BATCH_CELLS = 50_000
 
 
+@explained
 class OPLSDA(OplsClassifier):
     """Orthogonal projections to latent structures, for two classes.
 
     Parameters
     ----------
-    n_orthogonal : int, optional
-        By default a component is added while it raises both R2Y and Q2 by 0.01, up to nine.
+    n_orthogonal
     cv : int, splitter, list of (train, test), or "ropls", optional
         The folds of `q2_`; by default seven stratified ones, five times over. Scaling and the choice of
         components are repeated in each. "ropls" gives that package's figure instead: row i is in fold
         i mod 7, and scaling and the choice are made once.
-    scaling : {"unit", "pareto", "none"}
-    cutoff : float, default 0.5
-        Unequal classes pull scores towards the larger, which this can offset.
-    subject : name or position, optional
-        A column of X with each row's person, whose rows stay together.
-    random_state : int, default 0
+    scaling : {"unit", "pareto", "none"}, default "unit"
+        Whether each feature is divided by its SD, by the root of its SD, or by nothing.
+    cutoff, subject, random_state
 
     Attributes
     ----------
     n_orthogonal_ : int
-    r2x_, r2x_predictive_, r2y_, rmsee_ : float
+        The number of orthogonal components.
+    r2x_, r2x_predictive_, r2y_ : float
+        The share of the variance explained: of X, of X by the predictive component, and of the label.
+    rmsee_ : float
+        The root mean squared error in the training rows.
     q2_, q2_sd_ : float
         Q2, and its SD over the repeats of the folds.
     verdict_ : str
+        What Q2 shows, in a sentence.
     vip_, orthogonal_vip_, coef_ : Series
-        `coef_` is in the features' own units, beside `intercept_`.
+        Each feature's importance, and its slope in its own units beside `intercept_`.
     scores_, loadings_, weights_ : DataFrame
         A column for the predictive component, and one for each orthogonal one.
     y_loading_ : float
@@ -64,9 +67,9 @@ class OPLSDA(OplsClassifier):
 
     Examples
     --------
-    >>> from evopanel.datasets import load_csf
-    >>> csf = load_csf()
-    >>> model = OPLSDA().fit(csf[["tau", "Ab_42", "VEGF", "Cystatin_C"]], csf["Class"])
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> model = ep.OPLSDA().fit(csf[["tau", "Ab_42", "VEGF", "Cystatin_C"]], csf["Class"])
     >>> model.vip_.idxmax()
     'tau'
     """
@@ -94,6 +97,19 @@ class OPLSDA(OplsClassifier):
         return Design(cohort), recipe, self._splits(cohort.people, self._seed), classes
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the model, and cross-validate it for Q2.
+
+        Parameters
+        ----------
+        X
+        y : array
+            Each row's class, of two.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._read_training(X)
         self._seed = seed_from(self.random_state)
         design, recipe, splits, self.classes_ = self._inputs(frame, y)
@@ -135,6 +151,15 @@ class OPLSDA(OplsClassifier):
 
         The distance is relative to that of a typical new row, as cross-validation shows it. About a tenth of
         ordinary new rows pass one of the two limits.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of X. `outlier` says whether it passes either limit.
         """
         x = self._prepared(X)
         table = self._outliers.table(x)
@@ -145,6 +170,19 @@ class OPLSDA(OplsClassifier):
 
         Labels move between whole people and, if every fold has both classes, within folds, which thus
         stay as stratified as they were.
+
+        Parameters
+        ----------
+        X
+        y : array
+            Each row's class, of two.
+        n_permutations : int, default 1000
+            The number of shuffles.
+
+        Returns
+        -------
+        object
+            It has `r2y` and `q2`, their p-values `r2y_p` and `q2_p`, the `shuffles`, and `plot()`.
         """
         count = whole_number("n_permutations", n_permutations, 1)
         design, recipe, splits, _ = self._inputs(self._read_new(X), y)
@@ -169,13 +207,31 @@ class OPLSDA(OplsClassifier):
         return PermutationTest._of(pd.DataFrame(fits))
 
     def plot_scores(self, X: Any, y: Any) -> "Chart":
-        """The scores of some rows, by class."""
+        """The scores of some rows, by class.
+
+        Parameters
+        ----------
+        X
+        y : array
+            Each row's class, of two.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         table = self.outliers(X).assign(group=np.where(np.asarray(y) == self.classes_[1], "case", "control"))
         names = dict(zip(("control", "case"), map(str, self.classes_), strict=True))
         return plots.scores(table, self.scores_, names)
 
     def plot_s(self) -> "Chart":
-        """Each feature's covariance and correlation with the predictive score."""
+        """Each feature's covariance and correlation with the predictive score.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         return plots.s_plot(self.s_plot_)
 
 
@@ -183,20 +239,20 @@ def _first_pass(splits: list[Split], rows: int) -> list[Split]:
     return splits[: np.searchsorted(np.cumsum([len(test) for _, test in splits]), rows) + 1]
 
 
+@explained
 class HierarchicalOPLSDA(OplsClassifier):
     """An OPLS model for each block of features, and a top model of their predictive scores.
 
     Parameters
     ----------
-    blocks : mapping of names to features or globs, optional
-        They must not overlap. Columns in no block are ignored; by default all are one block.
+    blocks
     covariates : names or positions, optional
         Columns, such as age, that join the blocks' scores in the top model only.
-    n_orthogonal, top_n_orthogonal : int, optional
-        For each block and for the top; by default each is chosen by Q2. The top needs an orthogonal
-        component before a covariate can cancel anything in the blocks' scores.
-    cv, cutoff, subject, random_state
-        As in `OPLSDA`.
+    n_orthogonal, top_n_orthogonal
+    cv : int, splitter or list of (train, test), optional
+        The folds of `q2_`; by default seven stratified ones, five times over. Scaling and the choice of
+        components are repeated in each.
+    cutoff, subject, random_state
 
     Attributes
     ----------
@@ -205,13 +261,24 @@ class HierarchicalOPLSDA(OplsClassifier):
     q2_top_only_ : float
         The shortcut of cross-validating only the top, on scores that have seen every label. It is optimistic.
     r2x_, r2y_ : float
+        The share of the variance explained, of X and of the label.
     verdict_ : str
+        What Q2 shows, in a sentence.
     n_orthogonal_ : dict
         For each block, and for "top".
     coef_, vip_ : Series
         Each column's overall slope, beside `intercept_`; and each feature's VIP within its block.
     scores_, loadings_ : DataFrame
         Those of the top model.
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> X, y = csf[["tau", "Ab_42", "VEGF", "IL_7", "age"]], csf["Class"]
+    >>> blocks = {"usual": ["tau", "Ab_42"], "other": ["VEGF", "IL_7"]}
+    >>> ep.HierarchicalOPLSDA(blocks, covariates="age").fit(X, y).loadings_.index.tolist()
+    ['usual', 'other', 'age']
     """
 
     def __init__(
@@ -236,6 +303,19 @@ class HierarchicalOPLSDA(OplsClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit both levels, and cross-validate them for Q2. Columns in no block are ignored.
+
+        Parameters
+        ----------
+        X
+        y : array
+            Each row's class, of two.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._read_training(X)
         seed = seed_from(self.random_state)
         roles = Roles.of(frame, None, self.subject)

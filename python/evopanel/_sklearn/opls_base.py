@@ -7,6 +7,7 @@ import numpy as np
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.people import People
 from evopanel._data.splits import Split, plan_for
+from evopanel._help import explained
 from evopanel._models.opls.fit import (
     FOLDS,
     Opls,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _REPEATS = 5
 
 
+@explained
 class OplsClassifier(TableClassifier):
     _model: Opls | Hierarchy
 
@@ -77,14 +79,44 @@ class OplsClassifier(TableClassifier):
         return f"The model predicts {self.q2_:.0%} of the label's variance in held-out rows ({figure})."
 
     def plot_vip(self, most: int = 20) -> "Chart":
-        """The features of highest VIP."""
+        """The features of highest VIP.
+
+        Parameters
+        ----------
+        most
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         return plots.vip(self.vip_, whole_number("most", most, 1))
 
     def predict_score(self, X: Any) -> Floats:
-        """The predicted label: about 0 for the first class and 1 for the second. It is not a probability."""
+        """The predicted label: about 0 for the first class and 1 for the second. It is not a probability.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            A score for each row.
+        """
         x = self._prepared(X)
         return self._model.predict(x)
 
     def decision_function(self, X: Any) -> Floats:
-        """The score less the cut-off."""
+        """The score less the cut-off.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            Positive for the second class.
+        """
         return self.predict_score(X) - self._cutoff

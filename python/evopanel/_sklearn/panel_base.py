@@ -106,6 +106,17 @@ class PanelEstimator(TableEstimator):
         return design, panel
 
     def get_splits(self, run: int = 0) -> list[Split]:
-        """The (train, test) rows on which one run scored its panels."""
+        """The folds on which one search scored its panels.
+
+        Parameters
+        ----------
+        run : int, default 0
+            The number of the search.
+
+        Returns
+        -------
+        list of (train, test)
+            Positions of rows.
+        """
         check_is_fitted(self)
         return self._plan.splits(self._people, self._seed, whole_number("run", run, 0, len(self.runs_) - 1))

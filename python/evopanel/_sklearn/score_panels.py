@@ -9,6 +9,7 @@ import pandas as pd
 
 from evopanel import _core
 from evopanel._data.splits import plan_for
+from evopanel._help import explained
 from evopanel._parallel.jobs import job
 from evopanel._preprocessing.design import Design
 from evopanel._sklearn.base import Roles, read_x
@@ -49,6 +50,7 @@ def _read_panels(panels: Any, frame: pd.DataFrame, roles: Roles) -> tuple[Intege
     return positions, np.array([len(panel) for panel in panels], dtype=int)
 
 
+@explained
 def score_panels(
     X: Any,
     y: Any,
@@ -76,13 +78,17 @@ def score_panels(
     panels : list of lists of names or positions, or boolean matrix
         A matrix has a row for each panel and a column for each column of X.
     cv, adjust, reference, subject, random_state, n_jobs, progress
-        As in `GeneticSelector`. With equal settings, the folds are those of its first run.
+
+    Returns
+    -------
+    array
+        Each panel's score. With equal settings, the folds are those of `GeneticSelector`'s first run.
 
     Examples
     --------
-    >>> from evopanel.datasets import load_csf
-    >>> csf = load_csf()
-    >>> score_panels(csf, csf["Class"], [["tau"], ["tau", "Ab_42"]]).round(2)
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> ep.score_panels(csf, csf["Class"], [["tau"], ["tau", "Ab_42"]]).round(2)
     array([0.78, 0.83])
     """
     frame = read_x(X)

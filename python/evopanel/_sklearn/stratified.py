@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
 from evopanel._data.diagnosis import case_rows
+from evopanel._help import explained
 from evopanel._models.strata import StratumWidth, Windows
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._sklearn.base import Roles, TableClassifier
@@ -15,6 +16,7 @@ from evopanel._sklearn.least_squares import LeastSquaresClassifier
 from evopanel._utils.arguments import ColumnKeys, Floats
 
 
+@explained
 class StratifiedClassifier(TableClassifier):
     """Train a classifier for each new person on the training rows with similar nuisances.
 
@@ -26,16 +28,24 @@ class StratifiedClassifier(TableClassifier):
     ----------
     estimator : classifier, optional
         `LeastSquaresClassifier()` by default. It is given the features, imputed, without the nuisances.
-    adjust : name, position or list of them
-        The nuisance columns of X.
-    width : float or mapping, default 1
-        How far a neighbour may be in each nuisance: in training SDs or, as a mapping, in each column's units.
-        Categories and two-valued columns must match exactly.
-    min_class_size : int, default 10
+    adjust, width, min_class_size
     correct : bool, default False
         Whether to correct the features for the nuisances too, on all reference rows.
-    reference : label, optional
-        As in `GeneticSelector`; it matters only with `correct`.
+    reference
+
+    Attributes
+    ----------
+    classes_
+    estimator_ : classifier
+        That of all rows.
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> X, y = csf[["tau", "Ab_42", "VEGF", "IL_7", "age"]], csf["Class"]
+    >>> ep.StratifiedClassifier(adjust="age").fit(X, y).predict(X[:1]).tolist()
+    ['Control']
     """
 
     def __init__(
@@ -56,6 +66,17 @@ class StratifiedClassifier(TableClassifier):
         self.reference = reference
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Keep the training rows, and fit the classifier of them all.
+
+        Parameters
+        ----------
+        X, y
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._read_training(X)
         cohort, self.classes_ = Roles.of(frame, self.adjust).cohort(
             frame, y, self.reference, correcting=self.correct
@@ -94,16 +115,60 @@ class StratifiedClassifier(TableClassifier):
         return answers
 
     def fallback_rate(self, X: Any) -> float:
-        """The share of these people who get the classifier of all rows."""
+        """The share of these people who get the classifier of all rows.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        float
+        """
         return float(np.mean([not enough for _, enough in self._strata(X)]))
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class, by the classifier of its neighbours.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            One of `classes_` for each row.
+        """
         return self._each("predict", X)
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "decision_function"))
+    @explained
     def decision_function(self, X: Any) -> Floats:
+        """Each row's score, by the classifier of its neighbours.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            Positive for the second class.
+        """
         return self._each("decision_function", X)
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    @explained
     def predict_proba(self, X: Any) -> Floats:
+        """Each row's probabilities, by the classifier of its neighbours.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            A column for each of `classes_`.
+        """
         return self._each("predict_proba", X)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from evopanel._data.people import People
+from evopanel._help import explained
 from evopanel._models.cox import CoxModel
 from evopanel._parallel.blas import one_blas_thread
 from evopanel._sklearn.base import read_x
@@ -13,33 +14,35 @@ from evopanel._utils.arguments import Floats
 from evopanel._validation.concordance import Concordance
 
 
+@explained
 @dataclass(repr=False, eq=False, kw_only=True)
 class PanelSurvival(PanelEstimator):
-    """The search of `PanelClassifier` for the time to an event, and a Cox model of its panel.
+    """Find a small panel for the time to an event, and fit a Cox model of it.
 
-    y is scikit-survival's structured array: the event as a boolean, and then the time. The parameters are
-    those of `PanelClassifier`, except that `reference` has no effect.
+    All rows show the effect of the `adjust` columns, so `reference` has no effect.
 
     Parameters
     ----------
+    method, max_features, feature_penalty, n_runs, cv, adjust, reference, subject, always, costs
+    groups, budget, random_state, n_jobs, progress, rho, population_size, n_generations
+    tournament_size, crossover_rate, mutation_rate, n_elites, start_density, patience, clip
     horizon : float, optional
         The time by which `predict_risk` and `equation_` give the risk. By default, a round time near the
         median follow-up.
-    include_nuisances : bool, default True
-        Whether the `adjust` columns are terms of the model.
+    include_nuisances
 
     Attributes
     ----------
     horizon_ : float
+        The horizon that was used.
     coefficients_ : DataFrame
         Slopes and hazard ratios. They are shrunk, and have no intervals.
-    equation_ : str
-    panel_, support_, frequencies_, runs_, history_
-        As in `GeneticSelector`.
+    equation_, panel_, support_, frequencies_, cost_, runs_, history_
 
     Examples
     --------
     >>> import numpy as np
+    >>> from evopanel import PanelSurvival
     >>> random = np.random.default_rng(0)
     >>> X = random.normal(size=(200, 10))
     >>> times = random.exponential(np.exp(-X[:, 3]))
@@ -53,7 +56,19 @@ class PanelSurvival(PanelEstimator):
 
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Finds the panel, and fits its model."""
+        """Search for the panel, and fit its model.
+
+        Parameters
+        ----------
+        X
+        y : structured array
+            As in scikit-survival: the event as a boolean, and then the time.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         cohort, _ = self._read_cohort(X, y, is_timed=True)
         self._fit_model(cohort.with_horizon(self.horizon), self.include_nuisances)
         self.horizon_ = self._cox.horizon
@@ -65,15 +80,48 @@ class PanelSurvival(PanelEstimator):
         return self._model
 
     def predict(self, X: Any) -> Floats:
-        """The log of each row's hazard ratio. It is higher where the event is expected sooner."""
+        """The log of each row's hazard ratio. It is higher where the event is expected sooner.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        array
+            A number for each row.
+        """
         features, nuisances = self._encoded(X)
         return self._cox.linear(features, nuisances)
 
     def predict_risk(self, X: Any, horizon: float | None = None) -> Floats:
-        """The probability of the event by `horizon`, which defaults to `horizon_`."""
+        """The probability of the event by some time.
+
+        Parameters
+        ----------
+        X
+        horizon : float, optional
+            That time. By default, `horizon_`.
+
+        Returns
+        -------
+        array
+            A probability for each row.
+        """
         features, nuisances = self._encoded(X)
         return self._cox.at(self.horizon_ if horizon is None else horizon).output(features, nuisances)
 
     def score(self, X: Any, y: Any) -> float:
-        """Harrell's C-index."""
+        """Harrell's C-index.
+
+        Parameters
+        ----------
+        X
+        y : structured array
+            As in scikit-survival: the event as a boolean, and then the time.
+
+        Returns
+        -------
+        float
+        """
         return Concordance.of_fixed(self.predict(X), People.of(read_follow_up(y, read_x(X)))).value

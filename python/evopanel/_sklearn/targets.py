@@ -57,7 +57,7 @@ def reference_rows(y: NDArray[Any], reference: Any) -> Flags:
     wanted = as_list(reference)
     if not wanted or any(label not in set(labels) for label in wanted):
         raise ValueError(f"reference is {reference!r}, but the labels in y are {listing(labels)}.")
-    return np.logical_or.reduce([y == label for label in wanted])  # type: ignore[no-any-return]
+    return np.logical_or.reduce([y == label for label in wanted])
 
 
 def people_from_labels(

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.variables import Variables
+from evopanel._help import explained
 from evopanel._models.prefilter import Prefilter
 from evopanel._sklearn.base import TableEstimator
 from evopanel._sklearn.targets import people_from_labels, read_y, reference_rows
@@ -15,15 +16,13 @@ from evopanel._utils.arguments import ColumnKeys, Flags
 from evopanel._utils.frames import find_columns
 
 
+@explained
 class TTestFilter(SelectorMixin, TableEstimator):
     """Keep the features that differ between the classes and are seldom missing. Values pass unchanged.
 
     Parameters
     ----------
-    p_threshold : float, default 0.01
-        For Student's t-test, or the chi-square test for a categorical feature.
-    max_missing : float, default 0.1
-        The largest share of gaps.
+    p_threshold, max_missing
     keep : name, position or list of them, optional
         Columns that pass untested, such as the nuisances that a later step needs.
     reference : label, optional
@@ -31,8 +30,17 @@ class TTestFilter(SelectorMixin, TableEstimator):
 
     Attributes
     ----------
-    support_ : array of bool
+    support_
     pvalues_ : Series
+        Each tested column's p-value.
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> X, y = csf[["tau", "Ab_42", "VEGF", "IL_7", "age"]], csf["Class"]
+    >>> ep.TTestFilter(1e-6).fit(X, y).get_feature_names_out().tolist()
+    ['tau', 'Ab_42']
     """
 
     def __init__(
@@ -49,6 +57,17 @@ class TTestFilter(SelectorMixin, TableEstimator):
         self.reference = reference
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Test each feature.
+
+        Parameters
+        ----------
+        X, y
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._read_training(X)
         labels = read_y(y, frame)
         kept = frame.columns.isin(find_columns(frame.columns, self.keep, "keep"))

@@ -10,7 +10,22 @@ Z_95 = float(ndtri(0.975))
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval."""
+    """A value with its 95% interval. It prints with the interval, and formats as the value alone.
+
+    Parameters
+    ----------
+    value, low, high : float
+        The value, and the two ends of its interval. They are also its attributes.
+
+    Examples
+    --------
+    >>> from evopanel import Estimate
+    >>> auc = Estimate(0.902, 0.843, 0.941)
+    >>> print(auc)
+    0.902 (95% interval 0.843 to 0.941)
+    >>> f"{auc:.2f}"
+    '0.90'
+    """
 
     value: float
     low: float

@@ -17,7 +17,7 @@ def _people_by_visits(subjects: Integers, width: int) -> Iterator[Integers]:
     """Tables of row numbers: a line for each of some people who have the same number of rows."""
     order = np.argsort(subjects, kind="stable")
     visits = np.bincount(subjects)[subjects[order]]
-    for count in np.unique(visits):
+    for count in np.unique(visits).tolist():
         rows = order[visits == count].reshape(-1, count)
         for span in spans(len(rows), count * max(width, count)):
             yield rows[span]

@@ -1,4 +1,4 @@
-"""The classical tests of the papers' tables.
+"""The classical tests of the tables.
 
 They use scipy.special, since importing scipy.stats takes about as long as a small study.
 """
@@ -6,7 +6,7 @@ They use scipy.special, since importing scipy.stats takes about as long as a sma
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, stdtr
+from scipy.special import chdtrc, ndtr, stdtr
 
 from evopanel._utils.arguments import Flags, Floats
 
@@ -76,6 +76,33 @@ def group_p_values(
         levels = np.unique(values[:, at])
         p[at] = chi_square([(values[rows, at, None] == levels).sum(axis=0) for rows in (first, second)])[1]
     return p
+
+
+def rank_sum_p(first: Floats, second: Floats) -> float:
+    """Mann and Whitney's test, in its normal form with corrections for ties and continuity."""
+    _, places, counts = np.unique(np.r_[first, second], return_inverse=True, return_counts=True)
+    total, pairs = len(places), len(first) * len(second)
+    if not pairs or len(counts) < 2:
+        return np.nan
+    ranks = counts.cumsum() - (counts - 1) / 2
+    wins = ranks[places[: len(first)]].sum() - len(first) * (len(first) + 1) / 2
+    ties = (counts.astype(float) ** 3 - counts).sum() / (total * (total - 1))
+    spread = np.sqrt(pairs * (total + 1 - ties) / 12)
+    return float(2 * ndtr(-max(abs(wins - pairs / 2) - 0.5, 0) / spread))
+
+
+def standardised_difference(first: Floats, second: Floats, *, of_levels: bool) -> float:
+    """The size of a difference in SDs. For levels, it is the Mahalanobis distance between their shares."""
+    if not of_levels:
+        spread = np.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
+        return float(abs(first.mean() - second.mean()) / spread) if spread else np.nan
+    if not np.isin(first, second).any():
+        return np.nan
+    levels = np.union1d(first, second)
+    shares = [(sample[:, None] == levels).mean(axis=0) for sample in (first, second)]
+    covariance = np.mean([np.diag(own) - np.outer(own, own) for own in shares], axis=0)
+    gap = shares[0] - shares[1]
+    return float(np.sqrt(max(gap @ np.linalg.pinv(covariance, 1e-12, hermitian=True) @ gap, 0)))
 
 
 def permutation_p(observed: float, null: Floats) -> float:

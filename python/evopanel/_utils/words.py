@@ -8,6 +8,6 @@ def joined(names: Sequence[str]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    if count != 1:
-        return f"{count:,} {noun}s"
-    return "once" if noun == "time" else f"1 {noun}"
+    if noun == "time" and count in (1, 2):
+        return "once" if count == 1 else "twice"
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -1,5 +1,7 @@
 """Held-out results within the levels of a column."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,6 @@ from evopanel._intake.columns.kinds import Kind
 from evopanel._intake.columns.names import named_like_person
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import Flags
-from evopanel._utils.privacy import rounded_outwards
 from evopanel._validation.binary.calibration import calibration_columns
 from evopanel._validation.binary.risk import rates
 from evopanel._validation.concordance import Concordance
@@ -34,6 +35,14 @@ def has_subgroups(intake: Intake, name: str) -> bool:
     )
 
 
+def _round_between(highest: float, next_lowest: float) -> str:
+    """The shortest number that parts two groups. Their exact ends are the values of two people."""
+    middle = (highest + next_lowest) / 2
+    rounded = (float(f"{near:.{digits}g}") for digits in range(1, 18) for near in (middle, highest))
+    cut = next(cut for cut in rounded if highest <= cut < next_lowest)
+    return np.format_float_positional(cut, trim="-")
+
+
 def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
     if categorical or column.nunique() <= _MOST_VALUES or is_category(column):
         levels = levels_of(column)
@@ -42,13 +51,11 @@ def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
         )
     values = plain_numbers(column)[0]
     thirds = pd.Series(values).groupby(pd.qcut(values, 3, labels=False, duplicates="drop"))
-    lows, highs = thirds.min().tolist(), thirds.max().tolist()
-    lows[0], highs[-1] = rounded_outwards(lows[0], highs[-1])
-    ends = {*lows, *highs}
-    digits = next(
-        digits for digits in range(5, 18) if len({f"{end:.{digits}g}" for end in ends}) == len(ends)
-    )
-    names = [f"{low:.{digits}g} to {high:.{digits}g}" for low, high in zip(lows, highs, strict=True)]
+    cuts = list(map(_round_between, thirds.max().tolist()[:-1], thirds.min().tolist()[1:], strict=True))
+    names = [
+        ", ".join(f"{word} {end}" for word, end in (("over", low), ("up to", high)) if end) or "all"
+        for low, high in pairwise(["", *cuts, ""])
+    ]
     return pd.Categorical.from_codes(thirds.ngroup().fillna(-1).astype(int), pd.Index(names))
 
 

@@ -18,8 +18,14 @@ def load_csf() -> pd.DataFrame:
     From Craig-Schapiro et al. (2011), PLoS ONE 6(4):e18850, by way of the R package modeldata.
     The file ``NOTICE`` beside the data holds its licence.
 
+    Returns
+    -------
+    DataFrame
+        A row for each person.
+
     Examples
     --------
+    >>> from evopanel.datasets import load_csf
     >>> load_csf().shape
     (333, 131)
     """

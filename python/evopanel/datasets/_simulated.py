@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from evopanel._help import explained
 from evopanel._utils.arguments import whole_number
 from evopanel._utils.seeds import Seed, seed_from
 
@@ -11,13 +12,15 @@ _GROUPS = {"Control": 0.0, "sMCI": 0.35, "pMCI": 0.7, "AD": 1.0}
 _BLOCKS = {"thickness": (34, 0.9, 0.7), "volume": (21, 1.1, 0.8), "cognitive": (8, 1.4, 0.3)}
 
 
+@explained
 def make_cohort(n_per_group: int = 200, *, random_state: Seed = None) -> pd.DataFrame:
     """A simulated cohort of controls, stable and progressive MCI, and AD, for trying out the methods.
 
     Parameters
     ----------
     n_per_group : int, default 200
-    random_state : int, optional
+        The number of people in each of the four groups.
+    random_state
 
     Returns
     -------
@@ -33,6 +36,7 @@ def make_cohort(n_per_group: int = 200, *, random_state: Seed = None) -> pd.Data
 
     Examples
     --------
+    >>> from evopanel import make_cohort
     >>> make_cohort(50, random_state=0).shape
     (200, 76)
     """

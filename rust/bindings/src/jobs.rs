@@ -24,6 +24,16 @@ pub fn width() -> PyResult<VectorWidth> {
         .map_err(|error| PyValueError::new_err(format!("EVOPANEL_SIMD: {error}")))
 }
 
+/// The vector instructions in use. The environment variable `EVOPANEL_SIMD` overrides the choice.
+///
+/// Returns
+/// -------
+/// str
+///     "avx512", "avx2", "neon" or "portable", which is many times slower.
+///
+/// Examples
+/// --------
+/// `evopanel.simd_width()` gives "neon" on a Mac with Apple silicon.
 #[pyfunction]
 pub fn simd_width() -> PyResult<&'static str> {
     Ok(width()?.name)

@@ -29,7 +29,8 @@ def _examples(result: AdjustmentResult) -> list[Picture]:
             order = found[f"p_{kind}"] + found[list(TYPES)].sum(axis=1)
         if len(found):
             feature, nuisance = found.loc[[order.idxmin()], ["feature", "nuisance"]].iloc[0]
-            caption = f"{meaning}. The clearest example: {feature} against {nuisance}."
+            pair = " against ".join(map(result._display.name, (feature, nuisance)))
+            caption = f"{meaning}. The clearest example: {pair}."
             pictures.append(Picture(kind, partial(result.plot_profile, feature, nuisance), caption))
     return pictures
 
@@ -46,12 +47,12 @@ def _evidence(result: AdjustmentResult) -> list[Section]:
         "fallback",
         "note",
     ]
-    pairs = result.interactions
+    sets, pairs = result.best_set, result.interactions
     related = pairs[pairs["type_2"] | pairs["type_3"]]
     related = related.loc[related[["p_type_2", "p_type_3"]].min(axis=1).sort_values(kind="stable").index]
     stratum = (
         f"The stratum of one case: the people who are like them in "
-        f"{joined(result._intake.cohort.nuisances.names)}. With under {result.settings['min_class_size']} "
+        f"{result._intake.adjusted_for}. With under {result.settings['min_class_size']} "
         f"rows of either class, all rows are used instead."
     )
     counts = "The types of interaction. A feature can show several, and type 1 belongs to the nuisance alone."
@@ -62,13 +63,13 @@ def _evidence(result: AdjustmentResult) -> list[Section]:
             "Trust the adjusted one.",
             [result.best_single[shown]],
         ),
-        Section("Best set of nuisances", tables=[result.best_set[shown]]),
+        Section("Where a set of nuisances did better", tables=[sets[sets["nuisances"].map(len) > 1][shown]]),
         Section("Each nuisance alone", tables=[result.nuisances_alone.drop(columns="standard_error")]),
         *sections.correction(result, Picture("stratum", result.plot_stratum, stratum)),
         Section(
             "Features that are related to a nuisance",
-            f"{len(related):,} of {len(pairs):,} pairs are of type 2 or 3. Up to 15 of the clearest are "
-            f"listed.",
+            f"{len(related):,} of {len(pairs):,} pairs are of type 2, where the feature follows the "
+            "nuisance, or of type 3, where its trend or spread varies. Up to 15 of the clearest are listed.",
             [related[["feature", "nuisance", "p_type_2", "p_type_3", "remedy"]].head(15)],
             [Picture("interactions", result.plot_interactions, counts), *_examples(result)],
         ),
@@ -100,15 +101,19 @@ def _sentences(result: AdjustmentResult) -> list[str]:
         f"In stratification, each test person's classifier was trained on the rows within {window} of them "
         "in the numeric nuisances, and equal to them in the categorical or two-valued ones, or on all rows "
         f"if that left under {settings['min_class_size']} of either class.",
+        methods.BREAK,
         f"In each split's training rows, features were dropped if over {100 * settings['max_missing']:g}% of "
         f"their values were missing or their p-value between the classes was over "
         f"{settings['p_threshold']:g}. The rest were selected stepwise by partial F-tests (enter "
         f"at {P_ENTER:.2f}, remove at {P_REMOVE:.2f}).",
         "The classes were then balanced with SMOTE (Chawla et al. 2002)." if settings["smote"] else "",
         "A least-squares prediction above 0.5 was called a case. Accuracies were compared by the corrected "
-        "t-test of Nadeau and Bengio (2003), with Holm's correction. The choice of a method and a set, by "
-        f"balanced accuracy, was repeated inside {FOLDS} outer folds to estimate its gain in new people. The "
-        "method and set that we name are the simplest within one standard error of the best on all rows.",
+        "t-test of Nadeau and Bengio (2003), with Holm's (1979) correction. The choice of a method and a "
+        f"set, by balanced accuracy, was repeated inside {FOLDS} outer folds to estimate its gain in new "
+        "people. The method and set that we name are the simplest within one standard error of the best on "
+        "all rows.",
+        "Each feature was tested for its relation to each nuisance, at a controlled false discovery rate "
+        "(Benjamini and Hochberg 1995).",
     ]
 
 

@@ -55,7 +55,7 @@ def nuisance_sets(cohort: Cohort, sets: Any) -> list[tuple[int, ...]]:
 
 def _correct(held_out: HeldOut, name: str) -> NDArray[np.bool_]:
     called = held_out.scores[name].astype(np.uint8) & cells.CALLED_CASE > 0
-    return called == case_rows(held_out.people)[held_out.rows, None]  # type: ignore[no-any-return]
+    return called == case_rows(held_out.people)[held_out.rows, None]
 
 
 def _by_split(held_out: HeldOut, flags: NDArray[np.bool_]) -> Floats:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from evopanel._data.variables import Variables, level_numbers, levels_of
 from evopanel._intake.intake import Intake
-from evopanel._results.group_table import group_table
+from evopanel._results.group_table import group_table, table_one
+from evopanel._utils.arguments import Flags
 from evopanel._utils.frames import with_columns
 from evopanel._validation.subgroups import has_subgroups
 
@@ -32,8 +33,8 @@ def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
     return Variables.of(frame.loc[:, frame.notna().any().to_numpy()], categorical)
 
 
-def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Table 1 of a paper, with a p-value for each pair of groups. Each person counts once."""
+def _people(intake: Intake, transfer: pd.DataFrame | None = None) -> tuple[pd.DataFrame, dict[str, Flags]]:
+    """A row for each person, and the rows of each group."""
     rows = intake.cohort.people.one_row_each()
     frame = pd.concat([intake.table[described(intake)].iloc[rows], transfer])
     outcome = intake.cohort.people.outcome.take(rows)
@@ -43,7 +44,13 @@ def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.Dat
         for name, members in ({"reference": ~outcome.modelled} | outcome.groups).items()
     }
     groups["transfer"] = np.arange(len(frame)) >= len(rows)
-    return group_table(descriptors(intake, frame), groups, intake.smallest_group)
+    return frame, groups
+
+
+def demographics(intake: Intake, transfer: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Table 1 as the papers give it."""
+    frame, groups = _people(intake, transfer)
+    return group_table(descriptors(intake, frame), groups, intake.smallest_group, intake.display)
 
 
 def with_panel(intake: Intake, panel: list[str]) -> pd.DataFrame:
@@ -51,7 +58,11 @@ def with_panel(intake: Intake, panel: list[str]) -> pd.DataFrame:
 
     A chosen feature gets no p-value, since it was chosen for its difference between the groups.
     """
-    table = demographics(replace(intake, describe=[*intake.describe, *panel]))
+    wider = replace(intake, describe=[*intake.describe, *panel])
+    frame, groups = _people(wider)
+    variables = descriptors(wider, frame)
+    gaps = frame[list(variables.names)].isna().sum().to_numpy()
+    table = table_one(variables, gaps, groups, intake.smallest_group, intake.display)
     fixed = [*described(intake), *(intake.cohort.features.names[at] for at in intake.cohort.always)]
     chosen = table.index.isin(panel) & ~table.index.isin(fixed)
     table.loc[chosen, table.columns.str.startswith("p_")] = np.nan

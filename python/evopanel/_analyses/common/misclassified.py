@@ -31,8 +31,8 @@ def misclassified(intake: Intake, frame: pd.DataFrame, people: People, called: F
         columns = {
             "first_people": first.sum(),
             "second_people": second.sum(),
-            "first": summaries(variables, first, intake.smallest_group),
-            "second": summaries(variables, second, intake.smallest_group),
+            "first": summaries(variables, first, intake.smallest_group, intake.display),
+            "second": summaries(variables, second, intake.smallest_group, intake.display),
         }
         tests = {
             "p": group_p_values(variables.values, variables.schema.is_categorical, first, second),

@@ -97,12 +97,10 @@ class Nested:
         return verdict(
             finding,
             what=what,
-            groups=self.intake.labels.contrast("from"),
+            intake=self.intake,
             auc=self.area(name).estimate(),
             matched=self.matched(name),
             nuisances=self.area(NUISANCES).estimate() if cohort.nuisances.names else None,
-            adjust=cohort.nuisances.names,
-            always=[cohort.features.names[at] for at in cohort.always],
         )
 
     def search_fields(self, search: PanelSearch, fitted: RiskModel, finding: Finding) -> dict[str, Any]:

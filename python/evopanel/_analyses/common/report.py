@@ -22,8 +22,14 @@ def ratio_table(result: SearchResult, opening: str, evidence: str) -> tuple[str,
         "hold for new people. There are no intervals or p-values, since none would allow for the search: "
         f"the evidence for the panel is its nested {evidence}."
     )
-    if model._contents.fitted.preparation.features.indicated:
-        text += " A category's levels are compared with the one that has no row."
+    encoding = model._contents.fitted.preparation.features
+    if bases := [
+        result._display.term(f"{name} = {level}")
+        for name, indicated in encoding.indicated.items()
+        for at, level in enumerate(encoding.schema.levels[name])
+        if at not in indicated
+    ]:
+        text += f" Levels are compared with {joined(bases)}."
     return text, table
 
 
@@ -36,7 +42,7 @@ def odds_ratios(result: SearchResult) -> Section:
 def equation(result: SearchResult) -> Section:
     model = result.model
     text = (
-        f"A probability above {model.cutoff:.4g} is called {result._intake.labels.case_name}. A name in "
+        f"A probability above {model.cutoff:.4g} is a positive test. A name in "
         "brackets is a column's value, and [column = level] is 1 at that level and otherwise 0. Logs are "
         "natural. A missing x is estimated from the others, with the correlations in model.json."
     )
@@ -52,8 +58,8 @@ def convergence(result: SearchResult) -> Picture:
 
 
 def preparation(result: SearchResult) -> str:
-    fitted, cohort = result.model._contents.fitted, result._intake.cohort
-    terms = np.array(fitted.preparation.features.labels())
+    fitted = result.model._contents.fitted
+    terms = np.array(list(map(result._display.term, fitted.preparation.features.labels())))
     sentences = []
     if ratios := [f"{name} ({top} over {bottom})" for name, (top, bottom) in result._intake.ratios.items()]:
         sentences.append(f"We computed {joined(ratios)}, as missing where either part was zero.")
@@ -68,16 +74,14 @@ def preparation(result: SearchResult) -> str:
     if logged := terms[result._ratios["log"] == 1].tolist():
         sentences.append(f"The final model takes the log of {joined(logged)}.")
     if result.model.adjust:
-        sentences.append(
-            f"To remove nuisance variation, {correction(result._intake)} (Koikkalainen et al. 2012)."
-        )
+        sentences.append(f"To adjust the features, {correction(result._intake)} (Koikkalainen et al. 2012).")
         if spared := terms[~fitted.preparation.correction.slopes.any(axis=0)].tolist():
             sentences.append(
                 f"The final model leaves {joined(spared)} uncorrected, since too few in that group "
                 "differ from the rest."
             )
-    if always := [cohort.features.names[at] for at in cohort.always]:
-        sentences.append(f"Every panel held {joined(always)}.")
+    if always := result._intake.always_held:
+        sentences.append(f"Every panel held {always}.")
     return " ".join(sentences)
 
 
@@ -87,7 +91,7 @@ def gaps(result: SearchResult) -> str:
     return (
         "After these steps, a gap took the feature's mean while features were compared. In a panel's model "
         "it was filled by regression on the person's other panel values, estimated by expectation "
-        "maximisation."
+        "maximisation (Dempster et al. 1977)."
     )
 
 
@@ -101,8 +105,9 @@ def reference_model(result: SearchResult) -> str:
     is_consensus = isinstance(result._search, Consensus)
     runs = "the runs' models" if is_consensus else "the models of short genetic searches on subsamples"
     text = (
-        f"A reference model combined the average of {runs} with a ridge regression on all features. The two "
-        "were weighted, and their combination was calibrated, on people whom each fit had left out."
+        f"A reference model combined the average of {runs} with a ridge regression on all features (Hoerl "
+        "and Kennard 1970). The two were weighted, and their combination was calibrated, on people whom each "
+        "fit had left out."
     )
     if is_consensus:
         most = counted(result.settings["max_features"], "feature")
@@ -112,22 +117,22 @@ def reference_model(result: SearchResult) -> str:
 
 def final_model(
     result: SearchResult,
-    regression: str = "logistic",
+    regression: str = "logistic regression",
     predictions: str = "probabilities",
     level: str = "intercept",
 ) -> str:
     fitted = result.model._contents.fitted
     target = f"the reference model's {predictions}, which shrinks them"
     if result._intake.cohort.is_fixed:
-        target = "the outcome, with a ridge equal to their number"
-    text = f"The final model is a {regression} regression on the panel. Its slopes were fitted to {target}."
+        target = "the outcome, with a ridge penalty (Hoerl and Kennard 1970) equal to their number"
+    text = f"The final model is a {regression} on the panel. Its slopes were fitted to {target}."
     if fitted.has_nuisance_terms:
-        text += (
-            f" Its {level}, and terms for {joined(fitted.nuisances_in_risk)}, were then fitted to the "
-            "outcome."
-        )
+        names = result._display.in_a_sentence(fitted.nuisances_in_risk)
+        text += f" Its {level}, and terms for {names}, were then fitted to the outcome."
         if len(fitted.nuisance_slopes) > len(fitted.nuisances_in_risk):
-            text += " The terms for a category's levels were shrunk by empirical Bayes."
+            text += (
+                " The terms for a category's levels were shrunk by empirical Bayes (Efron and Morris 1973)."
+            )
     else:
         text += f" Its {level} was then fitted to the outcome."
-    return f"{text} Its cut-off maximises Youden's index in the training rows."
+    return f"{text} Its cut-off maximises Youden's index (Youden 1950) in the training rows."

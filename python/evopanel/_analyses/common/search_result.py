@@ -22,13 +22,10 @@ if TYPE_CHECKING:
 class SearchResult(Result, FeatureViews):
     panel: list[str]
     auc: Estimate
-    """Nested: the whole procedure was repeated inside outer folds."""
     matched_auc: Estimate | None
-    """The same between cases and controls who are alike in the `adjust` columns; None without them."""
     verdict: str
     model: Model
     odds_ratios: pd.DataFrame
-    """For one SD of each feature, or for a level. They are shrunk, and have no intervals."""
     history: pd.DataFrame
     demographics: pd.DataFrame
     rows: pd.DataFrame
@@ -41,13 +38,25 @@ class SearchResult(Result, FeatureViews):
         return self.odds_ratios
 
     def plot_odds_ratios(self) -> "Chart":
-        """Each feature's odds ratio for one SD."""
+        """Each feature's odds ratio for one SD.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         if self.odds_ratios.empty:
             raise ValueError("A Cox model has hazard ratios. Use plot_hazard_ratios.")
-        return plots.ratios(self.odds_ratios["odds_ratio"])
+        return plots.ratios(self._display.table(self.odds_ratios["odds_ratio"]))
 
     def plot_convergence(self) -> "Chart":
-        """The fitness of the searches on all rows, by generation."""
+        """The fitness of the searches on all rows, by generation.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         return plots.convergence(self.history)
 
     def _plot_shares(self, shares: pd.DataFrame, most: int) -> "Chart":
@@ -58,9 +67,8 @@ class SearchResult(Result, FeatureViews):
             max(0, whole_number("most", most, 1) - len(self.panel))
         )
         shown = shares[chosen | shares.index.isin(others.index)]
-        return plots.frequencies(
-            shown.sort_values(list(shown.columns), ascending=False, kind="stable"), self.panel
-        )
+        shown = shown.sort_values(list(shown.columns), ascending=False, kind="stable")
+        return plots.frequencies(self._display.table(shown), list(map(self._display.name, self.panel)))
 
     def _leading_features(self) -> list[str]:
         return self.panel

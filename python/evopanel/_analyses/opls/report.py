@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import pandas as pd
+
 from evopanel._analyses.opls.result import OplsResult
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
@@ -43,11 +45,19 @@ def _models(result: OplsResult) -> list[Section]:
     ]
 
 
+def _misclassified(result: OplsResult) -> pd.DataFrame:
+    table = result.misclassified
+    return table if table.empty else result._of_model(table, None)
+
+
 def _evidence(result: OplsResult) -> list[Section]:
     blocks = list(result.settings["block_sizes"])
     pictures = []
     scores = "Scores of the training rows. The model was fitted to them, so they part even on noise."
-    s_plot = "S-plot. Covariances are in each feature's own units; the strongest correlations are named."
+    s_plot = (
+        "S-plot. Covariances are in each feature's own units, on an axis that is compressed away from 0. The "
+        "strongest correlations and the largest covariances are named."
+    )
     for number, block in enumerate(blocks[:_MOST_BLOCKS], 1):
         suffix = f"_{number}" if number > 1 else ""
         pictures += [
@@ -72,7 +82,7 @@ def _evidence(result: OplsResult) -> list[Section]:
             ),
             [transfer.drop(columns=aucs), transfer[aucs]],
         ),
-        sections.misclassified("Who is misclassified", result.misclassified),
+        sections.misclassified(_misclassified(result), f" by the {result._main} model"),
     ]
 
 
@@ -99,12 +109,13 @@ def _sentences(result: OplsResult) -> list[str]:
         sentences.append(f"The predictive scores fed a top model, with {_components(top)}{fewer}.")
     if adjust:
         sentences.append(
-            f"Three models were compared: an uncorrected one; one with {joined(adjust)} added to the top "
-            f"model; and a detrended one, in which {methods.correction(intake)}. The detrended model was the "
-            "main one, fixed in advance."
+            f"Three models were compared: an uncorrected one; one with {intake.adjusted_for} added to the "
+            f"top model; and a detrended one, in which {methods.correction(intake)}. The detrended model "
+            "was the main one, fixed in advance."
         )
     sentences += [
         f"A score above {settings['cutoff']:g} was called a case.",
+        methods.BREAK,
         methods.validation(intake, settings),
         "Q², accuracy, sensitivity and specificity come from the same held-out scores.",
         methods.permutations(intake, len(result.permutations)),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from evopanel._help import explained
 from evopanel._models.opls.permutation import PermutationTest
 from evopanel._output.html import Overview
 from evopanel._plots import opls as plots
@@ -21,12 +22,50 @@ if TYPE_CHECKING:
     from evopanel._plots.chart import Chart
 
 
+@explained
 @dataclass(repr=False, eq=False, kw_only=True)
 class OplsResult(Result, FeatureViews):
-    """The models and tables of Falahati et al. (2016). docs/opls.md explains them.
+    """The models and tables of Falahati et al. (2016). `Study.opls` returns them.
 
     `auc`, `matched_auc`, `verdict` and `model` are those of the detrended model or, without `adjust`, of the
     uncorrected one. That is fixed in advance, since the best of three would look too good.
+
+    Attributes
+    ----------
+    auc, matched_auc, verdict, doubts, model
+    models : dict of Model
+        The uncorrected, covariate and detrended models.
+    comparison : DataFrame
+        Each model's R2, Q2, rates and AUC.
+    importance : DataFrame
+        Each feature's VIP, loadings and coefficient.
+    scores : DataFrame
+        Each training row's scores and distance to the model.
+    permutation_test : object or None
+        The main model's `r2y` and `q2`, and their p-values `r2y_p` and `q2_p`. None without shuffles.
+    transfer : DataFrame
+        The rates and AUC in the transfer group, at each time.
+    transfer_scores : DataFrame
+        The score of each person in that group.
+    transfer_misclassified : DataFrame
+        How those who are classified wrongly there differ from the others.
+    transfer_rows : dict
+        How many of that group were scored, and how many left out.
+    group_means : DataFrame
+        Each feature's mean and SD, by group.
+    trends : DataFrame
+        Each feature's slope on each numeric nuisance, before and after detrending.
+    roc, permutations, misclassified, demographics, rows, columns, settings, tables
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> markers = ["tau", "VEGF", "IL_7"]
+    >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+    >>> result = study.opls(n_permutations=0, random_state=0)
+    >>> list(result.models)
+    ['uncorrected', 'covariate', 'detrended']
     """
 
     _command = "opls"
@@ -40,7 +79,6 @@ class OplsResult(Result, FeatureViews):
     scores: pd.DataFrame
     roc: pd.DataFrame
     permutation_test: PermutationTest | None
-    """That of the main model; None if there were no shuffles."""
     permutations: pd.DataFrame
     misclassified: pd.DataFrame
     transfer: pd.DataFrame
@@ -80,32 +118,74 @@ class OplsResult(Result, FeatureViews):
         return self._of_model(self.importance, None).index.tolist()
 
     def plot_scores(self, block: str | None = None, model: str | None = None) -> "Chart":
-        """The training rows' scores in one block. By default, the first block of the main model."""
+        """The training rows' scores in one block.
+
+        Parameters
+        ----------
+        block, model
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         block, title = self._block(block)
         table = self._of_model(self.scores, model).loc[[block]].reset_index(drop=True)
         return plots.scores(table, table, self._group_labels(), title)
 
     def plot_s(self, block: str | None = None, model: str | None = None) -> "Chart":
-        """Each feature's covariance and correlation with its block's predictive score."""
+        """Each feature's covariance and correlation with its block's predictive score.
+
+        Parameters
+        ----------
+        block, model
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         (block, title) = self._block(block)
         table = self._of_model(self.importance, model)
-        return plots.s_plot(table[table["block"] == block], title)
+        return plots.s_plot(self._display.table(table[table["block"] == block]), title)
 
     def plot_vip(self, most: int = 20, model: str | None = None) -> "Chart":
-        """The features of highest VIP, each within its own block."""
-        table = self._of_model(self.importance, model)
+        """The features of highest VIP, each within its own block.
+
+        Parameters
+        ----------
+        most, model
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
+        table = self._display.table(self._of_model(self.importance, model))
         if table["block"].nunique() > 1:
             table = table.set_axis([f"{name} ({block})" for name, block in table["block"].items()])
         return plots.vip(table["vip"], whole_number("most", most, 1))
 
     def plot_permutations(self) -> "Chart":
-        """The main model's R2Y and Q2 with shuffled labels, and with the true ones."""
+        """The main model's R2Y and Q2 with shuffled labels, and with the true ones.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         if self.permutation_test is None:
             raise ValueError(f"There is no permutation test: {self._why_no_test()}.")
         return self.permutation_test.plot()
 
     def plot_roc(self) -> "Chart":
-        """Each model's ROC curve, from held-out scores."""
+        """Each model's ROC curve, from held-out scores.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         aucs = self.comparison["auc"]
         return roc(
             {
@@ -153,4 +233,4 @@ class OplsResult(Result, FeatureViews):
                 f"the {main} model"
             )
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
-        return Overview(f"OPLS: {self._intake.labels.contrast()}", self.verdict, facts)
+        return Overview(f"OPLS: {self._intake.labels.contrast}", self.verdict, facts)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from evopanel._analyses.common import report as search_report
+from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
 from evopanel._analyses.panel.result import PanelResult
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
@@ -65,7 +66,7 @@ def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
         )
         picture = Picture("sites", result.plot_sites, "The AUC at each site, and what to expect at another.")
         found.append(
-            Section("At another site", text, _discrimination_and_calibration(result.sites), [picture])
+            Section("At another site", text, _discrimination_and_calibration(result._named_sites), [picture])
         )
     if len(result.rivals):
         text = (
@@ -82,27 +83,37 @@ def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
 def clinic_sentences(result: PanelResult) -> list[str]:
     settings, intake = result.settings, result._intake
     sentences = [
+        methods.BREAK,
         "Two further cut-offs were set in the training rows, for a sensitivity of "
         f"{settings['sensitivity']:.0%} "
         f"and a specificity of {settings['specificity']:.0%}. To allow for overfitting, each row counted "
         "as a "
         "case partly by its predicted risk. Likelihood ratios and predictive values have intervals by the "
-        "method of Zou and Donner (2008)."
+        "method of Zou and Donner (2008).",
     ]
     if intake.site:
         sentences.append(
-            f"Features were chosen and weighted given the site ({intake.site}), which is no term of the "
+            "Features were chosen and weighted given the site, which is no term of the "
             "final "
             "model, and pairs of people were compared only within a site. The whole procedure was then "
             "repeated with each site left out. The logits of the sites' AUCs were pooled by random effects "
-            "(REML), with a prediction interval for a new site (Higgins et al. 2009)."
+            "(REML; Patterson and Thompson 1971), with a prediction interval for a new site (Higgins et al. "
+            "2009)."
         )
-    if rivals := [f"{name} ({', '.join(columns)})" for name, columns in result._rival_columns.items()]:
+    if rivals := [
+        f"{name} ({', '.join(map(result._display.name, columns))})"
+        for name, columns in result._rival_columns.items()
+    ]:
         sentences.append(
             f"The panel was compared with {joined(rivals)}, fitted to the outcome with a light ridge, on the "
             "same folds and with the same preparation."
         )
-    return sentences
+    if not intake.cohort.is_fixed:
+        sentences.append(
+            "On the same folds, the panel was also compared with the best single feature, a lasso of the "
+            "same size (Tibshirani 1996) and a ridge regression on all features."
+        )
+    return [*sentences, methods.TABLE_ONE]
 
 
 def checklist_answers(result: PanelResult, performance: str) -> dict[str, str]:
@@ -110,10 +121,24 @@ def checklist_answers(result: PanelResult, performance: str) -> dict[str, str]:
     return tripod.DEVELOPMENT | tripod.SAVED_MODEL | of_sites | {"23a": f"{performance}."}
 
 
+def _baselines(result: PanelResult) -> pd.DataFrame:
+    intake = result._intake
+    names = {NUISANCES: f"{intake.adjusted_for} alone", ALWAYS: f"{intake.always_held} alone"}
+    return result.baselines.rename(index=names)
+
+
+def _subgroups(result: PanelResult) -> pd.DataFrame:
+    display, table = result._display, result.subgroups
+    if table.empty:
+        return table
+    shown = [(display.with_unit(column), display.level(column, level)) for column, level in table.index]
+    return table.set_axis(pd.MultiIndex.from_tuples(shown, names=table.index.names))
+
+
 def comparisons(result: PanelResult) -> list[Section]:
     is_fixed = result._intake.cohort.is_fixed
     alone = Section(
-        "Simpler models", "The difference is the panel's less the model's.", _apart(result.baselines[1:])
+        "Simpler models", "The difference is the panel's less the model's.", _apart(_baselines(result)[1:])
     )
     return [
         *([alone] if is_fixed else _of_the_search(result)),
@@ -121,15 +146,15 @@ def comparisons(result: PanelResult) -> list[Section]:
         Section(
             "Subgroups",
             "Held-out results within each level.",
-            _discrimination_and_calibration(result.subgroups),
+            _discrimination_and_calibration(_subgroups(result)),
         ),
-        sections.misclassified("Who is misclassified", result.misclassified),
+        sections.misclassified(result.misclassified),
     ]
 
 
 def _of_the_search(result: PanelResult) -> list[Section]:
     stability = result.stability
-    trust = " The matched figures, in the second table, owe nothing to the nuisances."
+    trust = f" The matched figures, in the second table, owe nothing to {result._intake.adjusted_for}."
     return [
         Section(
             "What one more feature buys",
@@ -151,7 +176,7 @@ def _of_the_search(result: PanelResult) -> list[Section]:
             "On the same folds. The difference is the panel's AUC less the model's."
             + (trust if "matched_p" in result.baselines else "")
             + (" These models take no account of cost." if result.cost is not None else ""),
-            _apart(result.baselines),
+            _apart(_baselines(result)),
         ),
         Section(
             "Stability",
@@ -181,7 +206,7 @@ def _what_the_search_saw(result: PanelResult) -> str:
     if not result._search.sees_model_columns(for_risks=True):
         return "The search itself saw the features without logs, and with medians in their gaps."
     if result.model.adjust:
-        return f"The search scored each panel given {joined(result.model.adjust)}."
+        return f"The search scored each panel given {result._intake.adjusted_for}."
     return ""
 
 
@@ -191,8 +216,9 @@ def search_sentences(result: PanelResult) -> list[str]:
         methods.cohort(result._intake, filled_by="without use of the outcome"),
         search_report.preparation(result),
         search_report.gaps(result),
-        _what_the_search_saw(result),
+        methods.BREAK,
         search_report.search(result),
+        _what_the_search_saw(result),
         "The panel is that of the fittest run."
         if isinstance(search, FittestPanel) and search.has_generations
         else "",
@@ -211,10 +237,12 @@ def parts(result: PanelResult) -> Parts:
     sentences = [
         *search_sentences(result),
         search_report.final_model(result),
+        methods.BREAK,
         methods.validation(intake, settings),
         budget_sentence(result),
         methods.RATES,
-        "The first two are widened for the refitting, and for the spread of the folds' cut-offs.",
+        "Those of sensitivity and specificity were widened for the refitting, and for the spread of the "
+        "folds' cut-offs.",
         methods.RISKS,
         *clinic_sentences(result),
         methods.permutations(intake, len(result.permutations)),

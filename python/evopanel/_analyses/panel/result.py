@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import asdict, astuple, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from evopanel._analyses.common.search_result import SearchResult
 from evopanel._analyses.panel.predictions import prediction_table
+from evopanel._help import explained
 from evopanel._output.files import csv_text
 from evopanel._output.html import Overview
 from evopanel._plots import search as plots
@@ -25,18 +27,37 @@ if TYPE_CHECKING:
     from evopanel._plots.chart import Chart
 
 
+@explained
 @dataclass(repr=False, eq=False, kw_only=True)
 class PanelResult(SearchResult, Performance):
-    """A panel, its model, and what to expect of it on new people. docs/panel.md explains each table."""
+    """A panel, its model, and what to expect of it in new people. `Study.find_panel` returns it.
+
+    Attributes
+    ----------
+    panel, auc, matched_auc, verdict, doubts, model, has_signal, coefficients, odds_ratios
+    performance, rates, zones, roc, calibration, calibration_measures, decision_curve, by_size
+    baselines, rivals, sites, new_site_auc, site_tau, subgroups, misclassified, stability
+    stand_ins, search_score, history, permutation_p, permutations, cost, front, predictions
+    demographics, rows, columns, settings, tables
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> csf = ep.datasets.load_csf()
+    >>> markers = ["tau", "VEGF", "IL_7"]
+    >>> study = ep.Study(csf, "Class", "Impaired", "Control", adjust="age", features=markers)
+    >>> result = study.find_panel(max_features=2, random_state=0)
+    >>> result.by_size["adds"].tolist()
+    ['tau', 'VEGF']
+    >>> figure = result.plot_roc()
+    """
 
     _command = "run"
 
     search_score: float
-    """The panel's cross-validated score among the people who chose it. It is optimistic."""
     has_signal: bool
     permutation_p: float | None
     coefficients: pd.DataFrame
-    """The terms of the model, with odds ratios for one unit. They are shrunk, and have no intervals."""
     by_size: pd.DataFrame
     baselines: pd.DataFrame
     subgroups: pd.DataFrame
@@ -45,17 +66,11 @@ class PanelResult(SearchResult, Performance):
     stand_ins: pd.DataFrame
     permutations: pd.DataFrame
     cost: float | None
-    """With `costs`, that of the panel."""
     front: pd.DataFrame
-    """With `costs`, the panel for each of a range of budgets, and the nested AUC within that budget."""
     rivals: pd.DataFrame
-    """With `rivals`, each one's AUC, Brier score and net benefit, and the panel's less each of those."""
     sites: pd.DataFrame
-    """With `site`, the AUC and calibration at each site, of a model made without it."""
     new_site_auc: Estimate | None
-    """Those AUCs pooled. The interval is for a new site's true AUC. It is NaN with under three sites."""
     site_tau: float | None
-    """The SD of the sites' true AUCs, on the logit scale."""
     _rival_columns: dict[str, tuple[str, ...]]
     _held_out: HeldOut
 
@@ -68,33 +83,80 @@ class PanelResult(SearchResult, Performance):
     def save(self, folder: str | os.PathLike[str], *, predictions: bool = False) -> None:
         """Write report.html, result.json, model.json, settings.toml, tables/*.csv and figures/*.svg.
 
-        With `predictions`, that table is written too. It has a row for each person, with their id.
+        Parameters
+        ----------
+        folder
+        predictions : bool, default False
+            Whether to write `predictions` too. It has a row for each person, with their id.
         """
         asked = yes_or_no("predictions", predictions)
         self._save(folder, {"tables/predictions.csv": csv_text(self.predictions)} if asked else {})
 
     def plot_sites(self) -> "Chart":
-        """A forest plot of the AUC at each site when it was left out."""
+        """A forest plot of the AUC at each site when it was left out.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         if self.new_site_auc is None:
             raise ValueError("There are no sites to show, since the study was given no site.")
-        return forest(self.sites, *astuple(self.new_site_auc))
+        return forest(self._named_sites, *astuple(self.new_site_auc))
+
+    @property
+    def _named_sites(self) -> pd.DataFrame:
+        return self.sites.rename(index=partial(self._display.level, str(self._intake.site)))
 
     def by(self, column: str) -> pd.DataFrame:
-        """Held-out results for each level of any column; a numeric one is cut into thirds."""
+        """The results in held-out people, at each level of a column.
+
+        Parameters
+        ----------
+        column : str
+            Any column of the table. A numeric one is cut into thirds.
+
+        Returns
+        -------
+        DataFrame
+            The AUC, rates and calibration at each level.
+        """
         [name] = find_columns(self._intake.table.columns, [column], "by")
         return subgroup_table(self._held_out, self._intake, name)
 
     def plot_stability(self, most: int = 20) -> "Chart":
-        """The share of searches, and of outer folds, that chose each feature."""
+        """The share of searches, and of outer folds, that chose each feature.
+
+        Parameters
+        ----------
+        most
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         shares = self.stability[["searches", "outer_folds"]]
         return self._plot_shares(shares.set_axis(["Searches", "Outer folds"], axis=1), most)
 
     def plot_auc_by_size(self) -> "Chart":
-        """The nested AUC as the panel grows."""
-        return plots.auc_by_size(self.by_size)
+        """The nested AUC as the panel grows.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
+        return plots.auc_by_size(self._display.table(self.by_size))
 
     def plot_front(self) -> "Chart":
-        """The nested AUC against the budget."""
+        """The nested AUC against the budget.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         if self.front.empty:
             raise ValueError("There is no front of cost against AUC, since find_panel was given no costs.")
         return plots.front(self.front)
@@ -122,10 +184,10 @@ class PanelResult(SearchResult, Performance):
         return facts | {"Calibration slope": wording.calibration_slope(self.calibration_measures)}
 
     def _overview(self) -> Overview:
-        facts = {"Panel": ", ".join(self.panel)}
+        facts = {"Panel": ", ".join(map(self._display.name, self.panel))}
         # Outer folds share most of their people, and so their luck. The searches of a consensus share less.
         shares = self.stability[["searches", "outer_folds"]].min(axis=1)
-        if unstable := [name for name in self.panel if shares[name] < 0.5]:
+        if unstable := [self._display.name(name) for name in self.panel if shares[name] < 0.5]:
             facts["Unstable"] = f"{', '.join(unstable)} (left out by most searches or folds)"
         if self.cost is not None:
             facts["Cost"] = f"{self.cost:.12g}"
@@ -138,4 +200,4 @@ class PanelResult(SearchResult, Performance):
         if not self._intake.cohort.is_fixed:
             facts["Search score"] = f"{self.search_score:.3f} (optimistic: not for reporting)"
         facts |= wording.count_fact(self.rows) | wording.left_out_fact(self.rows)
-        return Overview(f"Panel for {self._intake.labels.contrast()}", self.verdict, facts)
+        return Overview(f"Panel for {self._intake.labels.contrast}", self.verdict, facts)

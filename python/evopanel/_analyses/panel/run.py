@@ -13,7 +13,7 @@ from evopanel._analyses.common.nested import Nested, search_settings
 from evopanel._analyses.common.runner import Runner
 from evopanel._analyses.common.shuffles import under_shuffles
 from evopanel._analyses.panel import report
-from evopanel._analyses.panel.comparisons import baseline_table, size_table
+from evopanel._analyses.panel.comparisons import baseline_table, fewer_would_do, size_table
 from evopanel._analyses.panel.cost_front import front_table
 from evopanel._analyses.panel.follow_up.nested import NestedFollowUp
 from evopanel._analyses.panel.follow_up.run import survival_result
@@ -154,6 +154,8 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
         _rival_columns={name: rival.features.names for name, rival in options.rivals.items()},
         _held_out=held_out,
     )
+    if finding == Finding.SIGNAL and (fewer := fewer_would_do(nested, fitted.panel)):
+        fields["verdict"] += " " + fewer
     if new_site:
         fields["verdict"] += " " + new_site_verdict(new_site, fields["sites"])
     if isinstance(nested, NestedFollowUp):

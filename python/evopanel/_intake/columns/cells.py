@@ -36,7 +36,7 @@ def spellings(column: pd.Series) -> tuple[Integers, list[str]]:
 
 
 def _in_rows(flags: list[bool], places: Integers) -> Flags:
-    return np.array([*flags, False], bool)[places]
+    return np.asarray(np.array([*flags, False])[places], bool)
 
 
 def _text_gaps(column: pd.Series, codes: list[str], numbers: list[float]) -> tuple[Flags, Flags]:

@@ -26,7 +26,7 @@ _SCALINGS = {"unit": 1.0, "pareto": 0.5, "none": 0.0}
 
 
 def _dots(a: Floats, b: Floats) -> Floats:
-    return np.einsum("ij,ij->j", a, b)  # type: ignore[no-any-return]
+    return np.einsum("ij,ij->j", a, b)
 
 
 def _over(values: Floats, divisors: Floats, floor: float | Floats = 0.0) -> Floats:

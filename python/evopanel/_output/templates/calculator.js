@@ -4,14 +4,14 @@ const controls = [...document.querySelectorAll("#calculator input, #calculator s
 function read(field, text) {
   const value = text === "" ? NaN : Number(text);
   if (text === "" || field.missing.includes(value)) {
-    return { value: NaN, refusal: field.required && `${field.name} is required.` };
+    return { value: NaN, refusal: field.required && `${field.title} is required.` };
   }
   if (!/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text)) {
-    return { value, refusal: `${field.name} must be a plain number, with a point for decimals.` };
+    return { value, refusal: `${field.title} must be a plain number, with a point for decimals.` };
   }
   const inside = field.accepted.some(([low, high]) => low <= value && value <= high);
   const plausible = field.choices.length || (inside && !field.codes.includes(value));
-  return { value, refusal: !plausible && `${field.name} was ${field.range} in training: check its units or codes.` };
+  return { value, refusal: !plausible && `${field.title} was ${field.range} in training: check its units or codes.` };
 }
 
 function dot(weights, values) {
@@ -113,15 +113,15 @@ function update() {
     const person = encode(valuesOf(entries));
     const p = probability(person);
     const percent = p < 0.001 ? "under 0.1" : p > 0.999 ? "over 99.9" : (100 * p).toFixed(1);
-    risk.textContent = `Risk of ${model.case}${model.by}: ${percent}%`;
+    risk.textContent = `Risk of ${model.risk_of}: ${percent}%`;
     risk.dataset.probability = p;
     notes = [
       `Zone: ${zoneOf(p)}.`,
-      `At the single cut-off, this is called ${p > model.cutoff ? model.case : model.control}.`,
-      ...blank.map((entry) => `${entry.name} is missing, so it is estimated from the other values.`),
+      `At the single cut-off, the test is ${p > model.cutoff ? "positive" : "negative"}.`,
+      ...blank.map((entry) => `${entry.title} is missing, so it is estimated from the other values.`),
       ...entries
         .filter(isBeyondTraining)
-        .map((entry) => `Caution: ${entry.name} is beyond the ${entry.range} of training.`),
+        .map((entry) => `Caution: ${entry.title} is beyond the ${entry.range} of training.`),
       ...(person.isNewSite ? [model.new_site] : []),
       ...model.cautions,
     ];

@@ -75,7 +75,7 @@ def draw_shortlists(
             candidates
         )
         lists = candidates[np.sort(np.argpartition(ranks, length, axis=1)[:, :length], axis=1)]
-    return random.permuted(lists, axis=1).tolist()  # type: ignore[no-any-return]
+    return random.permuted(lists, axis=1).tolist()
 
 
 def most_frequent(design: Design, runs: Runs, count: int, costs: Costs | None) -> list[int]:

@@ -27,8 +27,8 @@ def held_out_zones(held_out: HeldOut, final: Floats) -> Integers:
 def _shares(held_out: HeldOut, final: Floats, among: Flags) -> list[Estimate]:
     """Of some entries, in each zone."""
     weights, people = row_weights(held_out)[among], held_out.headcount(among)
-    values = np.bincount(held_out_zones(held_out, final)[among], weights, len(ZONES)) / weights.sum()
-    values = values.clip(0, 1).tolist()
+    totals = np.bincount(held_out_zones(held_out, final)[among], weights, len(ZONES))
+    values = (totals / weights.sum()).clip(0, 1).tolist()
     if not held_out.folds.any():
         return [wilson(value, people) for value in values]
     of_folds = _cutoffs(held_out, final)[np.unique(held_out.folds, return_index=True)[1]]

@@ -9,11 +9,10 @@ import numpy as np
 from evopanel._analyses.common.nested import Nested
 from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
 from evopanel._preprocessing.design import Design
-from evopanel._results.wording import brief, grade
+from evopanel._results.wording import against_signal, brief, grade
 from evopanel._search.baselines import nuisances_alone
 from evopanel._stats.intervals import Estimate
 from evopanel._utils.arguments import Floats
-from evopanel._utils.words import joined
 from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import PANEL
 from evopanel._validation.follow_up import c_index_columns, follow_up_of, harrell
@@ -58,32 +57,23 @@ class NestedFollowUp(Nested):
         return decide(harrell(self.held_out).estimate(), p, self.gain_over(ALWAYS))
 
     def verdict(self, finding: Finding, name: str = PANEL, what: str = "panel") -> str:
-        cohort, labels = self.intake.cohort, self.intake.labels
+        intake, labels = self.intake, self.intake.labels
         event = f"the event ({labels.event})"
         if finding == Finding.CANNOT_TELL:
             return f"This study cannot tell whether the panel predicts {event}: no pair can be compared."
         c_index = harrell(self.held_out).estimate()
-        adjust = joined(cohort.nuisances.names)
-        evidence = f"For new people, expect a C-index of {brief(c_index)}"
+        evidence = f"The C-index expected in new people is {brief(c_index)}"
         if np.isfinite((auc := self.area().estimate()).value):
-            evidence += (
-                f", and an AUC of {brief(auc)} for the event {labels.by(follow_up_of(cohort.people).horizon)}"
-            )
+            by = labels.by(follow_up_of(intake.cohort.people).horizon)
+            evidence += f", and the AUC for the event {by} is {brief(auc)}"
         evidence += "."
+        rival = "chance"
         if gain := self.gain_over(NUISANCES):
+            rival = f"{intake.adjusted_for} alone"
             alone = harrell(self.held_out, NUISANCES).value
-            evidence += f" By {adjust} alone the C-index is {alone:.2f}, and the panel's gain is {gain}."
+            evidence += f" With {rival}, the C-index is {alone:.2f}, and the panel adds {gain}."
         if finding == Finding.SIGNAL:
-            return f"The panel predicts {event} {grade(c_index.value)}. {evidence}"
+            return f"The panel showed {grade(c_index)} discrimination for the time to {event}. {evidence}"
         if finding == Finding.NOTHING_ADDED:
-            always = joined([cohort.features.names[at] for at in cohort.always])
-            return (
-                f"As far as these data can show, the search does no better than {always} alone at predicting "
-                f"{event}. {evidence} Do not report any other feature as a finding."
-            )
-        advice = "The permutation test does not confirm it, so do" if finding == Finding.UNCONFIRMED else "Do"
-        rival = f"{adjust} alone" if gain else "chance"
-        return (
-            f"As far as these data can show, the panel is no better than {rival} "
-            f"at predicting {event}. {evidence} {advice} not report its features as findings."
-        )
+            rival = f"{intake.always_held} alone"
+        return against_signal(finding, what, rival, f"predicting {event}", evidence)

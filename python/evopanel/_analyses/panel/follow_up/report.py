@@ -6,7 +6,7 @@ from evopanel._analyses.panel.follow_up.result import SurvivalResult
 from evopanel._output.html import Parts, Picture, Section
 from evopanel._results import methods_text as methods
 from evopanel._results import sections
-from evopanel._utils.words import counted, joined
+from evopanel._utils.words import counted
 
 
 def _hazard_ratios(result: SurvivalResult) -> Section:
@@ -37,10 +37,10 @@ def _proportional_hazards(result: SurvivalResult) -> Section:
 
 def _sentences(result: SurvivalResult) -> list[str]:
     intake, settings = result._intake, result.settings
-    labels, adjust = intake.labels, intake.cohort.nuisances.names
+    labels, adjust = intake.labels, intake.adjusted_for
     sentences = [
         *panel_report.search_sentences(result),
-        search_report.final_model(result, "Cox", "expected events", "baseline hazard"),
+        search_report.final_model(result, "Cox regression (Cox 1972)", "expected events", "baseline hazard"),
         "Tied event times were handled by Efron's method (Efron 1977).",
     ]
     if labels.competing:
@@ -50,12 +50,13 @@ def _sentences(result: SurvivalResult) -> list[str]:
         )
     chosen = ", a round time near the median follow-up" if settings["horizon"] is None else ""
     sentences += [
-        f"Risks are those {labels.by(result.horizon)}{chosen}.",
+        f"Risks are those of the event {labels.by(result.horizon)}{chosen}.",
+        methods.BREAK,
         "To estimate performance in new people, every step that learns from the data was repeated inside "
         f"{settings['outer_folds']} outer folds, stratified by event and drawn "
         f"{counted(settings['outer_repeats'], 'time')}. The C-indices and the AUC count pairs within a fold. "
         "Their 95% intervals rest on each person's influence, enlarged to allow for the refitting.",
-        f"The panel was judged by its gain in Harrell's C over {joined(adjust)} alone." if adjust else "",
+        f"The panel was judged by its gain in Harrell's C over {adjust} alone." if adjust else "",
         methods.FOLLOW_UP,
         panel_report.budget_sentence(result),
         methods.RISKS,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evopanel._analyses.panel.result import PanelResult
+from evopanel._help import explained
 from evopanel._output.html import Overview
 from evopanel._plots import follow_up as follow_up_plots
 from evopanel._plots import search as plots
@@ -17,29 +18,51 @@ if TYPE_CHECKING:
     from evopanel._plots.chart import Chart
 
 
+@explained
 @dataclass(repr=False, eq=False, kw_only=True)
 class SurvivalResult(PanelResult):
-    """A panel for the time to an event. docs/survival.md explains it.
+    """A panel for the time to an event. `Study.find_panel` returns it for a study with `time`.
 
     The AUCs, rates, calibration and decision curve are those of the event by the horizon, weighted for
-    censoring. There is no `matched_auc`, and `odds_ratios` and `misclassified` are empty.
+    censoring. `matched_auc` is None, and `odds_ratios` and `misclassified` are empty.
+
+    Attributes
+    ----------
+    panel, c_index, uno_c_index
+    c_index_gain : Estimate or None
+        The gain over the `adjust` columns alone, on which the verdict rests. None without them.
+    new_site_c_index : Estimate or None
+        With `site`: the sites' C-indices pooled, with an interval for a new site.
+    hazard_ratios : DataFrame
+        For one SD of each feature, or for a level. They are shrunk, and have no intervals.
+    proportional_hazards : DataFrame
+        For each term, a test that its effect does not change over time.
+    incidence : DataFrame
+        For each third of people by held-out risk, the share with the event and the number at risk.
+    horizon, auc, matched_auc, verdict, doubts, model, has_signal, coefficients, odds_ratios
+    performance, rates, zones, roc, calibration, calibration_measures, decision_curve, by_size
+    baselines, rivals, sites, new_site_auc, site_tau, subgroups, misclassified, stability
+    stand_ins, search_score, history, permutation_p, permutations, cost, front, predictions
+    demographics, rows, columns, settings, tables
+
+    Examples
+    --------
+    >>> import evopanel as ep
+    >>> mci = ep.make_cohort(100, random_state=0).dropna(subset="last_seen_months")
+    >>> mci = mci.assign(months=mci["conversion_months"].fillna(mci["last_seen_months"]))
+    >>> study = ep.Study(mci, "group", "pMCI", "sMCI", time="months", features=["mmse", "cognitive_*"])
+    >>> study.find_panel(1, horizon=24, random_state=0).hazard_ratios.index.tolist()
+    ['mmse']
     """
 
     horizon: float
     c_index: Estimate
-    """Harrell's, nested, with competing events censored."""
     uno_c_index: Estimate
-    """Of the events up to the horizon, weighted so that it does not depend on the censoring."""
     c_index_gain: Estimate | None
-    """Over the `adjust` columns alone; None without them. The verdict rests on it."""
     new_site_c_index: Estimate | None
-    """As `new_site_auc`."""
     hazard_ratios: pd.DataFrame
-    """For one SD of each feature, or for a level. They are shrunk, and have no intervals."""
     proportional_hazards: pd.DataFrame
-    """For each term, a test that its effect does not change over time."""
     incidence: pd.DataFrame
-    """For each third of people by held-out risk, the share with the event and the number at risk."""
 
     @property
     def _ratios(self) -> pd.DataFrame:
@@ -55,12 +78,26 @@ class SurvivalResult(PanelResult):
         }
 
     def plot_hazard_ratios(self) -> "Chart":
-        """Each feature's hazard ratio for one SD."""
-        return plots.ratios(self.hazard_ratios["hazard_ratio"])
+        """Each feature's hazard ratio for one SD.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
+        return plots.ratios(self._display.table(self.hazard_ratios["hazard_ratio"]))
 
     def plot_incidence(self) -> "Chart":
-        """The share who have had the event over time, in thirds by held-out risk."""
-        return follow_up_plots.incidence(self.incidence, str(self._intake.labels.time), self.horizon)
+        """The share who have had the event over time, in thirds by held-out risk.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
+        return follow_up_plots.incidence(
+            self.incidence, self._display.with_unit(str(self._intake.labels.time)), self.horizon
+        )
 
     def _summary(self) -> dict[str, Any]:
         estimates = {
@@ -79,7 +116,7 @@ class SurvivalResult(PanelResult):
             facts["Gain in C-index"] = str(self.c_index_gain)
         if self.new_site_c_index:
             facts["C-index at a new site"] = wording.at_a_new_site(self.new_site_c_index)
-        facts["Horizon"] = f"{self._intake.labels.time} = {self.horizon:g}"
+        facts["Horizon"] = self._intake.labels.length(self.horizon)
         if self.settings["horizon"] is None:
             facts["Horizon"] += " (a round time near the median follow-up, since none was given)"
         risks = self.performance
@@ -93,8 +130,8 @@ class SurvivalResult(PanelResult):
         facts = overview.facts | wording.follow_up_count(self.rows)
         tests = self.proportional_hazards["p"]
         if tests.iloc[-1] < SIGNIFICANCE:
+            worst = self._display.term(str(tests.iloc[:-1].idxmin()))
             facts["Proportional hazards"] = (
-                f"doubtful, most of all for {tests.iloc[:-1].idxmin()}, so check the calibration at each "
-                "horizon that you use"
+                f"doubtful, most of all for {worst}, so check the calibration at each horizon that you use"
             )
         return Overview(overview.title, overview.verdict, facts)
