@@ -15,9 +15,12 @@ theme:
 nav:
   - Start:
       - Overview: index.md
+      - install.md
       - tutorial.md
       - data.md
+      - roles.md
       - results.md
+      - glossary.md
   - Analyses:
       - panel.md
       - survival.md
@@ -35,6 +38,7 @@ nav:
   - Reference:
       - search.md
       - risks.md
+      - methods.md
       - papers.md
       - api.md
       - measurements.md

@@ -134,8 +134,6 @@ def scheduler(monkeypatch):
 def run_shell(code, monkeypatch):
     for line in code.replace("\\\n", " ").splitlines():
         words = shlex.split(os.path.expandvars(line), comments=True)
-        if words == ["make", "demo"]:
-            words = ["evopanel", "demo"]
         if words[:1] == ["evopanel"]:
             monkeypatch.setattr(sys, "argv", words)
             main()
@@ -173,11 +171,8 @@ def test_only_the_slurm_recipe_is_not_run():
     assert excused == [("clusters.md", "needs SLURM")]
 
 
-def test_the_readme_shows_what_its_first_command_prints():
-    commands, output = blocks(PAGES["README.md"])[:2]
-    assert [line.split("#")[0].strip() for line in commands.code.splitlines()] == ["make demo", "make test"]
-    assert output.language == "text"
-    assert re.search(r"^demo:.*\n\t\S*evopanel demo$", (ROOT / "Makefile").read_text(), re.MULTILINE)
+def test_the_readme_starts_with_two_commands_for_every_system():
+    assert blocks(PAGES["README.md"])[0].code.splitlines() == ["pip install .", "evopanel demo -o out"]
 
 
 @pytest.mark.parametrize("paper", PAPER_ITEMS)
