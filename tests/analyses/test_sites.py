@@ -10,9 +10,9 @@ from sklearn.metrics import roc_auc_score
 
 import evopanel as ep
 from evopanel._stats.pooling import Pooled
-from support import follow_up_trials
+from support import follow_up_trials, studies
 from support.clinic_trials import hospitals, site_noise_trial
-from support.studies import QUICK, quick
+from support.studies import QUICK
 
 SHARES = [0.2, 0.35, 0.5, 0.5, 0.65, 0.8]
 
@@ -162,7 +162,7 @@ def test_adapt_says_what_it_lacks(arguments, message):
 def test_validation_opens_with_its_verdict_and_knows_the_training_table():
     model, new = usual("age").model, elsewhere(400)
     works = model.validate(new.assign(x0=new["x0"] - 3))
-    assert works._overview().verdict.startswith("The model works here")
+    assert works._overview().verdict.startswith("The model discriminates here")
     assert not any("trained" in doubt for doubt in works.doubts)
     assert works.demographics.loc["people", "case"] == "120"
     assert model.validate(new.assign(y=new["y"].to_numpy()[::-1])).verdict.startswith(
@@ -174,7 +174,7 @@ def test_validation_opens_with_its_verdict_and_knows_the_training_table():
 
 def test_the_training_table_is_known_though_some_of_its_rows_cannot_be_scored(clinic):
     clinic.loc[:5, ["a", "b"]] = np.nan
-    validated = quick(clinic).model.validate(clinic)
+    validated = studies.quick(clinic).model.validate(clinic)
     assert "6 left out" in repr(validated)
     assert validated.verdict.startswith("These seem to be the people who trained the model")
 

@@ -20,7 +20,7 @@ import pytest
 import evopanel as ep
 from evopanel._cli import main
 from evopanel._cli.commands import cli
-from evopanel._cli.shell import run_command
+from evopanel._cli.shell import command_lines
 from evopanel._io.reader import Reader
 from support.studies import quick
 
@@ -57,7 +57,7 @@ def parsed(words):
 
 
 def test_a_suggested_command_survives_cmd_and_powershell(evopanel):
-    [line] = run_command(["clinic.csv"], AWKWARD)
+    [line] = command_lines("run", ["clinic.csv"], AWKWARD, "out")
     assert not re.search(r"""[',;&|<>()*@]| -\d""", re.sub(r'"[^"]+"', "", line))
     assert '""' not in line
     assert parsed([word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)]) == AWKWARD
@@ -65,7 +65,7 @@ def test_a_suggested_command_survives_cmd_and_powershell(evopanel):
 
 @pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
 def test_powershell_passes_a_suggested_command_on_unchanged(evopanel):
-    [line] = run_command(["clinic.csv"], AWKWARD)
+    [line] = command_lines("run", ["clinic.csv"], AWKWARD, "out")
     Path("echo.py").write_text("import sys; print(ascii(sys.argv[1:]))")
     # This is how the PowerShell that comes with Windows passes arguments.
     script = f"$PSNativeCommandArgumentPassing = 'Legacy'; & '{sys.executable}' echo.py {line}"
@@ -75,12 +75,12 @@ def test_powershell_passes_a_suggested_command_on_unchanged(evopanel):
 
 def test_a_posix_shell_gets_its_own_quoting(evopanel, monkeypatch):
     monkeypatch.setattr(platform, "system", lambda: "Darwin")
-    assert parsed(shlex.split(*run_command(["clinic.csv"], AWKWARD))) == AWKWARD
+    assert parsed(shlex.split(*command_lines("run", ["clinic.csv"], AWKWARD, "out"))) == AWKWARD
 
 
 @pytest.mark.parametrize("name", ["cost $", "100%", "a, b", 'the "score"'])
 def test_a_name_that_no_quotes_protect_goes_into_a_settings_file(evopanel, name):
-    command, *lines = run_command(["clinic.csv"], {"exclude": [name]})
+    command, *lines = command_lines("run", ["clinic.csv"], {"exclude": [name]}, "out")
     assert command == "evopanel run --settings study.toml -o out"
     assert tomllib.loads("\n".join(lines)) == {"data": ["clinic.csv"], "exclude": [name]}
 

@@ -168,7 +168,7 @@ def test_a_member_that_most_searches_or_folds_pass_over_is_named(clinic):
     rare = [
         name for name in result.panel if result.stability.loc[name, ["searches", "outer_folds"]].min() < 0.5
     ]
-    assert f"Unstable: {', '.join(rare)} (left out" in " ".join(repr(result).split())
+    assert f"Unstable: {', '.join(rare)} (chosen by under half" in " ".join(repr(result).split())
     assert {"a", "b"}.isdisjoint(rare)
 
 

@@ -81,6 +81,8 @@ def test_display_changes_the_report_and_the_figures_but_no_table_or_number(coded
         shown.plot_correction,
     ):
         assert "amyloid" in figure()._repr_svg_()
+    in_words = coded.assign(male=coded["male"].map({0: "Women", 1: "men"}))
+    pd.testing.assert_frame_equal(shown.model.predict(in_words), plain.model.predict(coded))
     shown.save(tmp_path)
     assert "amyloid (pg/mL)" in page(ep.load(tmp_path / "model.json").validate(coded))
     assert 'unit = "pg/mL"' in (tmp_path / "settings.toml").read_text()
@@ -94,7 +96,8 @@ def test_the_papers_analyses_take_display_too(coded):
         named.opls(n_permutations=0, outer_repeats=1, random_state=0),
     ):
         assert "amyloid" in page(result)
-        assert not re.search("<td>a</td>|\\by = 1", page(result))
+        assert not re.search(r"\by = 1", page(result))
+        assert page(result).count("<td>a</td>") == 1, "Only the table of columns has the file's own name."
 
 
 @pytest.mark.parametrize(
@@ -147,7 +150,7 @@ def test_the_adjective_follows_the_interval(low, high, words):
 
 
 def test_the_verdict_says_when_fewer_features_would_do(clinic):
-    assert "That panel is a and b." in quick(clinic, {"max_features": 5}, adjust="age").verdict
+    assert "The smaller panel is a and b." in quick(clinic, {"max_features": 5}, adjust="age").verdict
     assert "about as well" not in quick(clinic).verdict
 
 

@@ -7,10 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from evopanel._cli.guesses import MOST_LABELS, guessed_roles
+from evopanel._cli.guesses import (
+    MOST_LABELS,
+    guessed_conversions,
+    guessed_roles,
+    named_like_times,
+    possible_codes,
+)
 from evopanel._cli.run import left_out_lines
-from evopanel._cli.shell import run_command
+from evopanel._cli.shell import command_lines
 from evopanel._data.variables import levels_of
+from evopanel._intake.checks.refusals import Giveaway
 from evopanel._intake.columns.roles import Role
 from evopanel._intake.doubts import doubts
 from evopanel._intake.draft import take_in
@@ -19,7 +26,7 @@ from evopanel._intake.request import Request
 from evopanel._io.contents import Expected
 from evopanel._io.reader import Reader, Table
 from evopanel._io.transposed import ON_ITS_SIDE, looks_turned, turned
-from evopanel._utils.arguments import listing
+from evopanel._utils.arguments import as_list, listing
 
 _NEEDED = ("outcome", "case", "control")
 _COLUMNS_SHOWN = 250
@@ -78,18 +85,43 @@ def _suggestion_lines(
     yield from _column_lines(table.frame)
     guessed = guessed_roles(table.frame, roles)
     roles = roles | guessed
+    if visits := guessed_conversions(table.frame, roles):
+        yield from _conversion_lines(data, visits | reading)
+    roles, remarks = _tried(table, roles)
     if "exclude" in guessed:
         yield "\nSome columns are excluded, since their names suggest later events or bookkeeping."
     if "time" in guessed:
         yield "\nIt looks like follow-up: --case is the event, and --control the censored."
+    elif not roles["time"] and (times := named_like_times(table.frame)):
+        yield f"\nIf {times[0]!r} is the length of follow-up, give it as --time."
+    if codes := possible_codes(table.frame, roles):
+        yield f"\nThese are read as amounts: {listing(codes, 12)}. Give any that are codes to --categorical."
     yield "\nThis is a guess from the names. Check which label is the cases, then run:"
-    yield from (f"  {line}" for line in run_command(data, roles | reading))
+    yield from (f"  {line}" for line in command_lines("run", data, roles | reading, "out"))
+    yield from remarks
+
+
+def _conversion_lines(data: list[Any], arguments: dict[str, Any]) -> Iterator[str]:
+    yield "\nThese look like visits before and after a diagnosis. To predict who will get it, first run:"
+    yield from (f"  {line}" for line in command_lines("conversions", data, arguments, "people.csv"))
+    yield "  evopanel check people.csv"
+    yield "\nThe command below asks another question. It pools all visits, even those after a diagnosis."
+
+
+def _tried(table: Table, roles: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The roles, less any column that gives the outcome away, and what a study would say of them."""
     try:
-        if roles["outcome"] in table.frame:
-            found = doubts(take_in(table, _request(roles)))
-            yield from (f"\nA doubt: {doubt}" for doubt in found)
+        found = doubts(take_in(table, _request(roles))) if roles["outcome"] in table.frame else []
     except ValueError as error:
-        yield f"\nAs it stands, that would stop: {error}"
+        excluded = as_list(roles["exclude"])
+        if not isinstance(error, Giveaway) or set(error.columns) <= set(excluded):
+            return roles, [f"\nAs it stands, that would stop: {error}"]
+        roles, remarks = _tried(table, roles | {"exclude": [*excluded, *error.columns]})
+        return roles, [
+            f"\nIt excludes {listing(error.columns)}, which would give the outcome away.",
+            *remarks,
+        ]
+    return roles, [f"\nA doubt: {doubt}" for doubt in found]
 
 
 def _request(roles: dict[str, Any]) -> Request:

@@ -1,7 +1,6 @@
 """The subcommands."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import click
 
 import evopanel as ep
 from evopanel._cli import options
-from evopanel._cli.run import analyse, check_table_path, deliver, with_settings, write_table
+from evopanel._cli.run import analyse, check_table_path, deliver, plain_warnings, with_settings, write_table
 
 _HEADER_OF_PREDICTIONS = re.compile(rb",predicted,imputed,reason(,caution)?(,panel_score)?(,zone)?$")
 _HEADER_OF_CONVERSIONS = re.compile(rb",time,status$")
@@ -150,12 +149,14 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
     evopanel predict out/model.json new.csv -o risks.csv
     """
     check_table_path(output, files, _HEADER_OF_PREDICTIONS, "predictions")
-    with warnings.catch_warnings(record=True) as notices:
-        warnings.simplefilter("always", UserWarning)
-        table = ep.load(model).predict(files, **arguments)
-    for notice in notices:
-        click.echo(notice.message, err=True)
+    loaded = ep.load(model)
+    with plain_warnings():
+        table = loaded.predict(files, **arguments)
     write_table(table, output)
+    if arguments["horizon"] not in (None, loaded.horizon):
+        click.echo(
+            f"predicted and zone are still those of the model's horizon, {loaded.horizon:g}.", err=True
+        )
     if filled := int((table["imputed"] != "").sum()):
         click.echo(f"{filled} of {len(table)} rows had gaps, which the model filled.", err=True)
     if len(cautions := table["caution"][table["caution"] != ""]):
@@ -202,7 +203,8 @@ def adapt(model: Path, files: tuple[Path, ...], output: Path, **arguments: Any) 
     """
     if output.exists():
         raise ValueError(f"{output} exists, and would be overwritten. Choose another name.")
-    ep.load(model).adapt(files or None, **arguments).save(output)
+    with plain_warnings():
+        ep.load(model).adapt(files or None, **arguments).save(output)
     click.echo(f"Saved to {output}. Validate it on other people than these.")
 
 
@@ -214,6 +216,11 @@ def adapt(model: Path, files: tuple[Path, ...], output: Path, **arguments: Any) 
 @options.listed("--start", "The diagnoses from which people convert.")
 @options.listed("--to", "The diagnoses to which they convert.")
 @options.competing
+@click.option(
+    "--end",
+    metavar="COLUMN",
+    help="If the diagnosis is each person's final one: the time of it, or else of the last contact.",
+)
 @options.reading
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A CSV file to write.")
 def conversions(files: tuple[Path, ...], output: Path | None, **arguments: Any) -> None:
@@ -235,3 +242,5 @@ def conversions(files: tuple[Path, ...], output: Path | None, **arguments: Any) 
         )
     if others := table.attrs["other_diagnoses"]:
         click.echo(f"These diagnoses count as not converted: {', '.join(others)}.", err=True)
+    if output:
+        click.echo(f"Saved to {output}. Give it to `evopanel check` next.", err=True)

@@ -29,6 +29,7 @@ _TIME = re.compile(
 )
 _CENSORED = re.compile(r"censored|alive")
 _CONVERSION = re.compile(r"ad|dementia|demented|conver.*")
+_VISIT_TIME = re.compile(r"(visit |exam )?(age|date|time|days?|months?|years?)|examdate|visitdate")
 MOST_LABELS = 8
 
 
@@ -51,6 +52,10 @@ def _likely_outcome(frame: pd.DataFrame, whole: list[str]) -> str | None:
     return next(iter([*statuses, *named, *labelled[::-1], *hinted, *grouping[::-1]]), None)
 
 
+def named_like_times(frame: pd.DataFrame) -> list[str]:
+    return [str(name) for name in frame.select_dtypes("number") if _TIME.fullmatch(names.words(str(name)))]
+
+
 def _follow_up(frame: pd.DataFrame, outcome: str, given: dict[str, Any]) -> dict[str, Any]:
     """A time and the meaning of each status, if the outcome looks like the end of a follow-up."""
     counts = frame[outcome].dropna().map(level_key).value_counts()
@@ -59,7 +64,7 @@ def _follow_up(frame: pd.DataFrame, outcome: str, given: dict[str, Any]) -> dict
     are_codes = all(label.isdecimal() for label in labels)
     if not are_codes:
         labels.sort(key=lambda label: -counts[level_key(label)])
-    times = [name for name in frame.select_dtypes("number") if _TIME.fullmatch(names.words(str(name)))]
+    times = named_like_times(frame)
     time = given["time"] or next((name for name in times if name != outcome), None)
     censored = [label for label in labels if _CENSORED.fullmatch(level_key(label))]
     is_status = bool({"status", "event"} & set(names.words(outcome).split()))
@@ -141,3 +146,38 @@ def guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     ]:
         guessed["exclude"] = [*as_list(given["exclude"]), *later]
     return guessed
+
+
+def possible_codes(frame: pd.DataFrame, roles: dict[str, Any]) -> list[str]:
+    """The candidates that hold a few whole numbers."""
+    in_use = {name for value in roles.values() for name in as_list(value) if isinstance(name, str)}
+    numbers = frame[countable(frame)].select_dtypes("number")
+    return [
+        str(name)
+        for name, column in numbers.items()
+        if name not in in_use and 2 < column.nunique() <= MOST_LABELS and not (column.dropna() % 1).any()
+    ]
+
+
+def guessed_conversions(frame: pd.DataFrame, roles: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `conversions`, if the rows are dated visits and the diagnosis comes at some time."""
+    subject, outcome = roles["subject"], roles["outcome"]
+    if roles["time"] or subject not in frame or outcome not in frame or frame[subject].is_unique:
+        return {}
+    people = frame.groupby(subject)
+
+    def changes(name: str) -> bool:
+        return bool((people[name].nunique() > 1).any())
+
+    others = frame.columns.drop([subject, outcome]).tolist()
+    times = [name for name in others if _VISIT_TIME.fullmatch(names.words(name)) and changes(name)]
+    if not times:
+        return {}
+    guessed = {"subject": subject, "time": times[0], "diagnosis": outcome}
+    # Most studies of conversion start from mild impairment.
+    is_mild = "MCI" in levels_of(frame[outcome]) and "MCI" not in as_list(roles["case"])
+    guessed |= {"start": "MCI" if is_mild else roles["control"], "to": roles["case"]}
+    if changes(outcome):
+        return guessed
+    ends = [name for name in others if names.named_like_no_predictor(name) and frame[name].nunique() > 2]
+    return next((guessed | {"end": name} for name in ends if not changes(name)), {})

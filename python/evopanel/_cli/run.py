@@ -3,6 +3,7 @@
 import inspect
 import re
 import sys
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,16 @@ def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None, 
         click.echo(result)
     if output:
         click.echo(f"\nSaved to {output}; open {output / 'report.html'}.")
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Shows them without Python's file and line."""
+    with warnings.catch_warnings(record=True) as notices:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for notice in notices:
+        click.echo(notice.message, err=True)
 
 
 def check_table_path(
@@ -80,6 +91,8 @@ def with_settings(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, 
         stored["output"] = path.parent / str(stored["output"])
     typed = {name for name in arguments if context.get_parameter_source(name) is ParameterSource.COMMANDLINE}
     merged = arguments | {name: value for name, value in stored.items() if name not in typed}
+    if "display" in typed and isinstance(stored.get("display"), dict):
+        merged["display"] = stored["display"] | arguments["display"]
     if not (arguments["data"] or data):
         raise click.UsageError("Name a data file.")
     if arguments["data"]:

@@ -9,7 +9,7 @@ import tomli_w
 from evopanel._utils.arguments import as_list
 from evopanel._utils.system import is_windows
 
-_SINGLE_VALUES = ("outcome", "time", "subject", "site", "sheet", "encoding", "decimal")
+_SINGLE_VALUES = ("outcome", "time", "subject", "site", "sheet", "encoding", "decimal", "diagnosis", "end")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.][\w.:/\\-]*|--?[a-z-]+=?")
 # Even within double quotes, cmd.exe or PowerShell acts on each of these.
 _ACTIVE_ON_WINDOWS = re.compile(r'["“”„$`%!\n]|\\$')
@@ -34,14 +34,15 @@ def _option_words(name: str, value: Any) -> list[str]:
     return [option, text] if text else [f"{option}="]
 
 
-def run_command(data: list[Any], arguments: dict[str, Any]) -> list[str]:
+def command_lines(command: str, data: list[Any], arguments: dict[str, Any], output: str) -> list[str]:
     """The lines of a command for this system or, where none can say it all, of a settings file."""
     given = {name: value for name, value in arguments.items() if value is not None and value is not False}
     files = [str(path) for path in data]
     options = [word for name, value in given.items() for word in _option_words(name, value)]
-    words = ["evopanel", "run", *files, *options, "-o", "out"]
+    words = ["evopanel", command, *files, *options, "-o", output]
     has_tables = any(isinstance(shown, dict) for shown in given.get("display", {}).values())
-    if has_tables or (is_windows() and any(map(_ACTIVE_ON_WINDOWS.search, words))):
+    is_unquotable = is_windows() and any(map(_ACTIVE_ON_WINDOWS.search, words))
+    if command == "run" and (has_tables or is_unquotable):
         settings = tomli_w.dumps({"data": files, **given})
         heading = ["evopanel run --settings study.toml -o out", "", "# Save these lines as study.toml:"]
         return [*heading, *settings.splitlines()]

@@ -95,6 +95,14 @@ class Display:
     def level(self, column: str, level: str) -> str:
         return self.levels.get(column, {}).get(level_key(level), level)
 
+    def as_codes(self, column: pd.Series) -> pd.Series:
+        """A new patient may be described in the words of the report."""
+        named = self.levels[str(column.name)]
+        codes = {level_key(shown): code for code, shown in named.items() if level_key(shown) not in named}
+        if pd.api.types.is_numeric_dtype(column):
+            return column
+        return column.astype(object).map(lambda cell: codes.get(level_key(cell), cell), na_action="ignore")
+
     def term(self, term: str) -> str:
         """A column, or one of its levels in the form "column = level"."""
         column, sign, level = term.partition(" = ")

@@ -21,10 +21,11 @@ from evopanel._utils.privacy import row_names
 TIME, STATUS = "time", "status"
 CONVERTED, CENSORED, COMPETING = "converted", "censored", "competing"
 _NEVER = np.iinfo(np.intp).max
+_ROUNDING = 1e-4
 _YEAR = pd.Timedelta(days=365.25)
 
 
-def _visit_times(column: pd.Series) -> Floats:
+def _visit_times(column: pd.Series, argument: str = "time") -> Floats:
     """Numbers stay as they are, and dates become years."""
     times: Floats
     if not is_date(column):
@@ -38,12 +39,14 @@ def _visit_times(column: pd.Series) -> Floats:
             dates = pd.to_datetime(column, format="ISO8601")
         except ValueError, TypeError:
             raise ValueError(
-                f"time: write the dates in {column.name!r} as 2024-02-01, since 01/02/2024 can be read in "
-                "two ways. Or give a number, such as the months since baseline."
+                f"{argument}: write the dates in {column.name!r} as 2024-02-01, since 01/02/2024 can be "
+                "read in two ways. Or give a number, such as the months since baseline."
             ) from None
         times = np.asarray((dates - dates.min()) / _YEAR, float)
     if np.isnan(times).any():
-        raise ValueError(f"time: {column.name!r} is missing in {row_names(column.index, np.isnan(times))}.")
+        raise ValueError(
+            f"{argument}: {column.name!r} is missing in {row_names(column.index, np.isnan(times))}."
+        )
     return times
 
 
@@ -97,6 +100,33 @@ def _follow(
     )
 
 
+def _until_the_end(people: Integers, visits: pd.Series, ends: pd.Series, statuses: Any) -> pd.DataFrame:
+    """As `_follow`, where every row has the person's final status and its time."""
+    if is_date(visits) != is_date(ends):
+        raise ValueError(f"Of {visits.name!r} and {ends.name!r}, one holds dates and the other does not.")
+    _visit_times(ends, "end")
+    # Read together, dates get one origin.
+    times, end_times = np.split(_visit_times(pd.concat([visits, ends]).rename(visits.name)), 2)
+    first = _first(np.ones(len(people), bool), people)
+    if (differs := (end_times != end_times[first][people]) | (statuses != statuses[first][people])).any():
+        raise ValueError(
+            f"With end, a person's diagnosis and {ends.name!r} must be the same on all their rows, but they "
+            f"change in {row_names(ends.index, differs)}."
+        )
+    lengths, statuses = (end_times - times)[first].round(10), statuses[first]
+    # Two columns that were rounded differently can put a last contact a moment after the only visit.
+    is_unfollowed = lengths <= _ROUNDING * max(np.median(lengths), 0)
+    reasons = {
+        "had another final diagnosis": statuses == "",
+        "already converted at baseline": is_unfollowed & (statuses == CONVERTED),
+        "never seen again": is_unfollowed,
+    }
+    reason = np.select(list(reasons.values()), list(reasons), "")
+    return pd.DataFrame(
+        {"row": first, TIME: lengths, STATUS: statuses, "is_unwatched": False, "reason": reason}
+    )
+
+
 @explained
 def conversions(
     table: Any,
@@ -107,6 +137,7 @@ def conversions(
     to: Any,
     competing: Any = None,
     *,
+    end: str | None = None,
     missing: Any = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -127,6 +158,9 @@ def conversions(
     competing : label or list of labels, optional
         Diagnoses, such as "Dead", after which nobody can convert. If one comes over twice the usual time
         between visits after the last visit, the person is censored at that visit.
+    end : str, optional
+        For a table whose `diagnosis` is each person's final one, on all their rows: the column with the time
+        of that diagnosis or else of the last contact, on the scale of `time`. The first visit is baseline.
     missing, sheet, encoding, decimal
 
     Returns
@@ -148,10 +182,15 @@ def conversions(
     1   2      0  24.0   censored
     """
     codes = MissingCodes.of(missing)
-    frame = Reader(sheet, encoding, decimal).read(table, Expected((time, diagnosis), subject, codes)).frame
+    frame = (
+        Reader(sheet, encoding, decimal)
+        .read(table, Expected((time, diagnosis, *as_list(end)), subject, codes))
+        .frame
+    )
     for argument, name in {"subject": subject, "time": time, "diagnosis": diagnosis}.items():
         find_columns(frame.columns, [name], argument)
-    if taken := [name for name in (TIME, STATUS) if name in frame and name not in (time, diagnosis)]:
+    find_columns(frame.columns, end, "end")
+    if taken := [name for name in (TIME, STATUS) if name in frame and name not in (time, diagnosis, end)]:
         raise ValueError(f"The table has a column {listing(taken)}, as the result will. Rename it.")
     frame, _ = without_gaps(frame, codes, spared=[subject])
     everyone = subject_ids(frame[subject]).nunique()
@@ -173,15 +212,25 @@ def conversions(
     if (clash := np.r_[False, same_visit & (is_to[1:] != is_to[:-1])]).any():
         raise ValueError(f"A person has two diagnoses at one time, in {row_names(frame.index, clash)}.")
 
-    followed = _follow(people, times, is_start, is_to, is_competing)
+    if end is None:
+        followed = _follow(people, times, is_start, is_to, is_competing)
+    else:
+        statuses = np.select([is_to, is_competing, is_start], [CONVERTED, COMPETING, CENSORED], "")
+        followed = _until_the_end(people, frame[time], frame[end], statuses)
     kept = followed[followed["reason"] == ""]
+    if end is None and is_to.any() and not (frame[diagnosis].groupby(people).nunique() > 1).any():
+        raise ValueError(
+            f"Nobody's {diagnosis!r} ever changes, so nobody converts. If it is each person's final "
+            "diagnosis, give the column with its time, such as the age at diagnosis, as end (--end)."
+        )
     result: pd.DataFrame = frame.iloc[kept["row"].to_numpy()].reset_index(drop=True)
-    if len(as_list(start)) == 1:
-        result = result.drop(columns=diagnosis)
+    if end or len(as_list(start)) == 1:
+        result = result.drop(columns=[diagnosis, *as_list(end)])
     result = result.rename(columns={STATUS: "start"})
     result[TIME], result[STATUS] = kept[TIME].to_numpy(), kept[STATUS].to_numpy()
     reasons = [*followed["reason"], *["never diagnosed"] * (everyone - len(followed))]
     result.attrs["left_out"] = dict(Counter(filter(None, reasons)).most_common())
     result.attrs["censored_before_competing"] = int(kept["is_unwatched"].sum())
-    result.attrs["other_diagnoses"] = list(levels_of(frame[diagnosis][~(is_start | is_to | is_competing)]))
+    others = levels_of(frame[diagnosis][~(is_start | is_to | is_competing)])
+    result.attrs["other_diagnoses"] = [] if end else list(others)
     return result

@@ -15,6 +15,7 @@ from evopanel._intake.columns.roles import Role
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import Flags, Floats, listing
 from evopanel._utils.privacy import row_names
+from evopanel._utils.words import counted
 
 _MOST_CODES = 30
 _FEW_PEOPLE = 25
@@ -111,26 +112,31 @@ def _gaps(intake: Intake) -> Iterator[str]:
     cases, controls = (gaps[cohort.people.strata == group] for group in (EVENT, NO_EVENT))
     share = gaps.mean(axis=0)
     if len(controls) and (uneven := _uneven_gaps(cases, controls, share)).any():
+        cause = "If people were too ill for a test, a filled gap can make them look healthier."
+        if intake.site:
+            cause += " Some sites may simply not have done the test."
         yield (
             f"One group lacks {listing(names[uneven], 5)} much more often than the other, so the gaps follow "
-            "the outcome. If people were too ill for a test, a filled gap can make them look healthier."
+            f"the outcome. {cause}"
         )
     if (sparse := share > 0.5).any():
         yield f"Over half the rows lack {listing(names[sparse], 5)}. Consider exclude."
     if hollow := int((gaps.mean(axis=1) > _MOSTLY_GAPS).sum()):
         yield (
-            f"{hollow} rows lack over two thirds of the features, so they are scored mostly on values that "
-            "were filled in. Consider leaving them out."
+            f"In {counted(hollow, 'row')}, over two thirds of the features are missing. Such rows are scored "
+            "mostly on values that were filled in, so consider leaving them out."
         )
 
 
 def _copied_rows(intake: Intake) -> Iterator[str]:
     values = intake.cohort.features.values[:, :50]
     people = intake.cohort.people.subjects
-    distinct = pd.DataFrame(values).assign(person=people).drop_duplicates().drop(columns="person")
+    rows = pd.DataFrame(np.c_[values, intake.cohort.nuisances.values]).assign(person=people)
+    distinct = rows.drop_duplicates().drop(columns="person")
     # Rows of a few coarse scores agree by chance.
-    if (distinct[:1000].nunique() > 20).sum() >= 4 and (copies := int(distinct.duplicated().sum())):
-        yield f"{copies} rows repeat another person's values. Was someone entered twice?"
+    if (distinct[:1000].nunique() > 20).sum() >= 4 and len(copies := distinct.index[distinct.duplicated()]):
+        where = row_names(intake.table.index, np.isin(np.arange(len(rows)), copies))
+        yield f"Another person's values are repeated in {where}. Was someone entered twice?"
 
 
 def doubts(intake: Intake) -> list[str]:

@@ -54,6 +54,12 @@ class _Draft:
         [self.outcome] = find_columns(columns, request.outcome, "outcome")
         self.subject = next(iter(find_columns(columns, subject_names(request.subject), "subject")), None)
         find_columns(columns, self.missing.by_column, "missing")
+        for name, sign, code in (code.rpartition("=") for code in self.missing.everywhere):
+            if sign and name in columns:
+                raise ValueError(
+                    f"missing: '{name}={code}' is the form for the command line. In Python write "
+                    f"{{{name!r}: {code or '[]'}}}, and in a settings file {{ {name} = {code or '[]'} }}."
+                )
         # An id that happens to equal a code for "missing" is still an id.
         self.frame, codes = without_gaps(table.frame, self.missing, spared=as_list(self.subject))
         for name, count in codes.items():
@@ -87,6 +93,8 @@ class _Draft:
         if self.frame[measured[:8]].isna().all(axis=1).any():
             self.rows.drop(self.frame[measured].isna().all(axis=1), "no measurement at all")
         people = self._people()
+        if self.time:
+            refusals.stop_for_age_as_time(self.rows.of(self.frame), self.time)
         # A site without reference rows is corrected as a new one would be.
         corrected_for = [name for name in self.adjust if name != self.site]
         check_reference(self._variables(corrected_for), people.reference)

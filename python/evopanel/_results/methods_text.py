@@ -56,6 +56,10 @@ def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = ""
     if used is not None:
         features = features.select(np.flatnonzero(np.isin(features.names, used)))
     text = f"{_who(intake)}, on {counted(len(features.names), 'feature')}."
+    if (times := intake.cohort.people.times) is not None:
+        median = float(f"{np.median(times[intake.cohort.people.modelled]):.3g}")
+        length = intake.display.length_of_time(str(intake.labels.time), median) or f"{median:g}"
+        text += f" The median time to the event or to the end of follow-up was {length}."
     if left_out := sum(intake.left_out.values()):
         text += f" This comparison left out {counted(left_out, 'row')} of the table."
     if tamed := [name for name in features.names if name in intake.tamed]:
@@ -76,7 +80,8 @@ def cohort(intake: Intake, used: list[str] | None = None, *, filled_by: str = ""
 def correction(intake: Intake) -> str:
     """What correction is, as a clause."""
     reference = intake.labels.shown(intake.labels.reference)
-    among = f"the reference group ({reference})" if reference else "all training rows"
+    group = "controls" if intake.labels.reference == intake.labels.control else "reference group"
+    among = f"the {group} ({reference})" if reference else "all training rows"
     return (
         f"each feature was regressed on {intake.adjusted_for} by least squares in {among}, "
         "and the fitted value was subtracted from everyone's"
@@ -114,15 +119,20 @@ def permutations(intake: Intake, count: int) -> str:
     )
 
 
+def follow_up(labels: Labels) -> str:
+    competing = "No competing event was modelled, so any deaths from other causes counted as censoring."
+    if labels.competing:
+        competing = "Competing events counted as censoring in both, and as controls in all other measures."
+    return (
+        "We give Harrell's C (Harrell et al. 1996) and Uno's (Uno et al. 2011), which stops at the horizon. "
+        f"{competing} For measures at the horizon, each person whose status was then known was weighted by "
+        "the inverse of their chance of being uncensored (Kaplan and Meier 1958; Blanche et al. 2013)."
+    )
+
+
 SMALL_GROUPS = (
-    f"With under {FEWEST_FOR_DELONG_ALONE} people in a group, an AUC's variance was at least that which its "
-    "value and the group sizes imply (Hanley and McNeil 1982; Newcombe 2006)."
-)
-FOLLOW_UP = (
-    "Harrell's C (Harrell et al. 1996) and Uno's (Uno et al. 2011), which stops at the horizon, take "
-    "competing events as censored. For all other measures, people with a competing event were controls, and "
-    "each person whose status at the horizon was known was weighted by the inverse of their chance "
-    "of being uncensored (Kaplan and Meier 1958; Blanche et al. 2013)."
+    f"Wherever a group had under {FEWEST_FOR_DELONG_ALONE} people, an AUC's variance was at least that "
+    "which its value and the group sizes imply (Hanley and McNeil 1982; Newcombe 2006)."
 )
 RATES = (
     "Sensitivity, specificity and the predictive values have intervals by the method of Wilson (1927), "

@@ -20,7 +20,7 @@ def _who_is_who(labels: Labels) -> str:
 def at_horizon(by: str) -> str:
     return (
         f"Here, cases had the event {by}, and controls did not. People who were still followed are "
-        "weighted to stand in for those censored earlier."
+        "weighted to stand in for those censored earlier, so a count of people is an effective number."
     )
 
 

@@ -16,6 +16,7 @@ from evopanel._validation.sites import FEWEST_IN_A_GROUP, NewSite
 from evopanel._validation.verdict import CHANCE, Finding
 
 _ENOUGH_SITES = 5
+_SLIGHT_ERROR = 0.05
 _GRADES = ("poor", "moderate", "good", "excellent")
 _GRADE_FLOORS = (0.7, 0.8, 0.9)
 FOLLOW_UP_GROUPS = {"cases": "events", "controls": "censored", "competing": "competing events"}
@@ -82,6 +83,14 @@ def calibration_slope(measures: pd.DataFrame) -> str:
     return brief(slope)
 
 
+def miscalibration(measures: pd.DataFrame) -> str:
+    """A sentence, if the risks are clearly too high or too low on the whole."""
+    intercept = Estimate(*measures.loc["calibration_intercept"])
+    if not (intercept.low > 0 or intercept.high < 0):
+        return ""
+    return f"Its risks are too {'low' if intercept.value > 0 else 'high'} here, and need to be adapted."
+
+
 def brief(estimate: Estimate) -> str:
     return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
 
@@ -90,6 +99,10 @@ def grade(concordance: Estimate) -> str:
     """A word for each end of the interval, as it is printed."""
     low, high = (_GRADES[bisect(_GRADE_FLOORS, round(end, 2))] for end in (concordance.low, concordance.high))
     return low if low == high else f"{low} to {high}"
+
+
+def new_people(intake: Intake) -> str:
+    return "new people at these sites, compared within each site," if intake.site else "new people"
 
 
 def against_signal(finding: Finding, what: str, rival: str, task: str, evidence: str) -> str:
@@ -122,7 +135,7 @@ def verdict(
             f"This study cannot tell whether the {what} separates {groups}. The groups barely overlap in "
             f"{names}, so its AUC of {brief(auc)} may come from that difference alone."
         )
-    evidence = f"The AUC expected in new people is {brief(auc)}"
+    evidence = f"The AUC expected in {new_people(intake)} is {brief(auc)}"
     evidence += f", and {brief(matched)} with the groups balanced for {names}." if matched else "."
     if finding != Finding.SIGNAL:
         rival = f"{names} alone" if nuisances and max(nuisances.low, auc.low) > CHANCE else "chance"
@@ -138,11 +151,11 @@ def verdict(
     return text
 
 
-def smaller_panel(features: Sequence[str], size: int, measure: str, loss: Estimate) -> str:
+def smaller_panel(features: Sequence[str], size: int, measure: str, lead: Estimate) -> str:
     """`size` counts the chosen `features`, and not those in `always`."""
     return (
-        f"Choosing only {counted(size, 'feature')} did about as well, with a loss in {measure} of {loss}. "
-        f"That panel is {joined(features)}."
+        f"Choosing only {counted(size, 'feature')} did about as well: the full panel's {measure} differed "
+        f"by {lead}. The smaller panel is {joined(features)}."
     )
 
 
@@ -175,6 +188,11 @@ def new_site_verdict(new_site: NewSite, sites: pd.DataFrame) -> str:
         if len(aucs) > 1
         else ""
     )
+    if (
+        "predicted" in sites
+        and (error := (sites["predicted"] - sites["observed"]).abs().max()) > _SLIGHT_ERROR
+    ):
+        seen += f"A site's mean risk was then up to {error:.2f} from its share of cases. "
     if new_site.sites < FEWEST_TO_POOL:
         return (
             f"{seen}There are too few sites to tell how it would do at another: that takes {FEWEST_TO_POOL} "

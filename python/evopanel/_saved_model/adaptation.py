@@ -1,5 +1,6 @@
 """Moves a model to another site, or to another share of cases."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -75,19 +76,21 @@ def _with_local_offsets(contents: Contents, healthy: Cohort) -> Contents:
     if (count := len(np.unique(healthy.people.subjects))) < FEWEST_PEOPLE:
         raise ValueError(f"adapt needs at least {FEWEST_PEOPLE} healthy people, and {count} can be used.")
     features = healthy.features.values
-    if few := [
-        name
-        for name, own in zip(model.panel, features.T, strict=True)
-        if np.isfinite(own).sum() < _FEWEST_VALUES
-    ]:
-        raise ValueError(f"Under {_FEWEST_VALUES} healthy people have a value for {listing(few)}.")
+    is_measured = np.isfinite(features).sum(axis=0) >= _FEWEST_VALUES
+    few = listing(np.array(model.panel, object)[~is_measured])
+    if is_measured.mean() < 0.5:
+        raise ValueError(f"Under {_FEWEST_VALUES} healthy people have a value for {few}, most of the panel.")
+    if not is_measured.all():
+        message = f"Under {_FEWEST_VALUES} healthy people have a value for {few}, so that is not adapted."
+        warnings.warn(message, stacklevel=4)
     model = _at_the_average_site(model)
     nuisances = _nuisances(model, healthy)
     # If a gene or a symptom is commoner here, that is a fact about the people and not about the measurement.
     is_amount = ~at_most_two_values(model.preparation.features.apply(features))
+    is_amount &= np.repeat(is_measured, np.diff(model.preparation.features.bounds))
     for _ in range(_ROUNDS):
         offsets = known_means(with_gaps(model, features, nuisances)) - origin.reference_means
-        model = _shifted(model, offsets * is_amount)
+        model = _shifted(model, np.where(is_amount, offsets, 0.0))
     return replace(contents, fitted=model)
 
 

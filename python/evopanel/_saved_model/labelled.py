@@ -53,7 +53,12 @@ class Labelled:
     """A sentence on why a row could not be scored, if any could not."""
     is_training_table: bool
 
-    def require_both_groups(self) -> None:
+    def check_for_validation(self) -> None:
+        features = self.cohort.features
+        if empty := np.array(features.names, object)[np.isnan(features.values).all(axis=0)].tolist():
+            raise ValueError(
+                f"No row has a value for {listing(empty)}, so these rows say nothing of the model."
+            )
         outcome, labels = self.cohort.people.outcome, self.labels
         if min(np.sum(outcome.strata == stratum) for stratum in outcome.needed_strata) < 2:
             cases = outcome.has_event.sum()
@@ -119,10 +124,6 @@ def read_labelled(
             )
         )
         rows.drop(~used, f"no usable value for {blamed} (predict gives each reason)")
-    if empty := [
-        name for name, own in zip(new_rows.panel, features[used].T, strict=True) if np.isnan(own).all()
-    ]:
-        raise ValueError(f"No row has a value for {listing(empty)}, so these rows say nothing of the model.")
     site_columns = [contents.sites.column] if contents.sites and contents.sites.column in frame else []
     site_names: tuple[str, ...] = ()
     sites = None

@@ -294,12 +294,12 @@ class Model:
         >>> study = ep.Study(csf[:250], "Class", "Impaired", "Control", adjust="age", features=markers)
         >>> result = study.find_panel(2, random_state=0).model.validate(csf[250:])
         >>> result.verdict.split(":")[0]
-        'The model works here'
+        'The model discriminates here'
         """
         fitted = self._at(horizon)
         asked = OutcomeColumns(outcome, case, control, time, competing, subject)
         labelled = read_labelled(self._contents, Reader(sheet, encoding, decimal), data, asked, missing)
-        labelled.require_both_groups()
+        labelled.check_for_validation()
         prevalence = None if prevalence is None else share("prevalence", prevalence)
         return ValidationResult._of(fitted, self._contents, labelled, prevalence, validation_report.parts)
 

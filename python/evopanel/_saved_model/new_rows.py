@@ -50,6 +50,9 @@ class NewRows:
 
     def _as_in_training(self, frame: pd.DataFrame, missing: Any) -> pd.DataFrame:
         frame, _ = without_gaps(frame, self._contents.missing.also(missing))
+        display = self._contents.labels.display
+        coded = {name: display.as_codes(frame[name]) for name in frame.columns if name in display.levels}
+        frame = with_columns(frame, coded)
         levels = self.schemas[0].levels | self.schemas[1].levels
         changed = {}
         for name in {*frame.columns[columns_of_kind(frame, "Om")], *frame.columns.intersection(list(levels))}:

@@ -32,6 +32,7 @@ from evopanel._results.wording import (
     count_fact,
     follow_up_count,
     left_out_fact,
+    miscalibration,
     rates_fact,
     zone_fact,
 )
@@ -78,7 +79,7 @@ def _verdict(measure: str, here: Estimate, origin: Origin | None, *, is_training
         evidence += f", against {brief(then)} in its own study"
         is_lower = then.value - here.value > math.hypot(here.high - here.value, then.value - then.low)
     if here.low > CHANCE:
-        opening = "The model does worse here than it did" if is_lower else "The model works here"
+        opening = "The model does worse here than it did" if is_lower else "The model discriminates here"
         return f"{opening}: {evidence}."
     if is_lower or here.high < _POOR:
         return f"The model has failed here: {evidence}. Do not use it for people like these."
@@ -155,7 +156,7 @@ class ValidationResult(Result, Performance):
     >>> study = ep.Study(csf[:250], "Class", "Impaired", "Control", adjust="age", features=markers)
     >>> result = study.find_panel(2, random_state=0).model.validate(csf[250:])
     >>> result.verdict.split(":")[0]
-    'The model works here'
+    'The model discriminates here'
     """
 
     _command = "validate"
@@ -243,6 +244,8 @@ class ValidationResult(Result, Performance):
             zones=zone_table(held_out, cutoffs, prevalence) if len(cutoffs) else pd.DataFrame(),
             **tables,
         )
+        if len(result.calibration_measures):
+            result.verdict = f"{result.verdict} {miscalibration(result.calibration_measures)}".strip()
         result.doubts = _doubts(labelled)
         return result
 

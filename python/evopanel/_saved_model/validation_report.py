@@ -19,10 +19,10 @@ def parts(result: ValidationResult) -> Parts:
         who = f"{methods.followed(labels, result.rows)}, for the risk {labels.by(result.horizon)}"
         performance += f" {sections.at_horizon(labels.by(result.horizon))}"
     sentences = [
-        f"The saved model was applied to {who}. Its imputation, any correction, its coefficients and its "
-        "cut-off were those from training. The AUC's 95% interval rests on the variance of DeLong et al. "
-        "(1988).",
-        "" if result.horizon is None else methods.FOLLOW_UP,
+        f"The saved model was applied to {who}. No part of it, from the filling of gaps to the "
+        "cut-offs, was refitted to these people. The AUC's 95% interval rests on the variance of DeLong et "
+        "al. (1988).",
+        "" if result.horizon is None else methods.follow_up(labels),
         methods.SMALL_GROUPS,
         f"We filled {counted(sum(result.imputed.values()), 'missing value')}." if result.imputed else "",
         methods.matching(labels.display.in_a_sentence(result._adjust)) if result.matched_auc else "",

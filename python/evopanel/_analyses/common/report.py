@@ -22,6 +22,8 @@ def ratio_table(result: SearchResult, opening: str, evidence: str) -> tuple[str,
         "hold for new people. There are no intervals or p-values, since none would allow for the search: "
         f"the evidence for the panel is its nested {evidence}."
     )
+    if model._contents.fitted.has_nuisance_terms:
+        text += f" The terms for {result._intake.adjusted_for} are in the equation."
     encoding = model._contents.fitted.preparation.features
     if bases := [
         result._display.term(f"{name} = {level}")
@@ -60,8 +62,12 @@ def convergence(result: SearchResult) -> Picture:
 def preparation(result: SearchResult) -> str:
     fitted = result.model._contents.fitted
     terms = np.array(list(map(result._display.term, fitted.preparation.features.labels())))
+    shown = result._display.name
     sentences = []
-    if ratios := [f"{name} ({top} over {bottom})" for name, (top, bottom) in result._intake.ratios.items()]:
+    if ratios := [
+        f"{shown(name)} ({shown(top)} over {shown(bottom)})"
+        for name, (top, bottom) in result._intake.ratios.items()
+    ]:
         sentences.append(f"We computed {joined(ratios)}, as missing where either part was zero.")
     if clip := result.settings["clip"]:
         sentences.append(

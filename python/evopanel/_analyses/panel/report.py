@@ -173,7 +173,8 @@ def _of_the_search(result: PanelResult) -> list[Section]:
         *(_front(result) if len(result.front) else []),
         Section(
             "Simpler and larger models",
-            "On the same folds. The difference is the panel's AUC less the model's."
+            "On the same folds. The difference is the panel's AUC less the model's. The best single feature "
+            "is chosen for its own AUC, and need not be the panel's first."
             + (trust if "matched_p" in result.baselines else "")
             + (" These models take no account of cost." if result.cost is not None else ""),
             _apart(_baselines(result)),

@@ -188,7 +188,9 @@ class PanelResult(SearchResult, Performance):
         # Outer folds share most of their people, and so their luck. The searches of a consensus share less.
         shares = self.stability[["searches", "outer_folds"]].min(axis=1)
         if unstable := [self._display.name(name) for name in self.panel if shares[name] < 0.5]:
-            facts["Unstable"] = f"{', '.join(unstable)} (left out by most searches or folds)"
+            facts["Unstable"] = (
+                f"{', '.join(unstable)} (chosen by under half of the searches, or of the folds)"
+            )
         if self.cost is not None:
             facts["Cost"] = f"{self.cost:.12g}"
         facts |= self._measure_facts()

@@ -1,23 +1,33 @@
 """The reasons for which a study refuses to run, each with its remedy."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evopanel._data.cohort import Cohort
 from evopanel._data.labels import Labels
 from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.people import People
+from evopanel._data.variables import plain_numbers
 from evopanel._intake.checks import repeats
 from evopanel._intake.checks.giveaways import giveaways, nuisances_that_follow_the_time
 from evopanel._intake.checks.long_layout import names_the_tests
 from evopanel._intake.checks.repeats import Evidence
 from evopanel._intake.columns.kinds import Reading
+from evopanel._intake.columns.names import named_like_age
 from evopanel._intake.request import subject_names
 from evopanel._utils.arguments import Flags, listing
 
 FEWEST_PEOPLE = 10
+_OLDEST = 125
+
+
+class Giveaway(ValueError):
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = list(columns)
 
 
 def stop_for_long_layout(frame: pd.DataFrame, ids: pd.Series, candidates: Mapping[str, Reading]) -> None:
@@ -83,6 +93,23 @@ def stop_for_visits(people: People, labels: Labels) -> None:
         )
 
 
+def stop_for_age_as_time(frame: pd.DataFrame, time: str) -> None:
+    """An age at the event is no length of follow-up: people were not watched from birth."""
+    times = plain_numbers(frame[time])[0]
+    if np.nanmax(times) > _OLDEST:
+        return
+    for name in frame.columns.drop(time).tolist():
+        if not (named_like_age(name) and frame[name].dtype.kind in "iuf"):
+            continue
+        both = pd.DataFrame({"age": frame[name].to_numpy(float, na_value=np.nan), "time": times}).dropna()
+        varies = len(both) >= FEWEST_PEOPLE and (both.nunique() > 1).all()
+        if varies and (both["time"] >= both["age"] - 1).all() and both["age"].corr(both["time"]) > 0.3:
+            raise ValueError(
+                f"time: {time!r} looks like an age, since it is never under {name!r} and rises with it. Give "
+                "the length of follow-up, which is that age less the age at baseline."
+            )
+
+
 def stop_for_size(people: People, labels: Labels, left_out: Mapping[str, int]) -> None:
     if people.fewest >= FEWEST_PEOPLE:
         return
@@ -106,8 +133,9 @@ def stop_for_giveaways(cohort: Cohort, vouched_for: Collection[str]) -> None:
     if found := {name: reason for name, reason in giveaways(cohort).items() if name not in vouched_for}:
         first, *others = found
         likewise = f" So do {listing(others)}." if others else ""
-        raise ValueError(
+        raise Giveaway(
             f"Column {first!r} seems to give the outcome away: it {found[first]}.{likewise} "
             "Name such columns in exclude (--exclude) or, if they are honest tests, in full in features. "
-            "Leave out all else that was recorded with or after the diagnosis too: no check finds it all."
+            "Leave out all else that was recorded with or after the diagnosis too: no check finds it all.",
+            list(found),
         )

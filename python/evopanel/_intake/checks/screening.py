@@ -15,11 +15,12 @@ from evopanel._utils.privacy import row_names
 _MOST_NAMED = 5
 
 
-def _for_one_column(name: str, codes: Sequence[float]) -> str:
+def _for_columns(names: Sequence[str], codes: Sequence[float]) -> str:
     texts = [f"{code:g}" for code in codes]
     in_python = texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"
-    in_shell = ",".join(f"{name}={text}" for text in texts or [""])
-    return f'missing={{{name!r}: {in_python}}} (--missing "{in_shell}")'
+    in_shell = ",".join(f"{name}={text}" for name in names for text in texts or [""])
+    entries = ", ".join(f"{name!r}: {in_python}" for name in names)
+    return f'missing={{{entries}}} (--missing "{in_shell}")'
 
 
 def _counts(by_column: dict[str, int]) -> str:
@@ -46,13 +47,13 @@ class Screen:
         for name, codes in found.items():
             if not self.missing.vouches_for(name):
                 # A positive code is likely to be a real value in some other column.
-                remedy = _for_one_column(name, codes)
+                remedy = _for_columns([name], codes)
                 if len(codes) == 1 and codes[0] < -4:
                     remedy = f'missing={codes[0]:g} (--missing "{codes[0]:g}")'
                 held = " and ".join(f"{code:g}" for code in codes)
                 raise ValueError(
                     f"Column {name!r} holds {held}, far from its other values. If that is a code, give "
-                    f"{remedy}. If it is real, give {_for_one_column(name, [])}."
+                    f"{remedy}. If it is real, give {_for_columns([name], [])}."
                 )
 
     def _is_open(self, schema: Schema, at: int) -> bool:
@@ -87,7 +88,7 @@ class Screen:
                 places += f"; and {len(self._wild) - _MOST_NAMED} more columns"
             found.append(
                 f"Far from all other values: {places}. Mend any slip. To use real values as they are, "
-                f"give {_for_one_column(next(iter(self._wild)), [])}."
+                f"give {_for_columns(list(self._wild)[:1], [])}."
             )
         if self._groups:
             found.append(
@@ -97,6 +98,6 @@ class Screen:
         if self._zeros:
             found.append(
                 f"Some rows hold 0, far below all other values: {_counts(self._zeros)}. If 0 means that "
-                f"nothing was measured, give {_for_one_column(next(iter(self._zeros)), [0])}."
+                f"nothing was measured, give {_for_columns(list(self._zeros)[:_MOST_NAMED], [0])}."
             )
         return found

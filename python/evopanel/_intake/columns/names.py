@@ -23,7 +23,8 @@ _NUISANCE = re.compile(
 _AMOUNT = re.compile(r"age\b|pteducat")
 # What happened after baseline, and what describes the record or the scan instead of the person.
 _NO_PREDICTOR = re.compile(
-    r"time|age ?(at )?(dem|dx|diag|onset|conv).*|.*\b(follow ?up|fu ?time|surv(ival)?|deaths?|died|dead"
+    r"time|years|months|days|age ?(at )?(dem|dx|diag|onset|conv).*"
+    r"|.*\b(follow ?up|fu ?time|surv(ival)?|deaths?|died|dead"
     r"|censor\w*|conver(sion|ted|ter)|last (seen|visit|contact)|(time|days|months|years) to (?!peak)"
     r"|surface holes|euler|qc|(tele)?phone|zip|post ?code)\b.*"
 )
@@ -57,6 +58,10 @@ def named_like_date(name: str) -> bool:
 
 def named_like_nuisance(name: str) -> bool:
     return bool(_NUISANCE.fullmatch(words(name))) and not named_like_no_predictor(name)
+
+
+def named_like_age(name: str) -> bool:
+    return "age" in words(name).split()
 
 
 def named_like_amount(name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from evopanel._analyses.common.nested import Nested
 from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
 from evopanel._preprocessing.design import Design
-from evopanel._results.wording import against_signal, brief, grade
+from evopanel._results.wording import against_signal, brief, grade, new_people
 from evopanel._search.baselines import nuisances_alone
 from evopanel._stats.intervals import Estimate
 from evopanel._utils.arguments import Floats
@@ -62,7 +62,7 @@ class NestedFollowUp(Nested):
         if finding == Finding.CANNOT_TELL:
             return f"This study cannot tell whether the panel predicts {event}: no pair can be compared."
         c_index = harrell(self.held_out).estimate()
-        evidence = f"The C-index expected in new people is {brief(c_index)}"
+        evidence = f"The C-index expected in {new_people(intake)} is {brief(c_index)}"
         if np.isfinite((auc := self.area().estimate()).value):
             by = labels.by(follow_up_of(intake.cohort.people).horizon)
             evidence += f", and the AUC for the event {by} is {brief(auc)}"

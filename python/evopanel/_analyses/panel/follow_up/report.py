@@ -57,7 +57,7 @@ def _sentences(result: SurvivalResult) -> list[str]:
         f"{counted(settings['outer_repeats'], 'time')}. The C-indices and the AUC count pairs within a fold. "
         "Their 95% intervals rest on each person's influence, enlarged to allow for the refitting.",
         f"The panel was judged by its gain in Harrell's C over {adjust} alone." if adjust else "",
-        methods.FOLLOW_UP,
+        methods.follow_up(labels),
         panel_report.budget_sentence(result),
         methods.RISKS,
         *panel_report.clinic_sentences(result),

@@ -1,0 +1,112 @@
+"""From a raw file to a report, by following what `check` says."""
+
+import shlex
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evopanel as ep
+from evopanel._cli import main
+from support.studies import quick, study
+
+QUICK = " --n-runs 4 --n-generations 3 --outer-repeats 1"
+
+
+@pytest.fixture
+def evopanel(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", shlex.split(line))
+        main()
+        return capsys.readouterr().out
+
+    return run
+
+
+def suggested(printed, command):
+    return next(line for line in printed.splitlines() if line.startswith(f"  evopanel {command} "))
+
+
+@pytest.fixture
+def visits(clinic):
+    """Three yearly visits, on each of which stand the person's final diagnosis and the age at it."""
+    years = np.random.default_rng(5).uniform(0.5, 9, len(clinic)).round(2)
+    people = clinic[["a", "b", "age", "sex"]].assign(
+        id=range(101, 221), agedem=clinic["age"] + years, dem=(clinic["diagnosis"] == "AD").astype(int)
+    )
+    later = [people.assign(age=people["age"] + year, a=people["a"] - year) for year in (2, 0, 1)]
+    return pd.concat(later, ignore_index=True), people.assign(years=years)
+
+
+def test_final_diagnoses_on_every_visit_lead_to_follow_up_times(evopanel, visits):
+    table, people = visits
+    table.to_csv("visits.csv", index=False)
+    evopanel(suggested(evopanel("evopanel check visits.csv"), "conversions"))
+    found = pd.read_csv("people.csv")
+    assert found.columns.tolist() == ["a", "b", "age", "sex", "id", "time", "status"]
+    np.testing.assert_allclose(found[["a", "time"]], people[["a", "years"]])
+    assert (found["status"] == "converted").tolist() == (people["dem"] == 1).tolist()
+    assert "C-index" in evopanel(suggested(evopanel("evopanel check people.csv"), "run") + QUICK)
+
+
+def test_an_end_may_be_a_date_and_people_without_follow_up_are_counted():
+    table = pd.DataFrame(
+        {
+            "id": [1, 1, 2, 3, 4],
+            "date": ["2021-01-01", "2020-01-01", "2020-06-01", "2020-06-01", "2020-06-01"],
+            "until": ["2024-01-01", "2024-01-01", "2019-01-01", "2020-06-01", "2022-06-01"],
+            "dx": ["AD", "AD", "AD", "well", "well"],
+        }
+    )
+    found = ep.conversions(table, "id", "date", "dx", "well", "AD", end="until")
+    assert found["time"].tolist() == pytest.approx([4, 2], abs=0.01)
+    assert found.attrs["left_out"] == {"already converted at baseline": 1, "never seen again": 1}
+    with pytest.raises(ValueError, match="same on all their rows"):
+        ep.conversions(table.assign(until=table["date"]), "id", "date", "dx", "well", "AD", end="until")
+    with pytest.raises(ValueError, match=r"ever changes.*--end"):
+        ep.conversions(table, "id", "date", "dx", "well", "AD")
+
+
+def test_an_age_is_no_length_of_follow_up(visits):
+    people = visits[1]
+    with pytest.raises(ValueError, match="'agedem' looks like an age"):
+        ep.Study(people, "dem", 1, 0, time="agedem", adjust="sex", features=["a", "b"])
+    assert "'years' may be known only after" in " ".join(
+        ep.Study(people, "dem", 1, 0, exclude="agedem").doubts
+    )
+
+
+def test_check_excludes_a_giveaway_and_asks_about_codes(evopanel, clinic):
+    stage = np.where(clinic["diagnosis"] == "AD", 1 + clinic.index % 2, 0)
+    clinic.assign(num=stage, pain=clinic.index % 4 + 1).to_csv("clinic.csv", index=False)
+    printed = evopanel("evopanel check clinic.csv")
+    assert "read as amounts: 'pain'." in printed
+    assert "--exclude num" in suggested(printed, "run")
+    assert "Panel:" in evopanel(suggested(printed, "run") + QUICK)
+
+
+def test_the_command_lines_form_of_missing_is_not_ignored_elsewhere(clinic):
+    with pytest.raises(ValueError, match=r"In Python write \{'c': 0\}"):
+        study(clinic, missing=["c=0"])
+
+
+def test_a_name_on_the_command_line_joins_those_of_the_settings(evopanel, clinic, tmp_path):
+    clinic.to_csv("clinic.csv", index=False)
+    (tmp_path / "s.toml").write_text('[display]\na = "amyloid"')
+    roles = "--outcome diagnosis --case AD --control Control --max-features 2 --adjust age"
+    assert "amyloid, recall" in evopanel(
+        f"evopanel run clinic.csv {roles} --settings s.toml --display b=recall{QUICK}"
+    )
+
+
+def test_a_site_that_lacks_one_test_is_adapted_in_the_others(clinic):
+    model = quick(clinic, {"max_features": 3}, adjust="age").model
+    local = clinic.assign(a=clinic["a"] + 1, **{model.panel[2]: np.nan})
+    with pytest.warns(UserWarning, match="is not adapted"):
+        adapted = model.adapt(local[local["diagnosis"] == "Control"])
+    assert adapted.predict(local)["probability"].mean() == pytest.approx(1 / 3, abs=0.05)
+    shifted = clinic.assign(a=clinic["a"] + 1)
+    assert "Its risks are too low here" in model.validate(shifted).verdict
