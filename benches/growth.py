@@ -1,6 +1,7 @@
 """How a default study's time and memory grow, how it uses a second thread, and its share of time in Rust.
 
-Usage: python benches/growth.py. Each study runs in a process of its own. Memory is read from Linux's /proc.
+Usage: python benches/growth.py [threads | growth | others].
+For `growth`, each study runs in a process of its own, and memory is read from Linux's /proc.
 """
 
 import re
@@ -12,6 +13,7 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 from interfaces import QUIET, ROLES
 from speed import CSF, best_times
 
@@ -49,6 +51,33 @@ def growth() -> None:
         print(f"{name}: {seconds:.1f} s, {peak:.0f} MB (four tables and 400 MB: {allowed:.0f})", flush=True)
 
 
+def others() -> None:
+    """Ten times each dimension, in the other analyses."""
+
+    def study(rows: int, columns: int, sites: int = 0, *, is_timed: bool = False) -> ep.Study:
+        table, random = cohorts.clinic(rows, columns), np.random.default_rng(1)
+        if is_timed:
+            return ep.Study(table.assign(t=random.exponential(5, rows)), **ROLES, time="t")
+        if sites:
+            return ep.Study(table.assign(place=random.integers(sites, size=rows)), **ROLES, site="place")
+        return ep.Study(table, **ROLES)
+
+    folds = {"outer_repeats": 1, **QUIET}
+    analyses = {
+        "follow-up": lambda *shape: study(*shape, is_timed=True).find_panel(**folds),
+        "replicate_search": lambda *shape: study(*shape).replicate_search(n_runs=2, n_splits=100, **folds),
+        "compare_adjustments": lambda *shape: study(*shape).compare_adjustments(n_splits=10, **QUIET),
+        "opls": lambda *shape: study(*shape).opls(n_permutations=0, **folds),
+    }
+    for name, analyse in analyses.items():
+        shapes = [(500, 25), (5000, 25), (500, 250)]
+        usual, long, wide = best_times({one: partial(analyse, *one) for one in shapes}, rounds=1).values()
+        print(f"{name}: {usual:.2f} s; rows {long / usual:.1f}x; columns {wide / usual:.1f}x", flush=True)
+    runs = {sites: partial(study(2000, 25, sites).find_panel, **folds) for sites in (4, 40)}
+    few, many = best_times(runs, rounds=1).values()
+    print(f"4 sites: {few:.2f} s; 40 sites {many / few:.1f}x")
+
+
 def rust_share(run: partial) -> float:
     """On one thread, the time inside the extension's functions."""
     inside, originals = 0.0, {name: own for name, own in vars(_core).items() if callable(own)}
@@ -80,5 +109,5 @@ def threads() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["threads", "growth"]:
-        {"threads": threads, "growth": growth}[part]()
+    for part in sys.argv[1:] or ["threads", "growth", "others"]:
+        {"threads": threads, "growth": growth, "others": others}[part]()

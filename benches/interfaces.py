@@ -43,6 +43,11 @@ def jobs(table: pd.DataFrame, folder: Path) -> dict[str, Callable[[], object]]:
     result.save(folder / "first")
     plain = X.filter(like="m").fillna(0)
     panels = np.random.default_rng(0).random((5000, plain.shape[1])).argsort(axis=1) < 6
+    rng = np.random.default_rng(0)
+    timed = ep.Study(table.assign(years=rng.exponential(5, len(table))), **ROLES, time="years")
+    sited = ep.Study(table.assign(hospital=rng.choice(list("ABCDE"), len(table))), **ROLES, site="hospital")
+    followed = np.rec.fromarrays([y == "AD", rng.exponential(5, len(table))], names="event, time")
+    visits = pd.concat([table.assign(month=0, diagnosis="Control"), table.assign(month=12)])
     command = partial(python, "from evopanel._cli import main; main()")
     return {
         "import evopanel": python("import evopanel"),
@@ -61,6 +66,11 @@ def jobs(table: pd.DataFrame, folder: Path) -> dict[str, Callable[[], object]]:
         "find_panel, plain table": partial(
             ep.Study(plain.assign(y=y), "y", "AD", "Control").find_panel, **QUIET
         ),
+        "find_panel, with time": partial(timed.find_panel, **QUIET),
+        "find_panel, with five sites": partial(sited.find_panel, **QUIET),
+        "find_panel, with a rival": partial(study.find_panel, rivals={"old": list(plain)[:3]}, **QUIET),
+        "conversions": partial(ep.conversions, visits, "id", "month", "diagnosis", "Control", "AD"),
+        "adapt": partial(result.model.adapt, table),
         "opls": partial(study.opls, **QUIET),
         "save a panel's report": partial(result.save, folder / "first"),
         "save an OPLS report": partial(opls.save, folder / "second"),
@@ -68,6 +78,7 @@ def jobs(table: pd.DataFrame, folder: Path) -> dict[str, Callable[[], object]]:
         "score_panels, 5,000": partial(ep.score_panels, plain, y, panels, progress=False),
         "GeneticSelector": partial(ep.GeneticSelector(**adjusted, **QUIET).fit, X, y),
         "PanelClassifier": partial(ep.PanelClassifier(**adjusted, **QUIET).fit, X, y),
+        "PanelSurvival": partial(ep.PanelSurvival(adjust=["age", "sex"], **QUIET).fit, X, followed),
         "ReferenceCorrector": partial(ep.ReferenceCorrector(**adjusted).fit_transform, X, y),
         "StepwiseSelector": partial(ep.StepwiseSelector().fit, plain.iloc[:, :40], y),
         "LeastSquaresClassifier": partial(ep.LeastSquaresClassifier().fit, X, y),

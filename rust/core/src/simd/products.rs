@@ -4,7 +4,7 @@ use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::cholesky::triangle;
-use super::lanes::{Columns, LANES, Lanes, add_scaled, parts};
+use super::lanes::{Columns, LANES, Lanes, parts, splat};
 
 /// The most left-hand columns that one call takes.
 pub const TILE: usize = 4;
@@ -138,9 +138,33 @@ pub fn weighted_products<S: Simd>(
 /// The weighted sum of some columns, with other weights in each lane.
 #[simd]
 pub fn lane_sums<S: Simd>(simd: S, columns: Columns, coefficients: &[Lanes], sums: &mut [Lanes]) {
-    sums.fill(Lanes::default());
-    for (column, coefficient) in coefficients.iter().enumerate() {
-        add_scaled(simd, sums, coefficient.load(simd), columns.get(column));
+    let (tiles, rest) = sums.as_chunks_mut::<TILE>();
+    for (index, tile) in tiles.iter_mut().enumerate() {
+        sum_tile(simd, columns, coefficients, index * TILE, tile);
+    }
+    for (unit, sum) in (tiles.len() * TILE..).zip(rest) {
+        sum_tile(simd, columns, coefficients, unit, std::array::from_mut(sum));
+    }
+}
+
+/// `R` of those sums from unit `from`, which stay in registers until they are complete.
+#[inline(always)]
+fn sum_tile<S: Simd, const R: usize>(
+    simd: S,
+    columns: Columns,
+    coefficients: &[Lanes],
+    from: usize,
+    tile: &mut [Lanes; R],
+) {
+    let mut sums = [splat(simd, 0.0); R];
+    for (start, coefficient) in columns.starts.iter().zip(coefficients) {
+        let (values, coefficient) = (&columns.data[start + from..][..R], coefficient.load(simd));
+        for r in 0..R {
+            sums[r] = values[r].load(simd).mul_add_precise(coefficient, sums[r]);
+        }
+    }
+    for r in 0..R {
+        tile[r].store(sums[r]);
     }
 }
 
