@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.special import expit
 from scipy.stats import skew
 
@@ -12,6 +13,7 @@ from evopanel._preprocessing.imputation import RegressionFill
 from evopanel._preprocessing.tails import Logs
 from evopanel._stats.logistic import Logistic
 from evopanel._stats.ridge import Ridge
+from evopanel._utils import arrays
 from evopanel._utils.arrays import basis_of, known_quantiles, partial_out
 
 
@@ -39,7 +41,7 @@ def test_a_correction_with_gaps_is_least_squares_on_the_known_reference_values()
     rng = np.random.default_rng(0)
     nuisances, reference = rng.normal(size=(400, 2)), np.arange(400) < 300
     columns = with_gaps(nuisances @ rng.normal(size=(2, 3)) + rng.normal(size=(400, 3)), 0.25, rng)
-    found = Correction.learn_from_known(columns, nuisances, reference)
+    found = Correction.learn(columns, nuisances, reference, spares_rare_levels=True)
     for column, slopes in zip(columns.T, found.slopes.T, strict=True):
         fit = sm.OLS(column[reference], sm.add_constant(nuisances[reference]), missing="drop").fit()
         assert_allclose(slopes, fit.params[1:], atol=0.01)
@@ -70,7 +72,9 @@ def test_the_ridge_leaves_out_one_whole_person(shape, most_visits):
         penalties = np.diag([0, 0] + [7] * (terms.shape[1] - 2))
         return np.linalg.solve(terms[rows].T @ terms[rows] + penalties, terms[rows].T @ labels[rows])
 
-    both, found = np.c_[free, columns], Ridge.fit(columns, labels, np.array([7.0]), free, subjects)
+    scales = np.linspace(0.5, 2, columns.shape[1])
+    found = Ridge.fit(columns / scales, scales, labels, np.array([7.0]), free, subjects)
+    both, found = np.c_[free, columns], Ridge(found.slopes / scales, found.left_out)
     assert_allclose(found.slopes, refit(both, subjects >= 0)[2:], atol=1e-9)
     for person in range(5):
         own = subjects == person
@@ -85,3 +89,24 @@ def test_a_fit_to_probabilities_with_an_offset_is_that_of_statsmodels(shift):
     expected = sm.GLM(chances, sm.add_constant(columns), sm.families.Binomial(), offset=offsets).fit().params
     found = Logistic.fit(columns, chances, offsets=offsets + shift).coefficients
     assert_allclose(found, expected - [shift, 0, 0, 0], atol=1e-7)
+
+
+@pytest.mark.parametrize("rows", [3, 8, 21, 5000])
+@pytest.mark.parametrize("unit", [1e-200, 1, 1e200])
+def test_summaries_of_columns_match_numpy_in_any_units(rows, unit):
+    values = np.random.default_rng(rows).lognormal(size=(rows, 5))
+    standard, means, spreads = arrays.standardise(np.c_[values, np.full(rows, 0.1)] * unit)
+    np.testing.assert_allclose(standard, np.c_[stats.zscore(values), np.zeros(rows)], atol=1e-10)
+    np.testing.assert_allclose(np.c_[means, spreads][:5] / unit, np.c_[values.mean(0), values.std(0)])
+    values[3::4, ::2] = np.nan
+    gappy = np.c_[values, np.full(rows, np.nan)] * unit
+    expected = {
+        arrays.known_means: np.nanmean(values, 0) * unit,
+        arrays.known_ranges: (np.nanmax(values, 0) - np.nanmin(values, 0)) * unit,
+        arrays.absolute_skewness: np.abs(stats.skew(values, nan_policy="omit")),
+    }
+    for summary, own in expected.items():
+        np.testing.assert_allclose(summary(gappy), np.r_[own, 0])
+    np.testing.assert_array_equal(
+        arrays.fill_gaps(gappy, np.arange(6)), np.where(np.isnan(gappy), range(6), gappy)
+    )

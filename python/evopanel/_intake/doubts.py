@@ -131,11 +131,13 @@ def _gaps(intake: Intake) -> Iterator[str]:
 def _copied_rows(intake: Intake) -> Iterator[str]:
     values = intake.cohort.features.values[:, :50]
     people = intake.cohort.people.subjects
-    rows = pd.DataFrame(np.c_[values, intake.cohort.nuisances.values]).assign(person=people)
-    distinct = rows.drop_duplicates().drop(columns="person")
     # Rows of a few coarse scores agree by chance.
-    if (distinct[:1000].nunique() > 20).sum() >= 4 and len(copies := distinct.index[distinct.duplicated()]):
-        where = row_names(intake.table.index, np.isin(np.arange(len(rows)), copies))
+    if (pd.DataFrame(values[:1000]).nunique() > 20).sum() < 4:
+        return
+    table = pd.DataFrame(np.c_[values, intake.cohort.nuisances.values])
+    digests = pd.DataFrame({"row": pd.util.hash_pandas_object(table, index=False), "person": people})
+    if (copies := (digests["row"].duplicated() & ~digests.duplicated()).to_numpy()).any():
+        where = row_names(intake.table.index, copies)
         yield f"Another person's values are repeated in {where}. Was someone entered twice?"
 
 

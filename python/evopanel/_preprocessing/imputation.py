@@ -7,7 +7,7 @@ import numpy as np
 
 from evopanel._preprocessing.step import Step
 from evopanel._utils.arguments import Flags, Floats
-from evopanel._utils.arrays import known_means, known_ranges, spans
+from evopanel._utils.arrays import fill_gaps, known_means, known_ranges, spans
 
 _ROUNDS = 12
 # A correlation that moves by less in a round is known far better than the data allow.
@@ -26,8 +26,7 @@ class ConstantFill(Step):
     values: Floats
 
     def apply(self, columns: Floats, nuisances: Floats) -> Floats:
-        gaps = np.isnan(columns)
-        return np.where(gaps, self.values, columns) if gaps.any() else columns
+        return fill_gaps(columns, self.values)
 
 
 class _Gaps:

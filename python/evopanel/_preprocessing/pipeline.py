@@ -60,7 +60,8 @@ def _limits_for_every_age(block: Block, logs: Logs, clip: float, spared: Flags) 
         return Clipping.learn(block.raw, clip, spared)
     logged = logs.apply(block.raw, block.nuisances)
     everyone = np.ones(len(logged), bool)
-    expected = Correction.learn_from_known(logged, block.nuisances, everyone).expected(block.nuisances)
+    correction = Correction.learn(logged, block.nuisances, everyone, spares_rare_levels=True)
+    expected = correction.expected(block.nuisances)
     around = Clipping.learn(logged - expected, clip, spared)
     return Clipping(
         logs.undo(around.low + expected.min(axis=0)), logs.undo(around.high + expected.max(axis=0))
@@ -76,7 +77,7 @@ def for_risks(block: Block, clip: float) -> None:
     floors = np.where(logs.taken, rounded_down(np.fmin.reduce(block.raw)), np.nan)
     block.add(replace(clipping, low=np.fmax(clipping.low, floors)))
     block.add(logs)
-    block.add(Correction.learn_from_known(block.columns, block.nuisances, block.reference))
+    block.add(Correction.learn(block.columns, block.nuisances, block.reference, spares_rare_levels=True))
     block.add(ConstantFill(known_means(block.columns)))
 
 

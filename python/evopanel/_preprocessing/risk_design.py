@@ -11,7 +11,15 @@ from evopanel._data.variables import at_most_two_values
 from evopanel._preprocessing.design import Design, Scored
 from evopanel._preprocessing.pipeline import Block, Preparation, Recipe, for_risks
 from evopanel._utils.arguments import Floats
-from evopanel._utils.arrays import basis_of, known_means, known_ranges, partial_out, standardise, weighted_sum
+from evopanel._utils.arrays import (
+    basis_of,
+    fill_gaps,
+    known_means,
+    known_ranges,
+    partial_out,
+    standardise,
+    weighted_sum,
+)
 
 # A prior SD of 2 for the log odds of one SD, or of a level. It matters only where a level has one class.
 _NUISANCE_RIDGE = 0.25
@@ -73,6 +81,8 @@ class RiskDesign(Design):
             columns, own_spreads, own_scales = self._partial_out(block)
             spreads.append(own_spreads)
             scales.append(own_scales)
+            if classified.all():
+                return columns
             everyone = np.zeros(block.columns.shape, order="F")
             everyone[classified] = columns
             return everyone
@@ -86,21 +96,21 @@ class RiskDesign(Design):
 
     def _partial_out(self, block: Block) -> tuple[Floats, Floats, Floats]:
         raw = self._modelled(block.raw)
-        gaps = np.isnan(raw)
+        ranges = known_ranges(raw)
         columns, _, spreads = standardise(self._modelled(block.columns))
-        spreads[known_ranges(raw) == 0] = 0.0
-        least = np.where(at_most_two_values(raw), _LEAST_SCALE_OF_A_LEVEL * known_ranges(raw), 0.0)
+        spreads[ranges == 0] = 0.0
+        least = np.where(at_most_two_values(raw), _LEAST_SCALE_OF_A_LEVEL * ranges, 0.0)
         if self.given_terms.shape[1]:
             columns, _, shares = standardise(partial_out(columns, self._basis))
             # Judged on the raw values, since the log of age is no straight line in age.
-            left = partial_out(standardise(np.where(gaps, known_means(raw), raw))[0], self._basis)
+            left = partial_out(standardise(fill_gaps(raw, known_means(raw)))[0], self._basis)
             is_explained = np.minimum(shares, known_ranges(left)) <= _core.EXPLAINED
             spreads = np.where(is_explained, 0.0, spreads * shares)
             before = self._modelled(block.uncorrected)
-            spreads_before = standardise(np.where(gaps, known_means(before), before))[2]
+            spreads_before = standardise(fill_gaps(before, known_means(before)))[2]
             least = np.maximum(least, _LEAST_SCALE_LEFT * spreads_before)
         columns[:, spreads == 0] = 0.0
-        known = np.maximum(1 - gaps.mean(axis=0), 1 / len(gaps))
+        known = np.maximum(1 - np.count_nonzero(np.isnan(raw), axis=0) / len(raw), 1 / len(raw))
         return columns, spreads, np.maximum(spreads / np.sqrt(known), least)
 
     @cached_property

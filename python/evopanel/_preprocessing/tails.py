@@ -8,7 +8,7 @@ import numpy as np
 
 from evopanel._preprocessing.step import Step
 from evopanel._utils.arguments import Flags, Floats
-from evopanel._utils.arrays import known_means, known_quantiles
+from evopanel._utils.arrays import absolute_skewness, known_quantiles
 
 LEAST_SKEWNESS_GAIN = 0.25
 # Zero has no log, so a column with zeros is first raised by this quantile of its positive values.
@@ -48,15 +48,6 @@ class Clipping(Step):
         return value
 
 
-def _skewness(columns: Floats) -> Floats:
-    """The absolute skewness of each column's known values."""
-    # In units of the largest value, cubes can neither overflow nor vanish.
-    scaled = columns / np.fmax.reduce(np.abs(columns))
-    deviations = scaled - known_means(scaled)
-    squares = deviations * deviations
-    return np.abs(known_means(squares * deviations)) / np.maximum(known_means(squares), 1e-100) ** 1.5
-
-
 @dataclass(frozen=True)
 class Logs(Step):
     """Takes log(value + shift). A column whose shift is NaN stays as it is."""
@@ -76,7 +67,7 @@ class Logs(Step):
         positive = np.where(values[:, has_zeros] > 0, values[:, has_zeros], np.nan)
         tried = np.zeros(len(possible))
         tried[has_zeros] = known_quantiles(positive, [_SHIFT_QUANTILE])[0]
-        helps = _skewness(values) - _skewness(np.log(values + tried)) > LEAST_SKEWNESS_GAIN
+        helps = absolute_skewness(values) - absolute_skewness(np.log(values + tried)) > LEAST_SKEWNESS_GAIN
         shifts = np.full(columns.shape[1], np.nan)
         shifts[possible[helps]] = tried[helps]
         return cls(shifts)

@@ -10,6 +10,7 @@ from evopanel._data.variables import Variables
 from evopanel._output.table_text import decimals_for, mean_and_sd
 from evopanel._stats.tests import group_p_values, rank_sum_p, standardised_difference, summarise
 from evopanel._utils.arguments import Flags, Floats, Integers
+from evopanel._utils.arrays import absolute_skewness
 
 _TOO_FEW = "too few"
 _MOST_SKEWNESS = 1.0
@@ -61,16 +62,11 @@ def group_table(
     return pd.DataFrame({**texts, **p}, pd.Index(["people", *variables.names], name="variable"))
 
 
-def _skewness(values: Floats) -> float:
-    residuals = values - values.mean()
-    return float(abs(np.mean(residuals**3)) / residuals.std() ** 3) if np.ptp(values) else 0.0
-
-
 def _is_skewed(samples: list[Floats]) -> bool:
     """Within the groups, so that a difference between them is not taken for a long tail."""
     residuals = np.concatenate([sample - sample.mean() for sample in samples if len(sample)] or [np.zeros(1)])
     large = [sample for sample in samples if len(sample) >= _FEWEST_FOR_SKEWNESS]
-    return max(map(_skewness, [residuals, *large])) > _MOST_SKEWNESS
+    return any(absolute_skewness(own[:, None])[0] > _MOST_SKEWNESS for own in [residuals, *large])
 
 
 def _decimals_of_quartiles(values: Floats) -> int:

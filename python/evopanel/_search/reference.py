@@ -1,7 +1,7 @@
 """The reference model: the best guess at each training row's risk, from all the features.
 
 It is far too large to take to a clinic. A panel is the few features that imitate it best, and the panel's
-coefficients are fitted to its probabilities and not to the labels. docs/risks.md has the reasons.
+coefficients are fitted to its probabilities and not to the labels. docs/methods.md has the reasons.
 """
 
 from dataclasses import dataclass
@@ -78,14 +78,12 @@ def _completed(left_out: Floats, stand_ins: Floats) -> Floats:
 
 def _ridge(design: RiskDesign, known: Floats) -> Ridge:
     """With its slopes on the columns of `standardised`."""
-    weights = 1 / np.sqrt(design.penalties)
-    columns = design.standardised * weights
+    columns = design.standardised.copy("F") if design.always else design.standardised
     for span in spans(columns.shape[1], len(columns)) if design.always else []:
         columns[:, span] = partial_out(columns[:, span], known)
     subjects = design.people.subjects[design.people.modelled]
     ridges = columns.shape[1] * _RIDGES_PER_COLUMN
-    fit = Ridge.fit(columns, design.outcome.response, ridges, known, subjects)
-    return Ridge(fit.slopes * weights, fit.left_out)
+    return Ridge.fit(columns, design.penalties**-0.5, design.outcome.response, ridges, known, subjects)
 
 
 class _Calibration:

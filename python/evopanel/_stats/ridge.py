@@ -11,6 +11,7 @@ from evopanel._utils.arrays import partial_out, spans
 
 # Short of 1, so that the only person at a site can still be left out.
 _UNPENALISED = 1 - 1e-7
+_COLUMNS_AT_ONCE = 1000
 
 
 def _people_by_visits(subjects: Integers, width: int) -> Iterator[Integers]:
@@ -36,6 +37,19 @@ def _left_out_errors(errors: Floats, axes: Floats, gains: Floats) -> Floats:
     return left_out
 
 
+def _cross_products(columns: Floats, scales: Floats) -> Floats:
+    """Of the scaled columns or of their rows, whichever are fewer."""
+    rows, width = columns.shape
+    if rows > width:
+        return np.asarray(columns.T @ columns * np.outer(scales, scales))
+    products = np.zeros((rows, rows))
+    for start in range(0, width, _COLUMNS_AT_ONCE):
+        span = slice(start, start + _COLUMNS_AT_ONCE)
+        block = columns[:, span] * scales[span]
+        products += block @ block.T
+    return products
+
+
 def _likelihood_weights(errors: Floats, people: int) -> Floats:
     """For each column of errors, its normal likelihood as a share of all."""
     squares = np.maximum((errors**2).sum(axis=0), 1e-300)
@@ -50,15 +64,20 @@ class Ridge:
     """What the columns add to each row's prediction, when its person takes no part in the fit."""
 
     @classmethod
-    def fit(cls, columns: Floats, labels: Floats, ridges: Floats, free: Floats, subjects: Integers) -> Self:
+    def fit(
+        cls, columns: Floats, scales: Floats, labels: Floats, ridges: Floats, free: Floats, subjects: Integers
+    ) -> Self:
         """`free` is an orthonormal basis of the unpenalised terms, which `columns` must be free of.
 
+        Each column counts as multiplied by its scale. That is not done here, since it would copy the table.
         One eigendecomposition serves every ridge and every person.
         """
         rows, width = columns.shape
         labels = partial_out(labels, free)
         is_tall = rows > width
-        spectrum, directions = np.linalg.eigh(columns.T @ columns if is_tall else columns @ columns.T)
+        spectrum, directions = np.linalg.eigh(_cross_products(columns, scales))
+        if is_tall:
+            directions = directions * scales[:, None]
         spectrum = np.maximum(spectrum, 0.0)[:, None]
         moments = directions.T @ (labels @ columns if is_tall else labels)
         # The last ridge is infinite, and gives the errors of the free terms alone.
@@ -76,4 +95,6 @@ class Ridge:
             ).reshape(len(own), -1)
         weights = _likelihood_weights(errors[:, :-1], people=len(np.unique(subjects)))
         solved = directions @ (moments * ((1 / (spectrum + ridges)) @ weights))
-        return cls(solved if is_tall else solved @ columns, errors[:, -1] - errors[:, :-1] @ weights)
+        return cls(
+            solved if is_tall else solved @ columns * scales**2, errors[:, -1] - errors[:, :-1] @ weights
+        )

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, stdtr
 
 from evopanel._utils.arguments import Flags, Floats
+from evopanel._utils.arrays import ranks
 
 
 class Summary(NamedTuple):
@@ -80,12 +81,12 @@ def group_p_values(
 
 def rank_sum_p(first: Floats, second: Floats) -> float:
     """Mann and Whitney's test, in its normal form with corrections for ties and continuity."""
-    _, places, counts = np.unique(np.r_[first, second], return_inverse=True, return_counts=True)
-    total, pairs = len(places), len(first) * len(second)
+    both = np.r_[first, second]
+    counts = np.unique(both, return_counts=True)[1]
+    total, pairs = len(both), len(first) * len(second)
     if not pairs or len(counts) < 2:
         return np.nan
-    ranks = counts.cumsum() - (counts - 1) / 2
-    wins = ranks[places[: len(first)]].sum() - len(first) * (len(first) + 1) / 2
+    wins = ranks(both)[: len(first)].sum() - len(first) * (len(first) + 1) / 2
     ties = (counts.astype(float) ** 3 - counts).sum() / (total * (total - 1))
     spread = np.sqrt(pairs * (total + 1 - ties) / 12)
     return float(2 * ndtr(-max(abs(wins - pairs / 2) - 0.5, 0) / spread))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evopanel import _core
 from evopanel._utils.arguments import Flags, Floats
 
 _BLOCK_CELLS = 250_000
@@ -15,23 +16,23 @@ def spans(count: int, length: int) -> list[slice]:
 
 def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
     """Columns with mean 0 and SD 1, their means, and their SDs. A constant column becomes zeros."""
-    shifted = columns - columns[0]
-    means = shifted.sum(axis=0) / len(shifted)
-    shifted -= means
-    # Squares are taken in units of the range, where they can neither overflow nor vanish.
-    reach = np.maximum(shifted.max(axis=0), -shifted.min(axis=0))
-    shifted /= np.where(reach > 0, reach, 1.0)
-    spreads = np.sqrt(np.einsum("ij,ij->j", shifted, shifted) / len(shifted))
-    shifted /= np.where(reach > 0, spreads, 1.0)
-    return shifted, columns[0] + means, spreads * reach
+    values, means, spreads = _core.standardise(np.asfortranarray(columns, float))
+    return values.reshape(columns.shape, order="F"), means, spreads
 
 
 def known_means(columns: Floats) -> Floats:
     """Each column's mean without its gaps, and 0 where it has no value."""
-    gaps = np.isnan(columns)
-    if not gaps.any():
-        return np.asarray(columns.sum(axis=0) / max(len(columns), 1))
-    return np.asarray(np.where(gaps, 0.0, columns).sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1))
+    return _core.known_means(np.asfortranarray(columns, float))
+
+
+def absolute_skewness(columns: Floats) -> Floats:
+    """That of each column's known values, and 0 where they do not vary."""
+    return _core.absolute_skewness(np.asfortranarray(columns, float))
+
+
+def fill_gaps(columns: Floats, fills: Floats) -> Floats:
+    values = _core.fill_gaps(np.asfortranarray(columns, float), np.ascontiguousarray(fills, float))
+    return values.reshape(columns.shape, order="F")
 
 
 def known_quantiles(columns: Floats, shares: list[float]) -> Floats:
@@ -46,7 +47,7 @@ def known_quantiles(columns: Floats, shares: list[float]) -> Floats:
 
 def known_ranges(columns: Floats) -> Floats:
     """Each column's highest value less its lowest, and 0 where it has no value."""
-    return np.asarray(np.fmax(np.fmax.reduce(columns) - np.fmin.reduce(columns), 0.0))
+    return _core.known_ranges(np.asfortranarray(columns, float))
 
 
 def basis_of(columns: Floats) -> Floats:

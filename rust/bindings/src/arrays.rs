@@ -40,11 +40,15 @@ pub type Matrix<'py> = Aligned<'py, f64, Ix2>;
 pub type Indices<'py> = List<'py, u32>;
 pub type Splits<'py> = Vec<(Indices<'py>, Indices<'py>)>;
 
-pub fn table<'a>(matrix: &'a Matrix) -> PyResult<Table<'a>> {
+pub fn column_by_column<'a>(matrix: &'a Matrix) -> PyResult<&'a [f64]> {
     if !matrix.is_fortran_contiguous() {
         return Err(PyValueError::new_err("a matrix must be stored column by column"));
     }
-    Table::new(matrix.as_slice()?, matrix.shape()[0]).map_err(raise)
+    Ok(matrix.as_slice()?)
+}
+
+pub fn table<'a>(matrix: &'a Matrix) -> PyResult<Table<'a>> {
+    Table::new(column_by_column(matrix)?, matrix.shape()[0]).map_err(raise)
 }
 
 pub fn splits(pairs: &Splits) -> PyResult<Vec<Split>> {

@@ -2,6 +2,7 @@
 
 mod adjustment;
 mod arrays;
+mod columns;
 mod jobs;
 mod search;
 mod statistics;
@@ -13,6 +14,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::adjustment::{adjustment_grid, smote, stepwise_f, strata};
+    #[pymodule_export]
+    use crate::columns::{absolute_skewness, fill_gaps, known_means, known_ranges, standardise};
     #[pymodule_export]
     use crate::jobs::{simd_width, simd_widths};
     #[pymodule_export]

@@ -3,10 +3,10 @@
 use evopanel_core::stats::correction::Correction;
 use evopanel_core::stats::logistic::{self, Fit, Penalty, Response};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::arrays::{Indices, List, Matrix, table};
+use crate::arrays::{Indices, List, Matrix, column_by_column, table};
 use crate::jobs::raise;
 
 pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
@@ -28,9 +28,12 @@ pub fn fit_correction<'py>(
     columns: Matrix,
     nuisances: Matrix,
     reference: List<bool>,
+    spares_rare_levels: bool,
 ) -> PyResult<(Vector<'py>, Vector<'py>, Vector<'py>)> {
-    let (columns, nuisances, reference) = (table(&columns)?, table(&nuisances)?, reference.as_slice()?);
-    let fitted = py.detach(|| Correction::fit(columns, nuisances, reference)).map_err(raise)?;
+    let (nuisances, reference) = (table(&nuisances)?, reference.as_slice()?);
+    let columns = column_by_column(&columns)?.chunks(columns.shape()[0].max(1));
+    let fitted =
+        py.detach(|| Correction::fit(columns, nuisances, reference, spares_rare_levels)).map_err(raise)?;
     Ok((fitted.centres.into_pyarray(py), fitted.levels.into_pyarray(py), fitted.slopes.into_pyarray(py)))
 }
 

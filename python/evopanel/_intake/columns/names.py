@@ -1,6 +1,7 @@
 """What a column's name suggests, for the few matters of which its values say nothing."""
 
 import re
+from functools import lru_cache
 
 _PERSON = r"(subject|subj|sub|patient|pat|pt|participant|person|sample|record|case|study|row|serial)"
 _ID = re.compile(
@@ -30,6 +31,7 @@ _NO_PREDICTOR = re.compile(
 )
 
 
+@lru_cache(100_000)
 def words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("#", " no ")
     return " ".join(re.findall(r"[a-z]+|\d+", spaced))

@@ -65,7 +65,8 @@ impl Grid<'_> {
         let mut reference = self.reference.to_vec();
         reference.resize(terms.rows(), false);
         // A constant changes no fit, so the reference levels are not subtracted.
-        let Correction { centres, slopes, .. } = Correction::fit(self.columns, terms, &reference)?;
+        let Correction { centres, slopes, .. } =
+            Correction::fit(self.columns.columns(), terms, &reference, false)?;
         let mut corrected = plain.clone();
         for (term, (values, centre)) in terms.columns().zip(&centres).enumerate() {
             let slopes: Vec<f64> = slopes.iter().skip(term).step_by(centres.len()).copied().collect();

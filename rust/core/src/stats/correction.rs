@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::columns::{count_known, count_of, ends, known_mean};
 use crate::Result;
 use crate::cohort::{Table, mean_and_spread};
 use crate::error::require;
@@ -11,6 +12,10 @@ const ALIASED: f64 = 1e-11;
 /// A column that keeps less than this share of its spread was a function of the nuisances.
 pub const EXPLAINED: f64 = 1e-7;
 
+/// A column is nearly constant if this share of the reference rows has its lowest value, or its highest.
+const NEARLY_ALL: f64 = 0.9;
+const MOST_ROUNDS: i32 = 10;
+const TOLERANCE: f64 = 1e-3;
 const GROUP: usize = 4;
 
 /// A row and the number of times it counts. A negative count takes the row out of a sum.
@@ -65,13 +70,14 @@ impl Terms {
         sums
     }
 
-    /// Adds the products of each term with `column - origin` to `sums`.
+    /// Adds the products of each term with `column - origin` to `sums`. Gaps add nothing.
     pub fn add_moments(&self, column: &[f64], origin: f64, rows: &[Counted], sums: &mut DVector<f64>) {
         for (group, sums) in self.groups.chunks_exact(column.len()).zip(sums.as_mut_slice().chunks_mut(GROUP))
         {
             let mut totals = [0.0; GROUP];
             for &(row, count) in rows {
                 let value = count * (column[row as usize] - origin);
+                let value = if value.is_nan() { 0.0 } else { value };
                 totals.iter_mut().zip(group[row as usize]).for_each(|(total, term)| *total += value * term);
             }
             sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
@@ -115,20 +121,62 @@ pub struct Correction {
     pub slopes: Vec<f64>,
 }
 
+/// The intercept and slopes of a column less `origin`, from the `rows` at which it is known.
+///
+/// Gaps are refilled with what the last round expects. The rounds approach least squares on the known
+/// values, and stop short of it only for a nearly empty column, whose slopes are thereby shrunk.
+fn fit_known(
+    terms: &Terms,
+    solver: &DMatrix<f64>,
+    column: &[f64],
+    origin: f64,
+    rows: &[Counted],
+) -> DVector<f64> {
+    let gaps: Vec<Counted> = rows.iter().copied().filter(|row| column[row.0 as usize].is_nan()).collect();
+    let mut moments = DVector::zeros(terms.count());
+    terms.add_moments(column, origin, rows, &mut moments);
+    let (of_gaps, missing) = (terms.cross_products(&gaps), gaps.len() as f64 / rows.len() as f64);
+    let mut fitted = DVector::zeros(terms.count());
+    fitted[0] = moments[0] / (rows.len() - gaps.len()).max(1) as f64;
+    for round in 0..MOST_ROUNDS {
+        if missing.powi(round) <= TOLERANCE {
+            break;
+        }
+        fitted = solver * (&moments + &of_gaps * fitted);
+    }
+    fitted
+}
+
+/// Correction would turn a rare level into a copy of age.
+fn is_nearly_constant(column: &[f64], rows: &[Counted]) -> bool {
+    let values: Vec<f64> = rows.iter().map(|row| column[row.0 as usize]).collect();
+    let (low, high) = ends(&values);
+    count_of(&values, low).max(count_of(&values, high)) >= NEARLY_ALL * count_known(&values)
+}
+
 impl Correction {
-    pub fn fit(columns: Table, nuisances: Table, reference: &[bool]) -> Result<Self> {
-        require!([nuisances.rows(), reference.len()] == [columns.rows(); 2], "the rows do not match");
+    /// The columns may have gaps.
+    pub fn fit<'a>(
+        columns: impl Iterator<Item = &'a [f64]>,
+        nuisances: Table,
+        reference: &[bool],
+        spares_rare_levels: bool,
+    ) -> Result<Self> {
+        require!(nuisances.rows() == reference.len(), "the rows do not match");
         let rows: Vec<Counted> = (0..).zip(reference).filter(|row| *row.1).map(|row| (row.0, 1.0)).collect();
         require!(!rows.is_empty(), "there are no reference rows to fit the correction on");
         let terms = Terms::new(nuisances, &rows);
         let solver = solver(&terms.cross_products(&rows));
         let (mut levels, mut slopes) = (Vec::new(), Vec::new());
-        for column in columns.columns() {
-            let origin = column[rows[0].0 as usize];
-            let mut moments = DVector::zeros(terms.count());
-            terms.add_moments(column, origin, &rows, &mut moments);
-            let fitted = &solver * moments;
+        for column in columns {
+            require!(column.len() == reference.len(), "the rows do not match");
+            let first_known = rows.iter().map(|row| column[row.0 as usize]).find(|value| !value.is_nan());
+            let origin = first_known.unwrap_or_else(|| known_mean(column));
+            let mut fitted = fit_known(&terms, &solver, column, origin, &rows);
             levels.push(origin + fitted[0]);
+            if spares_rare_levels && is_nearly_constant(column, &rows) {
+                fitted.fill(0.0);
+            }
             slopes.extend(fitted.iter().skip(1).zip(&terms.scales).map(|(slope, scale)| slope * scale));
         }
         Ok(Self { centres: terms.centres, levels, slopes })

@@ -25,6 +25,10 @@ struct Path<'a> {
     slopes: Vec<f64>,
     predictor: DVector<f64>,
     active: Vec<usize>,
+    lengths: Vec<f64>,
+    /// For each column outside the active set, at least the size of its gradient at `residuals`.
+    gradients: Vec<f64>,
+    residuals: DVector<f64>,
 }
 
 impl Path<'_> {
@@ -39,13 +43,20 @@ impl Path<'_> {
         (chances, variances)
     }
 
-    /// The gradient's size for each column outside the active set.
-    fn gradients(&self) -> Vec<f64> {
+    /// Updates `gradients`, exactly wherever one might exceed `penalty`.
+    ///
+    /// A gradient can grow by no more than its column's length times that of the change in the residuals.
+    fn update_gradients(&mut self, penalty: f64) {
         let residuals = &self.labels - self.moments().0;
-        let mut gradients: Vec<f64> =
-            self.columns.iter().map(|column| column.dot(&residuals).abs()).collect();
-        self.active.iter().for_each(|&at| gradients[at] = 0.0);
-        gradients
+        let drift = (&residuals - &self.residuals).norm();
+        for ((gradient, column), length) in self.gradients.iter_mut().zip(&self.columns).zip(&self.lengths) {
+            *gradient += drift * length;
+            if *gradient > penalty {
+                *gradient = column.dot(&residuals).abs();
+            }
+        }
+        self.active.iter().for_each(|&at| self.gradients[at] = 0.0);
+        self.residuals = residuals;
     }
 
     fn fit_active(&mut self, penalty: f64) {
@@ -97,13 +108,13 @@ pub fn first_chosen(
     );
     let (rows, ones) = (columns.rows(), vec![1.0; columns.rows()]);
     let penalised: Vec<bool> = (0..=used.len()).map(|at| at < offered.len()).collect();
+    let slices = used.iter().map(|&at| columns.column(at)).chain([&ones[..]]);
+    let columns: Vec<_> = slices.map(|column| DVectorView::from_slice(column, rows)).collect();
     let mut path = Path {
-        columns: used
-            .iter()
-            .map(|&at| columns.column(at))
-            .chain([&ones[..]])
-            .map(|column| DVectorView::from_slice(column, rows))
-            .collect(),
+        lengths: columns.iter().map(|column| column.norm()).collect(),
+        gradients: vec![f64::INFINITY; columns.len()],
+        residuals: DVector::zeros(rows),
+        columns,
         labels: DVector::from_iterator(rows, has_event.iter().map(|&event| f64::from(event))),
         risk_sets: times.map(|times| RiskSets::new(times, has_event)).transpose()?,
         slopes: vec![0.0; penalised.len()],
@@ -112,15 +123,16 @@ pub fn first_chosen(
         penalised,
     };
     path.fit_active(0.0);
-    let mut gradients = path.gradients();
-    let (mut penalty, mut chosen) = (gradients.iter().copied().fold(0.0, f64::max), Vec::new());
+    path.update_gradients(0.0);
+    let (mut penalty, mut chosen) = (path.gradients.iter().copied().fold(0.0, f64::max), Vec::new());
     for _ in 0..MOST_PENALTIES {
         penalty *= SHRINK;
         loop {
-            path.active.extend((0..gradients.len()).filter(|&at| gradients[at] > penalty));
+            path.active.extend((0..path.gradients.len()).filter(|&at| path.gradients[at] > penalty));
             path.fit_active(penalty);
-            gradients = path.gradients();
-            if !gradients.iter().any(|&gradient| gradient > penalty) {
+            // The next penalty starts from these too.
+            path.update_gradients(penalty * SHRINK);
+            if !path.gradients.iter().any(|&gradient| gradient > penalty) {
                 break;
             }
         }

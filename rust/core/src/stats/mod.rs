@@ -1,6 +1,7 @@
 //! Single fits and scores, in 64 bits.
 
 pub mod auc;
+pub mod columns;
 pub mod concordance;
 pub mod correction;
 pub mod cox;
