@@ -71,7 +71,7 @@ def others() -> None:
     }
     for name, analyse in analyses.items():
         shapes = [(200, 25), (2000, 25), (200, 250)]
-        usual, long, wide = best_times({one: partial(analyse, *one) for one in shapes}, rounds=1).values()
+        usual, long, wide = best_times({one: partial(analyse, *one) for one in shapes}, rounds=2).values()
         print(f"{name}: {usual:.2f} s; rows {long / usual:.1f}x; columns {wide / usual:.1f}x", flush=True)
     runs = {sites: partial(study(2000, 25, sites).find_panel, **folds) for sites in (4, 40)}
     few, many = best_times(runs, rounds=1).values()

@@ -18,7 +18,8 @@ def _level_counts(variables: Variables) -> dict[int, Integers]:
     counts: dict[int, Integers] = {}
     for at, name in enumerate(variables.names if variables.schema.levels else ()):
         if name in variables.schema.levels:
-            codes = variables.values[:, at]
+            # `values` would copy all of a fold's columns.
+            codes = variables.select([at]).values[:, 0]
             counts[at] = np.bincount(codes[np.isfinite(codes)].astype(int), minlength=1)
     return counts
 
