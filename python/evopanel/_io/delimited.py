@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
-import clevercsv
 import numpy as np
 import pandas as pd
 
@@ -61,6 +60,9 @@ def _top_lines(text: Iterable[str]) -> list[str]:
 
 
 def _separator(lines: list[str]) -> str:
+    # Its import takes a tenth of a second, which a study of a DataFrame need not wait for.
+    import clevercsv
+
     # The starts of the last rows show it. A title does not, and a whole wide row takes long.
     rows = [line.rstrip()[:_DIALECT_CHARACTERS] for line in lines if line.strip()][-_DIALECT_ROWS:]
     dialect = clevercsv.Detector().detect("\n".join(rows), delimiters=_SEPARATORS)
