@@ -1,7 +1,7 @@
 """Turns the `cv` argument into splits of a cohort's rows."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -32,12 +32,12 @@ class Plan:
 
     source: StratifiedFolds | list[list[Split]]
     """A recipe, one list for all runs, or a list for each."""
-    subsamples: Sequence[Flags] = ()
+    subsamples: Flags | None = None
     """For each run, the rows that it may see; without these it sees all."""
 
     @property
     def differs_by_run(self) -> bool:
-        return isinstance(self.source, StratifiedFolds) or len(self.source) > 1 or bool(self.subsamples)
+        return isinstance(self.source, StratifiedFolds) or len(self.source) > 1 or self.subsamples is not None
 
     def splits(self, people: People, seed: int, run: int = 0) -> list[Split]:
         return _core.plan_splits(people, self, seed, run)

@@ -5,11 +5,11 @@ use evopanel_core::folds::{Plan, Source, Split, StratifiedFolds};
 use evopanel_core::search::{Budget, Fitness, Found, Screening, Settings, Target};
 use evopanel_core::{Error, Watch};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use numpy::{IntoPyArray, Ix2, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{CohortArrays, Indices, List, Matrix, PeopleArrays, Splits, splits, table};
+use crate::arrays::{Aligned, CohortArrays, Indices, List, Matrix, PeopleArrays, Splits, splits, table};
 use crate::jobs::{Job, raise, width};
 
 type Rows<'py> = Bound<'py, PyArray1<u32>>;
@@ -24,7 +24,8 @@ enum SourceArgument<'py> {
 #[derive(FromPyObject)]
 pub struct PlanArguments<'py> {
     source: SourceArgument<'py>,
-    subsamples: Vec<List<'py, bool>>,
+    /// One matrix, since borrowing many views of the same array takes quadratic time.
+    subsamples: Option<Aligned<'py, bool, Ix2>>,
 }
 
 impl PlanArguments<'_> {
@@ -37,7 +38,10 @@ impl PlanArguments<'_> {
                 Source::Given(lists.iter().map(splits).collect::<PyResult<_>>()?)
             }
         };
-        Ok(Plan { source, subsamples: self.subsamples.iter().map(|rows| rows.as_array().to_vec()).collect() })
+        let subsamples = self.subsamples.as_ref().map_or_else(Vec::new, |runs| {
+            runs.as_array().rows().into_iter().map(|rows| rows.to_vec()).collect()
+        });
+        Ok(Plan { source, subsamples })
     }
 }
 

@@ -42,7 +42,7 @@ def stand_ins(design: Design, selection: Selection, seed: int, job: Job) -> tupl
     swapped = [[other if at == member else at for at in panel] for member, other, _ in swaps]
     # A consensus's panel is that of no run, and its runs' folds hold only their subsamples.
     plan = selection.plan
-    splits = None if plan.subsamples else plan.splits(design.people, seed, selection.runs.fittest)
+    splits = plan.splits(design.people, seed, selection.runs.fittest) if plan.subsamples is None else None
     score, *scores = score_positions(design, [panel, *swapped], seed, job, splits)
     rows = [
         (names[member], names[other], r, new - score)

@@ -138,7 +138,7 @@ class Consensus(PanelSearch):
         random = np.random.default_rng(derived_seed(seed))
         plan, fewest = self._plan(design, seed)
         subsamples = draw_subsamples(design.people, self.genetic.n_runs, fewest, random)
-        plan = replace(plan, subsamples=list(subsamples))
+        plan = replace(plan, subsamples=subsamples)
         cap = size if self.fitness else max(size, _SMALLEST_RUN_CAP)
         shortlists = draw_shortlists(design, candidates, subsamples, max(SHORTLIST, 2 * cap), random)
         density = self.genetic.start_density or min(0.5, 2 / 3 * cap / len(shortlists[0]))
