@@ -9,7 +9,7 @@ endif
 RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust -path '*/src/*.rs')
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: build demo test lint docs dist bench
+.PHONY: build demo test test-rust test-python lint lint-rust lint-python docs dist bench
 
 build: .venv/built
 
@@ -23,20 +23,29 @@ build: .venv/built
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pip install --quiet --no-build-isolation --editable .
 	touch $@
 
-.venv/dev: .venv/tools pyproject.toml
+# Two pips must not write to the environment at once.
+.venv/dev: .venv/tools pyproject.toml | .venv/built
 	$(BIN)/python -m pip install --quiet --group dev
 	touch $@
 
 demo: build
 	$(BIN)/evopanel demo
 
-test: build .venv/dev
-	cargo test --release --locked --package evopanel-core
+test: test-rust test-python
+
+test-rust:
+	cargo test --profile tested --locked --package evopanel-core
+
+test-python: build .venv/dev
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
-lint: build .venv/dev
+lint: lint-rust lint-python
+
+lint-rust: .venv/tools
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+
+lint-python: build .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

@@ -34,6 +34,6 @@ jobs:
       - run: rustup update stable
       - run: pip install .
       - run: evopanel demo -o out
-      - run: cargo test --release --locked --package evopanel-core
+      - run: cargo test --profile tested --locked --package evopanel-core
       - run: pip install --group test
       - run: python -m pytest -q -n auto --dist loadfile tests

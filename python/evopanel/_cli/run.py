@@ -147,7 +147,7 @@ def _cluster(scheduler: str | None) -> Iterator[None]:
     except ImportError:
         raise ValueError('--scheduler needs an extra: in the clone, pip install ".[cluster]".') from None
     # Workers of a batch system may wait in its queue for a while.
-    with Client(scheduler), parallel_config(backend="dask", wait_for_workers_timeout=3600):  # type: ignore[no-untyped-call]
+    with Client(scheduler), parallel_config(backend="dask", wait_for_workers_timeout=3600):
         yield
 
 
