@@ -119,7 +119,7 @@ def test_a_diagnosis_on_the_first_row_of_each_group_is_named_or_read(clinic, tmp
 
 def test_rows_that_are_mostly_filled_in_are_a_doubt(clinic):
     clinic.loc[:6, list("abcde")] = np.nan
-    assert "7 rows lack over two thirds" in study(clinic, adjust=["age", "sex"], exclude="site").doubts[0]
+    assert "In 7 rows, over two thirds" in study(clinic, adjust=["age", "sex"], exclude="site").doubts[0]
 
 
 def test_formulas_without_values_are_named(clinic, tmp_path):
