@@ -94,3 +94,39 @@ def test_dates_give_years(form):
 def test_what_is_ambiguous_is_refused(table, changes, message):
     with pytest.raises(ValueError, match=message):
         converted(table, **changes)
+
+
+FINAL = pd.DataFrame(
+    {
+        "id": [1, 1, 2, 3, 4],
+        "month": [0, 12, 6, 0, 0],
+        "dx": ["AD", "AD", "MCI", "Dead", "Lewy"],
+        "until": [18, 18, 30, 9, 12],
+    }
+)
+
+
+def as_dates(months):
+    return pd.Timestamp("2010-03-01") + pd.to_timedelta(months * 30, "D")
+
+
+@pytest.mark.parametrize(("status", "named"), [("Lewy", "'Lewy'"), (None, "it is empty")])
+def test_a_final_diagnosis_without_a_role_is_refused(status, named):
+    table = FINAL.assign(dx=[*FINAL["dx"][:4], status])
+    with pytest.raises(ValueError, match=f"unknown status in row 4: {named}.* or competing"):
+        converted(table, end="until")
+
+
+def test_final_diagnoses_with_roles_keep_everyone():
+    result = converted(FINAL, end="until", competing=["Dead", "Lewy"])
+    assert result["time"].tolist() == [18, 24, 9, 12]
+    assert result["status"].tolist() == ["converted", "censored", "competing", "competing"]
+    assert result.attrs["left_out"] == {}
+
+
+def test_visits_and_ends_may_spell_their_dates_differently_but_both_need_dates():
+    table = FINAL[:4].assign(month=as_dates(FINAL["month"]).dt.strftime("%Y%m%d").astype(int))
+    result = converted(table.assign(until=as_dates(table["until"]).astype(str)), end="until")
+    np.testing.assert_allclose(result["time"], np.array([18, 24, 9]) * 30 / 365.25)
+    with pytest.raises(ValueError, match="one holds dates and the other does not"):
+        converted(table, end="until")

@@ -23,31 +23,31 @@ CONVERTED, CENSORED, COMPETING = "converted", "censored", "competing"
 _NEVER = np.iinfo(np.intp).max
 _ROUNDING = 1e-4
 _YEAR = pd.Timedelta(days=365.25)
+_ORIGIN = pd.Timestamp("2000-01-01", tz="UTC")
 
 
-def _visit_times(column: pd.Series, argument: str = "time") -> Floats:
-    """Numbers stay as they are, and dates become years."""
+def _read_times(column: pd.Series, argument: str) -> tuple[Floats, bool]:
+    """The times, and whether they were dates. Numbers stay as they are, and dates become years."""
     times: Floats
-    if not is_date(column):
+    are_dates = is_date(column)
+    if not are_dates:
         times = Schema((str(column.name),), {}).encode(column.to_frame())[:, 0]
-        if ((times > 1900_00_00) & (times < 2100_00_00)).all():
-            return _visit_times(
-                pd.to_datetime(pd.Series(times, column.index, int, column.name).astype(str), format="%Y%m%d")
-            )
-    else:
+        if are_dates := bool(((times > 1900_00_00) & (times < 2100_00_00)).all()):
+            column = pd.Series(times.astype(int).astype(str), column.index, name=column.name)
+    if are_dates:
         try:
-            dates = pd.to_datetime(column, format="ISO8601")
+            dates = pd.to_datetime(column, format="ISO8601", utc=True)
         except ValueError, TypeError:
             raise ValueError(
                 f"{argument}: write the dates in {column.name!r} as 2024-02-01, since 01/02/2024 can be "
                 "read in two ways. Or give a number, such as the months since baseline."
             ) from None
-        times = np.asarray((dates - dates.min()) / _YEAR, float)
+        times = np.asarray((dates - _ORIGIN) / _YEAR, float)
     if np.isnan(times).any():
         raise ValueError(
             f"{argument}: {column.name!r} is missing in {row_names(column.index, np.isnan(times))}."
         )
-    return times
+    return times, are_dates
 
 
 def _first(rows: Flags, people: Integers) -> Integers:
@@ -100,13 +100,25 @@ def _follow(
     )
 
 
-def _until_the_end(people: Integers, visits: pd.Series, ends: pd.Series, statuses: Any) -> pd.DataFrame:
+def _stop_for_unknown_status(diagnoses: pd.Series, is_unknown: Flags) -> None:
+    if not is_unknown.any():
+        return
+    found = listing(levels_of(diagnoses[is_unknown]))
+    remedy = "Give each" if found else "Fill it in, with a diagnosis given"
+    raise ValueError(
+        f"{diagnoses.name!r} has an unknown status in {row_names(diagnoses.index, is_unknown)}: "
+        f"{found or 'it is empty'}. {remedy} as to (the event), start (censored) or competing. To leave "
+        "these people out would bias every risk, since they were at risk for a while."
+    )
+
+
+def _until_the_end(
+    people: Integers, times: Floats, ends: pd.Series, statuses: Any, *, are_dates: bool
+) -> pd.DataFrame:
     """As `_follow`, where every row has the person's final status and its time."""
-    if is_date(visits) != is_date(ends):
-        raise ValueError(f"Of {visits.name!r} and {ends.name!r}, one holds dates and the other does not.")
-    _visit_times(ends, "end")
-    # Read together, dates get one origin.
-    times, end_times = np.split(_visit_times(pd.concat([visits, ends]).rename(visits.name)), 2)
+    end_times, ends_are_dates = _read_times(ends, "end")
+    if ends_are_dates != are_dates:
+        raise ValueError(f"Of time and end ({ends.name!r}), one holds dates and the other does not.")
     first = _first(np.ones(len(people), bool), people)
     if (differs := (end_times != end_times[first][people]) | (statuses != statuses[first][people])).any():
         raise ValueError(
@@ -117,7 +129,6 @@ def _until_the_end(people: Integers, visits: pd.Series, ends: pd.Series, statuse
     # Two columns that were rounded differently can put a last contact a moment after the only visit.
     is_unfollowed = lengths <= _ROUNDING * max(np.median(lengths), 0)
     reasons = {
-        "had another final diagnosis": statuses == "",
         "already converted at baseline": is_unfollowed & (statuses == CONVERTED),
         "never seen again": is_unfollowed,
     }
@@ -160,7 +171,8 @@ def conversions(
         between visits after the last visit, the person is censored at that visit.
     end : str, optional
         For a table whose `diagnosis` is each person's final one, on all their rows: the column with the time
-        of that diagnosis or else of the last contact, on the scale of `time`. The first visit is baseline.
+        of that diagnosis or else of the last contact, on the scale of `time`. The first visit is baseline,
+        and every diagnosis must be one of `start`, `to` and `competing`.
     missing, sheet, encoding, decimal
 
     Returns
@@ -194,8 +206,11 @@ def conversions(
         raise ValueError(f"The table has a column {listing(taken)}, as the result will. Rename it.")
     frame, _ = without_gaps(frame, codes, spared=[subject])
     everyone = subject_ids(frame[subject]).nunique()
+    if end is not None:
+        _stop_for_unknown_status(frame[diagnosis], (frame[diagnosis].isna() & frame[end].notna()).to_numpy())
     frame = frame[frame[diagnosis].notna()]
-    times, ids = _visit_times(frame[time]), pd.factorize(subject_ids(frame[subject]))[0]
+    times, are_dates = _read_times(frame[time], "time")
+    ids = pd.factorize(subject_ids(frame[subject]))[0]
     order = np.lexsort((times, ids))
     frame, times, people = frame.iloc[order], times[order], ids[order]
 
@@ -216,7 +231,8 @@ def conversions(
         followed = _follow(people, times, is_start, is_to, is_competing)
     else:
         statuses = np.select([is_to, is_competing, is_start], [CONVERTED, COMPETING, CENSORED], "")
-        followed = _until_the_end(people, frame[time], frame[end], statuses)
+        _stop_for_unknown_status(frame[diagnosis], statuses == "")
+        followed = _until_the_end(people, times, frame[end], statuses, are_dates=are_dates)
     kept = followed[followed["reason"] == ""]
     if end is None and is_to.any() and not (frame[diagnosis].groupby(people).nunique() > 1).any():
         raise ValueError(
@@ -232,5 +248,5 @@ def conversions(
     result.attrs["left_out"] = dict(Counter(filter(None, reasons)).most_common())
     result.attrs["censored_before_competing"] = int(kept["is_unwatched"].sum())
     others = levels_of(frame[diagnosis][~(is_start | is_to | is_competing)])
-    result.attrs["other_diagnoses"] = [] if end else list(others)
+    result.attrs["other_diagnoses"] = list(others)
     return result
