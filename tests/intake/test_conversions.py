@@ -89,6 +89,8 @@ def test_dates_give_years(form):
         (VISITS.assign(time=1), {}, "Rename it"),
         (VISITS, {"to": "Dementia"}, "to is 'Dementia'"),
         (VISITS, {"to": ["AD", "MCI"]}, "more than one"),
+        (VISITS, {"missing": "mmse=30"}, r"In Python write \{'mmse': 30\}"),
+        (VISITS, {"missing": {"mmsee": 30}}, "missing: there is no column 'mmsee'"),
     ],
 )
 def test_what_is_ambiguous_is_refused(table, changes, message):

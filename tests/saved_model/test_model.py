@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import evopanel as ep
 from evopanel._saved_model.ranges import Range
-from support.studies import quick
+from support.studies import quick, study
 
 
 @pytest.fixture
@@ -264,3 +265,13 @@ def test_a_mostly_blank_panel_gets_no_probability(clinic):
         **dict(zip(model.panel, [np.nan, [np.nan, clinic[model.panel[1]][1]]], strict=False))
     )
     assert model.predict(rows)["probability"].isna().tolist() == [True, False]
+
+
+def test_the_command_lines_form_of_missing_is_refused_by_every_call(model, clinic):
+    for call in (
+        partial(study, clinic),
+        *(partial(use, clinic) for use in (model.predict, model.validate, model.adapt)),
+    ):
+        with pytest.raises(ValueError, match=r"In Python write \{'a': 17\}"):
+            call(missing="a=17")
+    assert model.predict(clinic[:1].assign(a="<=LOD"), missing="<=LOD")["imputed"].tolist() == ["a"]

@@ -196,12 +196,14 @@ def conversions(
     codes = MissingCodes.of(missing)
     frame = (
         Reader(sheet, encoding, decimal)
-        .read(table, Expected((time, diagnosis, *as_list(end)), subject, codes))
+        .read(table, Expected((time, diagnosis, *as_list(end), *codes.by_column), subject, codes))
         .frame
     )
     for argument, name in {"subject": subject, "time": time, "diagnosis": diagnosis}.items():
         find_columns(frame.columns, [name], argument)
     find_columns(frame.columns, end, "end")
+    find_columns(frame.columns, codes.by_column, "missing")
+    codes.check_form(frame.columns)
     if taken := [name for name in (TIME, STATUS) if name in frame and name not in (time, diagnosis, end)]:
         raise ValueError(f"The table has a column {listing(taken)}, as the result will. Rename it.")
     frame, _ = without_gaps(frame, codes, spared=[subject])

@@ -54,12 +54,7 @@ class _Draft:
         [self.outcome] = find_columns(columns, request.outcome, "outcome")
         self.subject = next(iter(find_columns(columns, subject_names(request.subject), "subject")), None)
         find_columns(columns, self.missing.by_column, "missing")
-        for name, sign, code in (code.rpartition("=") for code in self.missing.everywhere):
-            if sign and name in columns:
-                raise ValueError(
-                    f"missing: '{name}={code}' is the form for the command line. In Python write "
-                    f"{{{name!r}: {code or '[]'}}}, and in a settings file {{ {name} = {code or '[]'} }}."
-                )
+        self.missing.check_form(columns)
         # An id that happens to equal a code for "missing" is still an id.
         self.frame, codes = without_gaps(table.frame, self.missing, spared=as_list(self.subject))
         for name, count in codes.items():

@@ -42,6 +42,15 @@ class MissingCodes:
         more = self.of(missing)
         return self.of([*self.everywhere, self.by_column, *more.everywhere, more.by_column])
 
+    def check_form(self, columns: Collection[str]) -> None:
+        """Only the columns tell "mmse=99" from a code that has an equals sign, such as "<=LOD"."""
+        for name, sign, code in (code.rpartition("=") for code in self.everywhere):
+            if sign and name in columns:
+                raise ValueError(
+                    f"missing: '{name}={code}' is the form for the command line. In Python write "
+                    f"{{{name!r}: {code or '[]'}}}, and in a settings file {{ {name} = {code or '[]'} }}."
+                )
+
     def codes_for(self, name: str) -> list[str]:
         own = (codes for column, codes in self.by_column.items() if name_key(column) == name_key(name))
         return [code.strip() for codes in (self.everywhere, *own) for code in codes]

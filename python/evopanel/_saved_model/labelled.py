@@ -92,13 +92,13 @@ def read_labelled(
     table = reader.read(data, expected)
     frame = table.frame
     read = [*find_columns(frame.columns, outcome, "outcome"), *find_columns(frame.columns, time, "time")]
+    (features, nuisances), reasons = new_rows.read(frame, missing)
     outcomes, _ = without_gaps(frame[read], contents.missing.also(missing))
     column = outcomes[read[0]]
     labels = replace(labels, outcome=read[0], time=time).given(
         column, asked.case, asked.control, asked.competing
     )
     observed = labels.read(outcomes)
-    (features, nuisances), reasons = new_rows.read(frame, missing)
     origin = contents.origin
     is_training_table = bool(origin and origin.digest == table_digest(features, nuisances, observed))
     labelled = observed.modelled

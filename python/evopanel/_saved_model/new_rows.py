@@ -13,6 +13,7 @@ from evopanel._intake.columns.levels import Notation
 from evopanel._intake.columns.names import named_like_person
 from evopanel._io.contents import Expected
 from evopanel._io.freesurfer import paired_sides, with_means
+from evopanel._io.missing import MissingCodes
 from evopanel._preprocessing.encoding import SiteEncoding
 from evopanel._saved_model import format as model_file
 from evopanel._utils.arguments import Flags, Floats, listing, suggestion
@@ -97,6 +98,8 @@ class NewRows:
 
     def read(self, frame: pd.DataFrame, missing: Any) -> tuple[list[Floats], list[str]]:
         """The features and the nuisances, and for each row why it cannot be scored, if it cannot."""
+        # The model's own codes go unchecked, since a format 1 file may hold one in that form.
+        MissingCodes.of(missing).check_form(frame.columns)
         cleaned = self._cleaned(frame, missing)
         reasons: list[list[str]] = [[] for _ in range(len(frame))]
         parts = dict(zip(self._parts.names, self._checked(self._parts, cleaned, reasons).T, strict=True))
