@@ -10,8 +10,10 @@ import pytest
 from scipy import stats
 
 import evopanel as ep
+from evopanel._analyses.panel.comparisons import fewest_that_do
 from evopanel._results.wording import grade
 from evopanel._stats.tests import rank_sum_p, standardised_difference
+from evopanel._validation.concordance import Concordance
 from support import reported
 from support.studies import QUICK, quick, study
 
@@ -150,8 +152,21 @@ def test_the_adjective_follows_the_interval(low, high, words):
 
 
 def test_the_verdict_says_when_fewer_features_would_do(clinic):
-    assert "The smaller panel is a and b." in quick(clinic, {"max_features": 5}, adjust="age").verdict
+    assert quick(clinic, {"max_features": 5}, adjust="age").verdict.endswith(
+        "Choosing only 2 features did about as well here. The smaller panel is a and b. Its size was picked "
+        "from these results, so test it in other people."
+    )
     assert "about as well" not in quick(clinic).verdict
+
+
+@pytest.mark.parametrize(
+    ("aucs", "fewest"),
+    [([0.8, 0.7, 0.8, 0.8], 3), ([0.795, 0.8, 0.8], 1), ([0.7, 0.8], 2), ([np.nan, 0.8], 2)],
+)
+def test_a_small_size_does_only_if_every_larger_one_does(aucs, fewest):
+    noise = np.random.default_rng(0).normal(0, 0.005, (len(aucs), 1, 100))
+    areas = {at + 1: Concordance(auc, noise[at], (50, 50), refitted=False) for at, auc in enumerate(aucs)}
+    assert fewest_that_do(areas) == fewest
 
 
 def test_table_1_has_medians_for_skewed_values_and_the_papers_keep_means(clinic):

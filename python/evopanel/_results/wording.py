@@ -151,11 +151,14 @@ def verdict(
     return text
 
 
-def smaller_panel(features: Sequence[str], size: int, measure: str, lead: Estimate) -> str:
-    """`size` counts the chosen `features`, and not those in `always`."""
+def smaller_panel(features: Sequence[str], size: int) -> str:
+    """`size` counts the chosen `features`, and not those in `always`.
+
+    No figure is quoted, since the size was picked for its figure.
+    """
     return (
-        f"Choosing only {counted(size, 'feature')} did about as well: the full panel's {measure} differed "
-        f"by {lead}. The smaller panel is {joined(features)}."
+        f"Choosing only {counted(size, 'feature')} did about as well here. The smaller panel is "
+        f"{joined(features)}. Its size was picked from these results, so test it in other people."
     )
 
 

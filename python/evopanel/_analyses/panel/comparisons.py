@@ -1,6 +1,7 @@
 """The panel beside its own smaller sizes, and beside simpler and larger models."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from evopanel._analyses.common.nested import Nested
 from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
 from evopanel._analyses.panel.procedure import LASSO, RIDGE, SINGLE
 from evopanel._results.wording import smaller_panel
+from evopanel._validation.concordance import Concordance
 from evopanel._validation.evaluator import (
     PANEL,
     hazard_of,
@@ -17,15 +19,18 @@ from evopanel._validation.evaluator import (
 
 # A smaller panel does about as well if it loses no more than this, and is not clearly worse.
 _SLIGHT_LOSS = 0.01
-_MEASURES = {"": "AUC", "matched_": "matched AUC", "c_index_": "C-index"}
+
+
+def _difference(title: str, prefix: str, first: Concordance, second: Concordance) -> dict[str, float]:
+    gap, p = first.minus(second)
+    found = {title: gap.value, f"{title}_low": gap.low, f"{title}_high": gap.high, "p": p}
+    return {prefix + name: value for name, value in found.items()}
 
 
 def difference_columns(nested: Nested, title: str, first: str, second: str) -> dict[str, float]:
     row: dict[str, float] = {}
-    for kind, area_of in nested.measures(second).items():
-        gap, p = area_of(first).minus(area_of(second))
-        found = {title: gap.value, f"{title}_low": gap.low, f"{title}_high": gap.high, "p": p}
-        row |= {kind + name: value for name, value in found.items()}
+    for prefix, area_of in nested.measures(second).items():
+        row |= _difference(title, prefix, area_of(first), area_of(second))
     return row
 
 
@@ -57,25 +62,44 @@ def _by_size(nested: Nested, panel: list[str]) -> tuple[Nested, dict[int, str]]:
     return replace(nested, held_out=replace(nested.held_out, scores=filled)), names
 
 
-def size_table(nested: Nested, panel: list[str]) -> pd.DataFrame:
-    by_size, names = _by_size(nested, panel)
-    fixed = len(nested.intake.cohort.always)
-    rows = {}
-    for size, name in names.items():
-        gain = difference_columns(by_size, "gain", name, names[size - 1]) if size - 1 in names else {}
-        adds = panel[fixed + size - 1] if size else ", ".join(panel[:fixed])
-        rows[size] = {"adds": adds} | by_size.auc_row(name) | gain
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("size")
+def fewest_that_do(areas: dict[int, Concordance]) -> int:
+    """Features are dropped from the end until one is missed, so that a lucky small size cannot win."""
+    fewest = max(areas)
+    whole = areas[fewest]
+    while fewest > 1:
+        loss = whole.minus(areas[fewest - 1])[0]
+        if not (loss.value <= _SLIGHT_LOSS and loss.low <= 0):
+            break
+        fewest -= 1
+    return fewest
 
 
-def fewer_would_do(nested: Nested, panel: list[str]) -> str:
+@dataclass(frozen=True)
+class Sizes:
+    """The panel as it grows."""
+
+    table: pd.DataFrame
+    fewer_would_do: str
     """A sentence on the smallest size that does about as well as the whole panel, if one does."""
-    by_size, names = _by_size(nested, panel)
-    prefix, area_of = list(by_size.measures(PANEL).items())[-1]
-    whole, fixed = area_of(names[max(names)]), len(nested.intake.cohort.always)
-    for size in range(1, max(names)):
-        loss = whole.minus(area_of(names[size]))[0]
-        if loss.value <= _SLIGHT_LOSS and loss.low <= 0:
-            features = list(map(nested.intake.display.name, panel[: fixed + size]))
-            return smaller_panel(features, size, _MEASURES[prefix], loss)
-    return ""
+
+    @classmethod
+    def of(cls, nested: Nested, panel: list[str]) -> Self:
+        by_size, names = _by_size(nested, panel)
+        fixed = len(nested.intake.cohort.always)
+        areas = {
+            prefix: {size: area_of(name) for size, name in names.items()}
+            for prefix, area_of in by_size.measures(PANEL).items()
+        }
+        rows = {}
+        for size, name in names.items():
+            adds = panel[fixed + size - 1] if size else ", ".join(panel[:fixed])
+            rows[size] = {"adds": adds} | by_size.auc_row(name)
+            for prefix, own in areas.items() if size - 1 in names else ():
+                rows[size] |= _difference("gain", prefix, own[size], own[size - 1])
+        # The last measure is the one on which the verdict rests.
+        fewest = fewest_that_do(list(areas.values())[-1])
+        features = list(map(nested.intake.display.name, panel[: fixed + fewest]))
+        return cls(
+            pd.DataFrame.from_dict(rows, orient="index").rename_axis("size"),
+            smaller_panel(features, fewest) if fewest < max(names) else "",
+        )

@@ -13,7 +13,7 @@ from evopanel._analyses.common.nested import Nested, search_settings
 from evopanel._analyses.common.runner import Runner
 from evopanel._analyses.common.shuffles import under_shuffles
 from evopanel._analyses.panel import report
-from evopanel._analyses.panel.comparisons import baseline_table, fewer_would_do, size_table
+from evopanel._analyses.panel.comparisons import Sizes, baseline_table
 from evopanel._analyses.panel.cost_front import front_table
 from evopanel._analyses.panel.follow_up.nested import NestedFollowUp
 from evopanel._analyses.panel.follow_up.run import survival_result
@@ -129,6 +129,7 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
     panels = held_out.notes
     in_folds = np.bincount(np.concatenate(panels), minlength=count) / len(panels)
     subgroups = {name: subgroup_table(held_out, intake, name) for name in described(intake)}
+    sizes = Sizes.of(nested, fitted.panel)
     fields = dict(
         **nested.search_fields(search, fitted, finding),
         **_risk_tables(held_out.in_two_groups, fitted, options),
@@ -137,7 +138,7 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
         permutation_p=p,
         coefficients=fitted.table(),
         history=selection.runs.history_table(),
-        by_size=size_table(nested, fitted.panel),
+        by_size=sizes.table,
         baselines=baseline_table(nested),
         subgroups=pd.concat(subgroups, names=["column"]) if subgroups else pd.DataFrame(),
         stability=stability_table(cohort.features.names, selection, in_folds),
@@ -154,8 +155,8 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
         _rival_columns={name: rival.features.names for name, rival in options.rivals.items()},
         _held_out=held_out,
     )
-    if finding == Finding.SIGNAL and (fewer := fewer_would_do(nested, fitted.panel)):
-        fields["verdict"] += " " + fewer
+    if finding == Finding.SIGNAL and sizes.fewer_would_do:
+        fields["verdict"] += " " + sizes.fewer_would_do
     if new_site:
         fields["verdict"] += " " + new_site_verdict(new_site, fields["sites"])
     if isinstance(nested, NestedFollowUp):
