@@ -275,3 +275,16 @@ def test_the_command_lines_form_of_missing_is_refused_by_every_call(model, clini
         with pytest.raises(ValueError, match=r"In Python write \{'a': 17\}"):
             call(missing="a=17")
     assert model.predict(clinic[:1].assign(a="<=LOD"), missing="<=LOD")["imputed"].tolist() == ["a"]
+
+
+def test_an_adapted_model_remembers_the_test_that_it_could_not_adapt(clinic, tmp_path):
+    model = quick(clinic, always=["a", "b", "c"], features=[]).model
+    healthy = clinic[clinic["diagnosis"] == "Control"]
+    with pytest.warns(UserWarning, match="'c', so that is not adapted"):
+        model.adapt(healthy.assign(c=np.nan)).adapt(prevalence=0.2).save(tmp_path / "local.json")
+    adapted = ep.load(tmp_path / "local.json")
+    words = "'c' was not adapted to this site, since too few local people had a value for it"
+    new = clinic[:2].assign(c=[clinic["c"].median(), np.nan])
+    assert adapted.predict(new)["caution"].tolist() == [words, ""]
+    assert [doubt.split(".")[0] for doubt in adapted.validate(clinic[:90]).doubts] == [words]
+    assert adapted.adapt(healthy).predict(new)["caution"].tolist() == ["", ""]

@@ -77,7 +77,8 @@ def _with_local_offsets(contents: Contents, healthy: Cohort) -> Contents:
         raise ValueError(f"adapt needs at least {FEWEST_PEOPLE} healthy people, and {count} can be used.")
     features = healthy.features.values
     is_measured = np.isfinite(features).sum(axis=0) >= _FEWEST_VALUES
-    few = listing(np.array(model.panel, object)[~is_measured])
+    unmeasured = np.array(model.panel, object)[~is_measured].tolist()
+    few = listing(unmeasured)
     if is_measured.mean() < 0.5:
         raise ValueError(f"Under {_FEWEST_VALUES} healthy people have a value for {few}, most of the panel.")
     if not is_measured.all():
@@ -91,7 +92,8 @@ def _with_local_offsets(contents: Contents, healthy: Cohort) -> Contents:
     for _ in range(_ROUNDS):
         offsets = known_means(with_gaps(model, features, nuisances)) - origin.reference_means
         model = _shifted(model, np.where(is_amount, offsets, 0.0))
-    return replace(contents, fitted=model)
+    amounts = {name for name, known in contents.ranges.items() if not known.two_valued}
+    return replace(contents, fitted=model, unadapted=tuple(name for name in unmeasured if name in amounts))
 
 
 def _with_intercept_shift(contents: Contents, shift: float, prevalence: float) -> Contents:

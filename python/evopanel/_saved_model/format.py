@@ -56,6 +56,8 @@ class Contents:
     sites: Sites | None
     origin: Origin | None
     """Format 1 has none."""
+    unadapted: tuple[str, ...] = ()
+    """The amounts that `adapt` could not shift, since too few local people had them."""
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -97,6 +99,7 @@ def _of_the_study(contents: Contents) -> dict[str, Any]:
         "sites": contents.sites and asdict(contents.sites),
         "site_shares": nuisances.shares.tolist() if isinstance(nuisances, SiteEncoding) else None,
         "origin": contents.origin and asdict(contents.origin),
+        "unadapted": contents.unadapted,
     }
     return {name: value for name, value in optional.items() if value}
 
@@ -157,6 +160,7 @@ def _parse(content: dict[str, Any]) -> Contents:
         ratios={name: (top, bottom) for name, (top, bottom) in content.get("ratios", {}).items()},
         sites=Sites(**content["sites"]) if "sites" in content else None,
         origin=Origin.from_saved(content["origin"]) if "origin" in content else None,
+        unadapted=tuple(content.get("unadapted", ())),
     )
 
 

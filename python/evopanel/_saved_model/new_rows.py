@@ -21,6 +21,7 @@ from evopanel._utils.frames import columns_of_kind, with_columns
 
 NO_SIGNAL = "the study that made this model found no signal"
 NEW_SITE = "the model has not been made for this site, or adapted to it"
+UNADAPTED = "was not adapted to this site, since too few local people had a value for it"
 
 
 class NewRows:
@@ -130,6 +131,10 @@ class NewRows:
             [*for_everyone, NEW_SITE] if is_new else list(for_everyone) for is_new in self.at_new_sites(frame)
         ]
         for name, column in zip(self.panel + self.adjust, np.c_[features, nuisances].T, strict=True):
+            if name in self._contents.unadapted:
+                # A gap is filled from the other values, which were adapted.
+                for row in np.flatnonzero(np.isfinite(column)):
+                    cautions[row].append(f"{name!r} {UNADAPTED}")
             if known := self._contents.ranges.get(name):
                 for row in np.flatnonzero(known.is_beyond(column)):
                     cautions[row].append(f"{name!r} is {column[row]:g}, beyond the {known} of training")

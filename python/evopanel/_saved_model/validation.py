@@ -38,7 +38,7 @@ from evopanel._results.wording import (
 )
 from evopanel._saved_model.format import Contents
 from evopanel._saved_model.labelled import Labelled
-from evopanel._saved_model.new_rows import NEW_SITE
+from evopanel._saved_model.new_rows import NEW_SITE, UNADAPTED
 from evopanel._saved_model.origin import Origin
 from evopanel._saved_model.ranges import Range
 from evopanel._stats.intervals import Estimate
@@ -115,7 +115,7 @@ def _table_1(cohort: Cohort, adjust: Variables, display: Display) -> pd.DataFram
     return table_one(Variables(schema, values), gaps, groups, SMALLEST_GROUP, display)
 
 
-def _doubts(labelled: Labelled) -> list[str]:
+def _doubts(contents: Contents, labelled: Labelled) -> list[str]:
     doubts = list(labelled.doubts)
     if labelled.is_training_table:
         doubts.append(
@@ -127,6 +127,10 @@ def _doubts(labelled: Labelled) -> list[str]:
             f"In {counted(labelled.at_new_sites, 'row')}, {NEW_SITE}. If the risks are off, adapt can mend "
             "them."
         )
+    doubts += [
+        f"{name!r} {UNADAPTED}. If it reads differently here, adapt the model with people who have it."
+        for name in contents.unadapted
+    ]
     return doubts
 
 
@@ -246,7 +250,7 @@ class ValidationResult(Result, Performance):
         )
         if len(result.calibration_measures):
             result.verdict = f"{result.verdict} {miscalibration(result.calibration_measures)}".strip()
-        result.doubts = _doubts(labelled)
+        result.doubts = _doubts(contents, labelled)
         return result
 
     def _summary(self) -> dict[str, Any]:
