@@ -288,3 +288,12 @@ def test_an_adapted_model_remembers_the_test_that_it_could_not_adapt(clinic, tmp
     assert adapted.predict(new)["caution"].tolist() == [words, ""]
     assert [doubt.split(".")[0] for doubt in adapted.validate(clinic[:90]).doubts] == [words]
     assert adapted.adapt(healthy).predict(new)["caution"].tolist() == ["", ""]
+
+
+def test_only_a_validation_takes_the_tables_digest(model, clinic, monkeypatch):
+    taken = []
+    monkeypatch.setattr("evopanel._saved_model.labelled.table_digest", lambda *table: taken.append(table))
+    model.adapt(clinic)
+    assert len(taken) == 0
+    model.validate(clinic)
+    assert len(taken) == 1

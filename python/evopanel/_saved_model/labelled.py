@@ -1,6 +1,8 @@
 """Reads an outside cohort whose outcomes are known, for a saved model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +53,8 @@ class Labelled:
     """How many of the rows are from sites that the model was not made for."""
     refusal: str
     """A sentence on why a row could not be scored, if any could not."""
-    is_training_table: bool
+    digest: Callable[[], str]
+    """Gives that of the whole table, which only a validation needs."""
 
     def check_for_validation(self) -> None:
         features = self.cohort.features
@@ -99,8 +102,7 @@ def read_labelled(
         column, asked.case, asked.control, asked.competing
     )
     observed = labels.read(outcomes)
-    origin = contents.origin
-    is_training_table = bool(origin and origin.digest == table_digest(features, nuisances, observed))
+    digest = partial(table_digest, features, nuisances, observed)
     labelled = observed.modelled
     used = labelled & (np.array(reasons, object) == "")
     refused = np.flatnonzero(labelled & ~used)
@@ -156,5 +158,5 @@ def read_labelled(
         site_names,
         at_new_sites,
         refusal,
-        is_training_table,
+        digest,
     )

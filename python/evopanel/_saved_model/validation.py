@@ -115,9 +115,9 @@ def _table_1(cohort: Cohort, adjust: Variables, display: Display) -> pd.DataFram
     return table_one(Variables(schema, values), gaps, groups, SMALLEST_GROUP, display)
 
 
-def _doubts(contents: Contents, labelled: Labelled) -> list[str]:
+def _doubts(contents: Contents, labelled: Labelled, *, is_training_table: bool) -> list[str]:
     doubts = list(labelled.doubts)
-    if labelled.is_training_table:
+    if is_training_table:
         doubts.append(
             "This looks like the table that trained the model. If so, these figures are optimistic, and are "
             "no validation. Report the study's nested ones."
@@ -224,6 +224,7 @@ class ValidationResult(Result, Performance):
         auc = Concordance.of(held_out, PANEL).estimate()
         gaps = dict(zip(model.panel, np.isnan(cohort.features.values).sum(axis=0).tolist(), strict=True))
         imputed = {name: count for name, count in gaps.items() if count}
+        is_training_table = bool(contents.origin and contents.origin.digest == labelled.digest())
         result = cls(
             _report=report,
             _display=labelled.labels.display,
@@ -242,7 +243,7 @@ class ValidationResult(Result, Performance):
                 "C-index" if c_index else "AUC",
                 c_index or auc,
                 contents.origin,
-                is_training_table=labelled.is_training_table,
+                is_training_table=is_training_table,
             ),
             demographics=_table_1(cohort, adjust, labelled.labels.display),
             zones=zone_table(held_out, cutoffs, prevalence) if len(cutoffs) else pd.DataFrame(),
@@ -250,7 +251,7 @@ class ValidationResult(Result, Performance):
         )
         if len(result.calibration_measures):
             result.verdict = f"{result.verdict} {miscalibration(result.calibration_measures)}".strip()
-        result.doubts = _doubts(contents, labelled)
+        result.doubts = _doubts(contents, labelled, is_training_table=is_training_table)
         return result
 
     def _summary(self) -> dict[str, Any]:
