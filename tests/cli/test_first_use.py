@@ -9,6 +9,7 @@ import pytest
 
 import evopanel as ep
 from evopanel._cli import main
+from evopanel._cli.guesses import possible_codes
 from support.studies import quick, study
 
 QUICK = " --n-runs 4 --n-generations 3 --outer-repeats 1"
@@ -110,3 +111,8 @@ def test_a_site_that_lacks_one_test_is_adapted_in_the_others(clinic):
     assert adapted.predict(local)["probability"].mean() == pytest.approx(1 / 3, abs=0.05)
     shifted = clinic.assign(a=clinic["a"] + 1)
     assert "Its risks are too low here" in model.validate(shifted).verdict
+
+
+def test_a_column_with_a_role_is_not_offered_as_a_code():
+    table = pd.DataFrame(dict.fromkeys(["stage", "grade", "apoe"], np.arange(30) % 3))
+    assert possible_codes(table, {"outcome": "stage", "adjust": ["grade"], "time": None}) == ["apoe"]

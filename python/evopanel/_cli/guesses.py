@@ -84,6 +84,10 @@ def _follow_up(frame: pd.DataFrame, outcome: str, given: dict[str, Any]) -> dict
     return {"case": case, "control": censored, "time": time, "competing": competing} if censored else {}
 
 
+def _in_use(roles: dict[str, Any]) -> set[str]:
+    return {name for value in roles.values() for name in as_list(value) if isinstance(name, str)}
+
+
 def guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     """For the roles that were not `given`."""
     whole = countable(frame)
@@ -138,9 +142,7 @@ def guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
         ids += [str(repeating.name)] if repeating is not None and repeating.name in frame else []
     guessed["subject"] = min(ids, key=lambda name: frame[name].nunique(), default=None)
     guessed = {name: value for name, value in guessed.items() if value and not given[name]}
-    in_use = {
-        name for value in (given | guessed).values() for name in as_list(value) if isinstance(name, str)
-    }
+    in_use = _in_use(given | guessed)
     if later := [
         name for name in frame.columns if names.named_like_no_predictor(name) and name not in in_use
     ]:
@@ -150,7 +152,7 @@ def guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
 
 def possible_codes(frame: pd.DataFrame, roles: dict[str, Any]) -> list[str]:
     """The candidates that hold a few whole numbers."""
-    in_use = {name for value in roles.values() for name in as_list(value) if isinstance(name, str)}
+    in_use = _in_use(roles)
     numbers = frame[countable(frame)].select_dtypes("number")
     return [
         str(name)
