@@ -90,3 +90,15 @@ def test_a_total_does_not_give_away_a_hidden_group(clinic):
     clinic.loc[[1, 0, 3, 6, 9, 12, 15], "viral"] = [7712.3, 50, 60, 70, 80, 90, 95]
     row = quick(clinic, describe="viral").demographics.loc["viral"]
     assert row[["control", "case", "total"]].tolist() == ["too few", "74 ± 17", "too few"]
+
+
+def test_a_validation_describes_people_as_a_study_does(clinic):
+    clinic["carrier"] = np.arange(120) % 2
+    roles = {"always": ["a", "site", "carrier"], "features": []}
+    other = clinic.assign(site=["west"] * 3 + ["east"] * 60 + ["north"] * 57)
+    theirs = quick(clinic, **roles).model.validate(other).demographics
+    assert theirs.loc["site", "total"] == "east: 60 (51%); north: 57 (49%)"
+    assert theirs.loc["carrier", "total"] == "0: 60 (50%); 1: 60 (50%)"
+    ours = quick(other, describe=["site", "carrier"]).demographics
+    shared = ["site", "carrier"], ["control", "case", "total", "missing"]
+    assert theirs.loc[shared].equals(ours.loc[shared])

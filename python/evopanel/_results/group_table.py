@@ -1,20 +1,32 @@
 """Table 1 of a paper: who is in each group."""
 
+from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from evopanel._data.display import Display
-from evopanel._data.variables import Variables
+from evopanel._data.variables import Variables, level_numbers, levels_of
 from evopanel._output.table_text import decimals_for, mean_and_sd
 from evopanel._stats.tests import group_p_values, rank_sum_p, standardised_difference, summarise
 from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.arrays import absolute_skewness
+from evopanel._utils.frames import with_columns
 
 _TOO_FEW = "too few"
 _MOST_SKEWNESS = 1.0
 _FEWEST_FOR_SKEWNESS = 50
+
+
+def as_described(frame: pd.DataFrame, with_levels: Collection[str], smallest_group: int) -> Variables:
+    """A column of two values is counted too, and not averaged. A level of too few people becomes a gap."""
+    categorical = [name for name in frame.columns if name in with_levels or frame[name].nunique() == 2]
+    hidden = {}
+    for name in categorical:
+        codes = pd.Series(level_numbers(frame[name], levels_of(frame[name]))[0])
+        hidden[name] = frame[name].mask((codes.map(codes.value_counts()) < smallest_group).to_numpy())
+    return Variables.of(with_columns(frame, hidden), categorical)
 
 
 def summaries(variables: Variables, members: Flags, smallest_group: int, display: Display) -> list[str]:

@@ -14,7 +14,7 @@ from evopanel._data.cohort import Cohort
 from evopanel._data.diagnosis import case_rows
 from evopanel._data.display import Display
 from evopanel._data.labels import Labels
-from evopanel._data.variables import Schema, Variables, level_text
+from evopanel._data.variables import Variables
 from evopanel._help import explained
 from evopanel._intake.checks.refusals import FEWEST_PEOPLE
 from evopanel._models.cox import CoxModel
@@ -23,7 +23,7 @@ from evopanel._models.risk import RiskModel
 from evopanel._output.html import Overview, Parts
 from evopanel._preprocessing.encoding import SiteEncoding
 from evopanel._results.base import Result
-from evopanel._results.group_table import table_one
+from evopanel._results.group_table import as_described, table_one
 from evopanel._results.performance import Performance
 from evopanel._results.wording import (
     auc_facts,
@@ -42,7 +42,6 @@ from evopanel._saved_model.new_rows import NEW_SITE, UNADAPTED
 from evopanel._saved_model.origin import Origin
 from evopanel._saved_model.ranges import Range
 from evopanel._stats.intervals import Estimate
-from evopanel._utils.arguments import Floats
 from evopanel._utils.privacy import SMALLEST_GROUP
 from evopanel._utils.words import counted
 from evopanel._validation.binary.overlap_weights import Matching
@@ -86,33 +85,23 @@ def _verdict(measure: str, here: Estimate, origin: Origin | None, *, is_training
     return f"These people are too few to show that the model works here, or that it fails: {evidence}."
 
 
-def _with_two_values_as_levels(schema: Schema, values: Floats) -> Schema:
-    """Such columns are counted and not averaged. Their `values` are renumbered in place."""
-    levels = dict(schema.levels)
-    for at in schema.numeric:
-        known = np.isfinite(values[:, at])
-        distinct, places = np.unique(values[known, at], return_inverse=True)
-        if len(distinct) == 2:
-            levels[schema.names[at]] = tuple(map(level_text, distinct))
-            values[known, at] = places
-    return Schema(schema.names, levels)
-
-
 def _table_1(cohort: Cohort, adjust: Variables, display: Display) -> pd.DataFrame:
-    """A level of too few people becomes a gap."""
     rows = cohort.people.one_row_each()
-    own = (adjust, cohort.features)
-    schema = Schema(
-        adjust.names + cohort.features.names, adjust.schema.levels | cohort.features.schema.levels
+    levels = adjust.schema.levels | cohort.features.schema.levels
+    frame = pd.DataFrame(
+        {
+            name: column
+            for own in (adjust, cohort.features)
+            for name, column in zip(own.names, own.values[rows].T, strict=True)
+        }
     )
-    values = np.hstack([variables.values[rows] for variables in own])
-    schema = _with_two_values_as_levels(schema, values)
-    gaps = np.isnan(values).sum(axis=0)
-    for column in (values[:, at] for at in np.flatnonzero(schema.is_categorical)):
-        levels, counts = np.unique(column, return_counts=True)
-        column[np.isin(column, levels[counts < SMALLEST_GROUP])] = np.nan
+    for name, known in levels.items():
+        frame[name] = pd.Categorical.from_codes(
+            frame[name].fillna(-1).astype(int), pd.Index(known), ordered=True
+        )
+    variables = as_described(frame, levels, SMALLEST_GROUP)
     groups = cohort.people.outcome.take(rows).groups
-    return table_one(Variables(schema, values), gaps, groups, SMALLEST_GROUP, display)
+    return table_one(variables, frame.isna().sum().to_numpy(), groups, SMALLEST_GROUP, display)
 
 
 def _doubts(contents: Contents, labelled: Labelled, *, is_training_table: bool) -> list[str]:

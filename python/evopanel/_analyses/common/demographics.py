@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evopanel._data.variables import Variables, level_numbers, levels_of
+from evopanel._data.variables import Variables
 from evopanel._intake.intake import Intake
-from evopanel._results.group_table import group_table, table_one
+from evopanel._results.group_table import as_described, group_table, table_one
 from evopanel._utils.arguments import Flags
-from evopanel._utils.frames import with_columns
 from evopanel._validation.subgroups import has_subgroups
 
 
@@ -22,15 +21,9 @@ def described(intake: Intake) -> list[str]:
 def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
     """The described columns that vary in some rows. A level of too few people there becomes a gap."""
     names = [name for name in described(intake) if frame[name].nunique() > 1]
-    categorical = [
-        name for name in names if intake.readings[name].kind.has_levels or frame[name].nunique() == 2
-    ]
-    hidden = {}
-    for name in categorical:
-        codes = pd.Series(level_numbers(frame[name], levels_of(frame[name]))[0])
-        hidden[name] = frame[name].mask((codes.map(codes.value_counts()) < intake.smallest_group).to_numpy())
-    frame = with_columns(frame[names], hidden)
-    return Variables.of(frame.loc[:, frame.notna().any().to_numpy()], categorical)
+    with_levels = [name for name in names if intake.readings[name].kind.has_levels]
+    variables = as_described(frame[names], with_levels, intake.smallest_group)
+    return variables.select(np.flatnonzero(np.isfinite(variables.values).any(axis=0)))
 
 
 def _people(intake: Intake, transfer: pd.DataFrame | None = None) -> tuple[pd.DataFrame, dict[str, Flags]]:
