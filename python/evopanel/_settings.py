@@ -136,7 +136,6 @@ def recorded[Analysis: Callable[..., Any]](command: str) -> Callable[[Analysis],
             result = analysis(*call.args, **call.kwargs)
             paths = [source.path for source in study._intake.sources]
             result._settings_file = partial(_settings_text, command, content, paths)
-            result._display = study._intake.display
             result.doubts = study.doubts
             return result
 

@@ -228,3 +228,9 @@ def test_each_method_that_the_text_names_is_cited(kind):
     authors = " ".join(references.items)
     for word, author in (METHODS | dict(zip(EPONYMS, EPONYMS, strict=True))).items():
         assert author in authors or not re.search(rf"\b{word}\b", paragraph.text), word
+
+
+def test_a_study_and_its_validation_show_the_same_names(clinic):
+    result = quick(clinic, display={"a": "amyloid"})
+    assert "Panel: amyloid, b" in " ".join(repr(result).split())
+    assert "amyloid in 2" in repr(result.model.validate(clinic.assign(a=clinic["a"].mask(clinic.index < 2))))

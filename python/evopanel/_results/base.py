@@ -27,7 +27,8 @@ class Result(ABC):
     _settings_file: Callable[[Path], str] | None = None
     """Gives the TOML that repeats the run, for the folder in which it will lie. A study attaches it."""
 
-    _display: Display = field(default_factory=Display)
+    _display: Display = field(init=False)
+    """Each kind of result gives that of its labels."""
 
     doubts: Sequence[str] = ()
     """Those of the study. They stand under the verdict, where a co-author sees them."""

@@ -1,12 +1,14 @@
 """One feature seen against the nuisances: the data of Koikkalainen et al.'s Figures 1 to 5."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evopanel._data.display import Display
 from evopanel._data.variables import Variables, levels_of
 from evopanel._help import explained
 from evopanel._intake.intake import Intake
@@ -34,6 +36,10 @@ class FeatureViews:
     """Each view describes all rows of the study, and is no estimate of accuracy."""
 
     _intake: Intake
+
+    @cached_property
+    def _display(self) -> Display:
+        return self._intake.display
 
     def _groups(self) -> NDArray[np.str_]:
         """Each row's group. One that is neither classified nor a reference is in the transfer group."""
@@ -67,7 +73,7 @@ class FeatureViews:
             nuisance = nuisances.names[np.argmax([len(np.unique(own)) for own in nuisances.values.T])]
         against = named(nuisances, [nuisance], "nuisance")
         levels = against.schema.levels.get(against.names[0], ())
-        display, feature, nuisance = self._intake.display, self._feature(feature).names[0], against.names[0]
+        display, feature, nuisance = self._display, self._feature(feature).names[0], against.names[0]
         return plots.Pair(
             feature,
             nuisance,

@@ -167,6 +167,9 @@ class ValidationResult(Result, Performance):
     _adjust: tuple[str, ...]
     _has_sites: bool
 
+    def __post_init__(self) -> None:
+        self._display = self._labels.display
+
     @classmethod
     def _of(
         cls,
@@ -216,7 +219,6 @@ class ValidationResult(Result, Performance):
         is_training_table = bool(contents.origin and contents.origin.digest == labelled.digest())
         result = cls(
             _report=report,
-            _display=labelled.labels.display,
             auc=auc,
             matched_auc=matched,
             c_index=c_index,
