@@ -72,7 +72,15 @@ def test_a_file_gives_what_the_table_gives(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "form", [lambda d: d, lambda d: d.astype(str), lambda d: d.dt.strftime("%Y%m%d").astype(int)]
+    "form",
+    [
+        lambda d: d,
+        lambda d: d.astype(str),
+        lambda d: d.dt.strftime("%Y%m%d").astype(int),
+        lambda d: d.dt.strftime("%d%b%Y").str.upper(),
+        lambda d: d.dt.strftime("%d %b %Y"),
+        lambda d: d.dt.strftime("%B %d, %Y"),
+    ],
 )
 def test_dates_give_years(form):
     dates = pd.Timestamp("2010-03-01") + pd.to_timedelta(VISITS["month"] * 30, "D")
@@ -85,6 +93,7 @@ def test_dates_give_years(form):
     [
         (VISITS.assign(month="01/02/2010"), {}, "can be read in two ways"),
         (VISITS.assign(month=VISITS["month"].replace(6, np.nan)), {}, "'month' is missing"),
+        (VISITS.assign(month="01-Feb-10"), {}, "can be read in two ways"),
         (VISITS.assign(month=0), {}, "two diagnoses at one time"),
         (VISITS.assign(time=1), {}, "Rename it"),
         (VISITS, {"to": "Dementia"}, "to is 'Dementia'"),

@@ -1,5 +1,6 @@
 """From a table of visits, with a diagnosis at each, to one row for each person."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -24,6 +25,8 @@ _NEVER = np.iinfo(np.intp).max
 _ROUNDING = 1e-4
 _YEAR = pd.Timedelta(days=365.25)
 _ORIGIN = pd.Timestamp("2000-01-01", tz="UTC")
+# A named month and a full year leave one reading, as in SAS's 01FEB2024.
+_WITH_MONTH_NAME = re.compile(r"(\d\d?[-/. ]*[A-Za-z]{3,9}[-/., ]*|[A-Za-z]{3,9}\.? \d\d?,? )\d{4}")
 
 
 def _read_times(column: pd.Series, argument: str) -> tuple[Floats, bool]:
@@ -35,8 +38,9 @@ def _read_times(column: pd.Series, argument: str) -> tuple[Floats, bool]:
         if are_dates := bool(((times > 1900_00_00) & (times < 2100_00_00)).all()):
             column = pd.Series(times.astype(int).astype(str), column.index, name=column.name)
     if are_dates:
+        names_months = all(_WITH_MONTH_NAME.fullmatch(str(cell)) for cell in column.dropna())
         try:
-            dates = pd.to_datetime(column, format="ISO8601", utc=True)
+            dates = pd.to_datetime(column, format="mixed" if names_months else "ISO8601", utc=True)
         except ValueError, TypeError:
             raise ValueError(
                 f"{argument}: write the dates in {column.name!r} as 2024-02-01, since 01/02/2024 can be "
