@@ -13,7 +13,7 @@ use crate::{Result, Watch};
 /// The penalty on standardised slopes, which gives separated folds one finite answer.
 const RIDGE: f32 = 0.01;
 /// The fit to all rows is only a starting point. A firmer ridge keeps it short under separation.
-const START_RIDGE: f32 = 0.3;
+const START_RIDGE: f32 = 0.1;
 const START_DECREMENT: f32 = 0.15;
 /// The squared error left in the slopes, relative to their squared length. Ranks need no more.
 const TOLERANCE: f32 = 1e-7;
@@ -64,7 +64,7 @@ pub struct Newton {
     base_gradient: Vec<Lanes>,
     step: Vec<Lanes>,
     direction: Vec<Lanes>,
-    kept: Vec<Lanes>,
+    spare: Vec<Lanes>,
     pub information: Vec<Lanes>,
     lower: Vec<Lanes>,
     past_steps: Vec<Lanes>,
@@ -86,7 +86,7 @@ pub fn first_lane(target: &mut Vec<f32>, values: &[Lanes]) {
 impl Newton {
     fn resize(&mut self, size: usize) {
         let vectors = [&mut self.coefficients, &mut self.gradient, &mut self.base_gradient, &mut self.step];
-        for vector in vectors.into_iter().chain([&mut self.direction]) {
+        for vector in vectors.into_iter().chain([&mut self.direction, &mut self.spare]) {
             vector.clear();
             vector.resize(size, Lanes::default());
         }
@@ -207,8 +207,10 @@ impl Newton {
             self.coefficients[j].store(moved);
             self.step[j].store(back.select(half, ahead));
             let base = forward.select(self.gradient[j].load(simd), self.base_gradient[j].load(simd));
-            self.base_gradient[j].store(base);
+            self.spare[j].store(base);
         }
+        // A choice made in place would compile to masked stores, which are very slow on AMD processors.
+        std::mem::swap(&mut self.base_gradient, &mut self.spare);
     }
 
     /// The first step of the lanes of `folds`, from a `gradient` and an `information` that the caller has
@@ -252,9 +254,9 @@ impl Newton {
         }
         self.factor(simd, RIDGE);
         // The renewed lanes have no past, and the others keep their direction.
-        self.kept.clone_from(&self.direction);
+        std::mem::swap(&mut self.direction, &mut self.spare);
         let decrement = self.find_direction(simd, 0);
-        for (new, old) in self.direction.iter_mut().zip(&self.kept) {
+        for (new, old) in self.direction.iter_mut().zip(&self.spare) {
             new.store(lanes.select(new.load(simd), old.load(simd)));
         }
         Ok(decrement)

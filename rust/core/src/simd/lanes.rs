@@ -6,6 +6,10 @@
 use fearless_simd::{f32x16, prelude::*};
 
 pub const LANES: usize = 16;
+/// Half of the smallest first-level cache in use.
+const CACHED_UNITS: usize = 256;
+/// With fewer units, filing the sums of a stretch would take longer than making them.
+const SHORTEST_STRETCH: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
@@ -127,6 +131,15 @@ impl<'a> Columns<'a> {
     #[inline(always)]
     pub fn first(&self, count: usize) -> Self {
         Self { starts: &self.starts[..count], ..*self }
+    }
+
+    /// The same columns a few units at a time, so that several passes find them in the nearest cache.
+    #[inline(always)]
+    pub fn stretches(self) -> impl Iterator<Item = Self> {
+        let units = (CACHED_UNITS / self.count()).max(SHORTEST_STRETCH).next_multiple_of(4);
+        let from_unit =
+            move |from| Self { data: &self.data[from..], len: units.min(self.len - from), ..self };
+        (0..self.len).step_by(units).map(from_unit)
     }
 }
 

@@ -42,7 +42,7 @@ fn count<S: Simd>(simd: S, keys: &mut [Lanes], totals: &mut [u64; LANES]) {
             let (score, marks) = (own >> 2, own & (SECOND_HALF | QUERY));
             below = score.simd_eq(previous).select(below, seen);
             counts = marks.simd_eq(SECOND_HALF | QUERY).select(counts + below + seen, counts);
-            seen = marks.simd_eq(0).select(seen + 1, seen);
+            seen -= marks.simd_eq(0).to_vector();
             previous = score;
             set_key(slot, own & !SECOND_HALF);
         }

@@ -115,13 +115,10 @@ impl Fitter {
         self.shift_start(simd, training);
         let Self { newton, likelihood, .. } = self;
         training.correct(simd, &likelihood.sums, &mut newton.gradient);
-        likelihood.leave_out(
-            simd,
-            held_out,
-            &newton.coefficients,
-            &mut newton.gradient,
-            &mut newton.information,
-        );
+        let Newton { coefficients, gradient, information, .. } = newton;
+        for rows in held_out.stretches() {
+            likelihood.leave_out(simd, rows, coefficients, gradient, information);
+        }
         let progress = newton.first_step(simd, folds, complements);
         newton.converge(simd, &mut OnRows(likelihood, training), progress, watch)
     }

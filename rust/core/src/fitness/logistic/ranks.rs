@@ -35,8 +35,9 @@ fn by_pairs<S: Simd>(simd: S, cases: &[Lanes], controls: &[Lanes]) -> [u64; LANE
             for control in controls {
                 let control = control.load_part(simd, part);
                 for c in 0..2 {
-                    above[c] = pair[c].simd_gt(control).select(above[c] + 1, above[c]);
-                    not_below[c] = pair[c].simd_ge(control).select(not_below[c] + 1, not_below[c]);
+                    // As a number, a true comparison is -1.
+                    above[c] -= pair[c].simd_gt(control).to_vector();
+                    not_below[c] -= pair[c].simd_ge(control).to_vector();
                 }
             }
         }
