@@ -12,7 +12,7 @@ import pandas as pd
 
 from evopanel._utils.arguments import Flags, Floats, Integers, listing
 from evopanel._utils.arrays import spans
-from evopanel._utils.frames import columns_of_kind
+from evopanel._utils.frames import columns_of_kind, only_columns
 
 MOST_LEVELS = 200
 _DATE = re.compile(
@@ -163,13 +163,15 @@ class Schema:
 
     def parse(self, frame: pd.DataFrame) -> tuple[Floats, dict[str, Flags]]:
         """The matrix, and by column the cells that could not be read, which become gaps."""
-        frame = frame if tuple(frame.columns.tolist()) == self.names else frame[list(self.names)]
+        frame = only_columns(frame, self.names)
         special = {*not_numeric(frame), *self.levels}
         plain = np.array([name not in special for name in self.names], bool)
         values = np.empty(frame.shape, order="F")
         positions = np.flatnonzero(plain)
         for span in spans(len(positions), len(frame) // 8) if len(positions) else []:
-            values.T[positions[span]] = frame.iloc[:, positions[span]].to_numpy(np.float64, na_value=np.nan).T
+            own = positions[span]
+            block = frame if len(own) == len(self.names) else frame.iloc[:, own]
+            values.T[own] = block.to_numpy(np.float64, na_value=np.nan).T
         unread = {}
         for position in np.flatnonzero(~plain):
             name = self.names[position]

@@ -19,7 +19,7 @@ from evopanel._help import explained
 from evopanel._preprocessing.pipeline import Preparation
 from evopanel._sklearn.targets import people_from_labels, read_follow_up, read_y, reference_rows
 from evopanel._utils.arguments import ColumnKeys, Flags, Floats, as_list, listing
-from evopanel._utils.frames import find_columns, is_frame, named_frame
+from evopanel._utils.frames import find_columns, is_frame, named_frame, only_columns
 
 
 def read_x(X: Any) -> pd.DataFrame:
@@ -75,10 +75,10 @@ class Roles:
         return self._of(frame, people, people.reference)
 
     def _of(self, frame: pd.DataFrame, people: People, reference: Flags) -> Cohort:
-        nuisances = Variables.of(frame[self.adjust])
+        nuisances = Variables.of(only_columns(frame, self.adjust))
         check_reference(nuisances, reference)
         always = tuple(self.features.index(name) for name in self.always)
-        return Cohort(Variables.of(frame[self.features]), nuisances, people, always)
+        return Cohort(Variables.of(only_columns(frame, self.features)), nuisances, people, always)
 
 
 class TableEstimator(BaseEstimator):

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -42,6 +42,13 @@ def find_columns(columns: pd.Index, keys: ColumnKeys, argument: str) -> list[str
         else:
             raise ValueError(f"{argument}: there is no column {listing([key])}.{suggestion(key, columns)}")
     return list(dict.fromkeys(found))
+
+
+def only_columns(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """As `frame[names]`, which takes a millisecond even to select all columns or none."""
+    if not names:
+        return frame.iloc[:, :0]
+    return frame if frame.columns.tolist() == list(names) else frame[list(names)]
 
 
 def columns_of_kind(frame: pd.DataFrame, kinds: str) -> Flags:
