@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import evopanel as ep
 from evopanel._analyses.replication.univariate import univariate_table
 from support.studies import QUICK, quick, study
 
@@ -188,3 +189,17 @@ def test_visits_are_not_called_people(clinic):
     assert "80 from 40 cases" in repr(result)
     assert result.subgroups["cases"].sum() == 40
     assert "only 4 people" in " ".join(repr(result.model.validate(visits[visits["id"] < 12])).split())
+
+
+@pytest.mark.parametrize("method", ["consensus", "best", "exact"])
+@pytest.mark.parametrize("time", [None, "years"])
+def test_a_study_ends_with_a_panel_and_no_claim_when_age_alone_is_fittest(method, time):
+    rng = np.random.default_rng(0)
+    y = np.arange(120) % 2
+    table = pd.DataFrame(rng.normal(size=(120, 3)), columns=list("abc"))
+    table = table.assign(y=y, age=70 + rng.normal(size=120) + 2 * y, years=rng.exponential(5, 120))
+    study = ep.Study(table, "y", 1, 0, adjust="age", time=time, features=list("abc"))
+    settings = {"feature_penalty": 0.9, "n_runs": 3, "outer_folds": 3, "outer_repeats": 1}
+    result = study.find_panel(method=method, max_features=1, random_state=0, **settings)
+    assert len(result.panel) == 1
+    assert not result.has_signal

@@ -60,6 +60,7 @@ class _Space:
 
     candidates: list[list[int]]
     always: list[int]
+    may_be_empty: bool
     max_features: int
     feature_penalty: float
     start_density: float
@@ -187,9 +188,12 @@ class GeneticSearch:
         score: BatchScore | None,
     ) -> Runs:
         """`candidates` has one list for all runs, or one for each. `score` replaces the core's own."""
+        always = [*design.always, *design.scored.given]
         space = _Space(
             candidates=candidates,
-            always=[*design.always, *design.scored.given],
+            always=always,
+            # The nuisances alone are no panel, though a run that is only averaged may end with them.
+            may_be_empty=bool(always if isinstance(method, ScreenedRuns) else design.always),
             max_features=self.max_features or len(candidates[0]),
             feature_penalty=self.penalty(len(design.candidates)),
             start_density=self.start_density or min(0.5, _STARTING_FEATURES / len(candidates[0])),

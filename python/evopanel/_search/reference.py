@@ -52,10 +52,10 @@ class _Member:
 def _average_of_runs(design: RiskDesign, runs: Runs, subsamples: Flags) -> tuple[Floats, Floats]:
     """The mean slopes, and each row's mean score from the runs that did not see it, if there are any."""
     columns = design.standardised
-    fitted = [
-        (run, *pair) for run, own in enumerate(runs.slopes) for pair in own if pair[0] < columns.shape[1]
-    ]
-    run_of, column_of, values = map(np.array, zip(*fitted, strict=True))
+    # Beside strong nuisances, every run may have chosen no feature.
+    fitted = np.array([(run, *pair) for run, own in enumerate(runs.slopes) for pair in own]).reshape(-1, 3)
+    fitted = fitted[fitted[:, 1] < columns.shape[1]]
+    run_of, column_of, values = fitted[:, 0].astype(int), fitted[:, 1].astype(int), fitted[:, 2]
     used, place = np.unique(column_of, return_inverse=True)
     by_run = np.zeros((len(subsamples), len(used)))
     by_run[run_of, place] = values

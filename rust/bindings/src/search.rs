@@ -72,6 +72,7 @@ enum MethodArgument<'py> {
 struct SpaceArguments {
     candidates: Vec<Vec<u32>>,
     always: Vec<u32>,
+    may_be_empty: bool,
     max_features: usize,
     feature_penalty: f64,
     start_density: f64,
@@ -117,6 +118,7 @@ impl SearchArguments<'_> {
             seed,
             candidates: &space.candidates,
             always: &space.always,
+            may_be_empty: space.may_be_empty,
             most_chosen: space.max_features,
             penalty: space.feature_penalty,
             budget: space.budget.clone().map(|(limit, prices, tests)| Budget { limit, prices, tests }),

@@ -89,6 +89,8 @@ pub struct Searches<'a> {
     /// The features to choose from: one list for each run, or one for all.
     pub candidates: &'a [Vec<u32>],
     pub always: &'a [u32],
+    /// Whether a run may choose nothing beyond `always`.
+    pub may_be_empty: bool,
     pub most_chosen: usize,
     pub penalty: f64,
     pub budget: Option<Budget>,
@@ -114,9 +116,9 @@ impl Searches<'_> {
         rough: Option<LeastSquares>,
         watch: &Watch,
     ) -> Result<Vec<Found>> {
-        let Self { always, most_chosen, penalty, .. } = *self;
+        let Self { always, may_be_empty, most_chosen, penalty, .. } = *self;
         let (features, budget) = (self.features(run), self.budget.as_ref());
-        let space = &Space { features, most_chosen, may_be_empty: !always.is_empty(), penalty, budget };
+        let space = &Space { features, most_chosen, may_be_empty, penalty, budget };
         let (settings, random) = (&self.settings, &mut stream(self.seed, run, Purpose::Search));
         let mut results = match (self.method, rough) {
             (Method::Screened(_), Some(mut rough)) => {
