@@ -1,13 +1,16 @@
 """Do the answers for a clinic hold? The zones in new people, and the AUC where features know only the site.
 
-Usage: python benches/clinic.py zones | strong | sites [TRIALS], or abide, which reads ../shared/data
+Usage: python benches/clinic.py zones | strong | sites [TRIALS], or cost, or abide, which reads ../shared/data
 """
 
 import sys
+import time
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from interfaces import QUIET, ROLES
 from simulations import repeat
 
 import evopanel as ep
@@ -40,6 +43,27 @@ def sites(trials: int = 40) -> None:
     print(pd.DataFrame(means, names).round(3))
 
 
+def cost(pairs: int = 15) -> None:
+    """What the zones, which every study gets, add to its time."""
+
+    def seconds(study: ep.Study) -> float:
+        start = time.process_time()
+        study.find_panel(**QUIET, n_jobs=1)
+        return time.process_time() - start
+
+    for shape in [(100, 30), (333, 130), (2000, 150)]:
+        study, ratios = ep.Study(cohorts.clinic(*shape), **ROLES), []
+        table = study.find_panel(**QUIET).zones
+        for _ in range(pairs):
+            with (
+                patch("evopanel._models.risk.zone_cutoffs", lambda *_: np.array([-1.0, 1.0])),
+                patch("evopanel._analyses.panel.run.zone_table", return_value=table),
+            ):
+                without = seconds(study)
+            ratios.append(seconds(study) / without)
+        print(shape, "quartiles of the ratio:", np.quantile(ratios, [0.25, 0.5, 0.75]).round(3), flush=True)
+
+
 def abide() -> None:
     """A model made without NYU, before and after it is adapted with half of NYU's controls."""
     table = pd.read_csv(cohorts.DATA / "abide_freesurfer.csv")
@@ -63,4 +87,6 @@ def abide() -> None:
 
 
 if __name__ == "__main__":
-    {"zones": zones, "strong": strong, "sites": sites, "abide": abide}[sys.argv[1]](*map(int, sys.argv[2:]))
+    {"zones": zones, "strong": strong, "sites": sites, "cost": cost, "abide": abide}[sys.argv[1]](
+        *map(int, sys.argv[2:])
+    )

@@ -1,15 +1,16 @@
-"""How a default study's time and memory grow, how it uses a second thread, and its share of time in Rust.
+"""How time and memory grow, how a study uses a second thread, and its share of time in Rust.
 
-Usage: python benches/growth.py [threads | growth | others].
-For `growth`, each study runs in a process of its own, and memory is read from Linux's /proc.
+Usage: python benches/growth.py [threads | tenfold | large].
+For `tenfold` and `large`, each study runs in a process of its own, and memory is read from Linux's /proc.
 """
 
 import re
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -21,61 +22,81 @@ import evopanel as ep
 from evopanel import _core
 from support import cohorts
 
-USUAL = (400, 100)
-CASES = {
-    "usual": (USUAL, {}),
-    "10 x rows": ((4000, 100), {"outer_repeats": 4}),
-    "10 x columns": ((400, 1000), {}),
-    "10 x runs": (USUAL, {"n_runs": 800}),
-    "19 permutations": (USUAL, {"n_permutations": 19, "n_runs": 10}),
-    "190 permutations": (USUAL, {"n_permutations": 190, "n_runs": 10}),
-    "100,000 x 200": ((100_000, 200), {}),
-    "500 x 20,000": ((500, 20_000), {}),
+LARGE = [(100_000, 200), (500, 20_000)]
+FOLDS = {"outer_repeats": 2}
+# The method, its settings, and the one among them that counts its runs.
+ANALYSES = {
+    "panel": ("find_panel", FOLDS | {"n_runs": 80}, "n_runs"),
+    "follow-up": ("find_panel", FOLDS | {"n_runs": 80}, "n_runs"),
+    "permutations": ("find_panel", FOLDS | {"n_runs": 10, "n_permutations": 19}, "n_permutations"),
+    "replication": ("replicate_search", {"outer_repeats": 1, "n_runs": 2, "n_splits": 100}, "n_runs"),
+    "adjustment": ("compare_adjustments", {"n_splits": 10}, "n_splits"),
+    "OPLS": ("opls", FOLDS | {"n_permutations": 100}, "n_permutations"),
 }
 
 
-def one_study(path: Path, settings: dict) -> tuple[float, float]:
+def peak_megabytes() -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+
+
+def in_new_process(function: Callable, *arguments: object) -> tuple[float, float]:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def one_study(path: Path) -> tuple[float, float]:
     study, start = ep.Study(path, **ROLES), time.perf_counter()
-    result = study.find_panel(**QUIET, **settings)
+    result = study.find_panel(**QUIET)
     seconds = time.perf_counter() - start
     result.save(path.with_name("out"))
-    return seconds, int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+    return seconds, peak_megabytes()
 
 
-def growth() -> None:
-    for name, (shape, settings) in CASES.items():
-        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+def large() -> None:
+    for shape in LARGE:
+        with tempfile.TemporaryDirectory() as folder:
             cohorts.clinic(*shape).to_csv(path := Path(folder, "t.csv"), index=False)
-            seconds, peak = pool.submit(one_study, path, settings).result()
+            seconds, peak = in_new_process(one_study, path)
         allowed = 4 * 8 * shape[0] * shape[1] / 1e6 + 400
-        print(f"{name}: {seconds:.1f} s, {peak:.0f} MB (four tables and 400 MB: {allowed:.0f})", flush=True)
+        print(f"{shape}: {seconds:.1f} s, {peak:.0f} MB (four tables and 400 MB: {allowed:.0f})", flush=True)
 
 
-def others() -> None:
-    """Ten times each dimension, in the other analyses."""
+def _study(rows: int, columns: int, sites: int, *, is_timed: bool) -> ep.Study:
+    table, random, roles = cohorts.clinic(rows, columns), np.random.default_rng(1), dict(ROLES)
+    if is_timed:
+        table["years"], roles["time"] = random.exponential(5, rows), "years"
+    if sites:
+        table["place"], roles["site"] = random.integers(sites, size=rows), "place"
+    return ep.Study(table, **roles)
 
-    def study(rows: int, columns: int, sites: int = 0, *, is_timed: bool = False) -> ep.Study:
-        table, random = cohorts.clinic(rows, columns), np.random.default_rng(1)
-        if is_timed:
-            return ep.Study(table.assign(t=random.exponential(5, rows)), **ROLES, time="t")
-        if sites:
-            return ep.Study(table.assign(place=random.integers(sites, size=rows)), **ROLES, site="place")
-        return ep.Study(table, **ROLES)
 
-    folds = {"outer_repeats": 1, **QUIET}
-    analyses = {
-        "follow-up": lambda *shape: study(*shape, is_timed=True).find_panel(**folds),
-        "replicate_search": lambda *shape: study(*shape).replicate_search(n_runs=2, n_splits=100, **folds),
-        "compare_adjustments": lambda *shape: study(*shape).compare_adjustments(n_splits=10, **QUIET),
-        "opls": lambda *shape: study(*shape).opls(n_permutations=0, **folds),
+def one_analysis(name: str, rows: int, columns: int, runs: int, sites: int) -> tuple[float, float]:
+    method, settings, counted = ANALYSES[name]
+    is_timed = name == "follow-up"
+    # A small study first, so that imports are not timed.
+    for shape, count in [((100, 10, 0), 1), ((rows, columns, sites), runs)]:
+        analyse = getattr(_study(*shape, is_timed=is_timed), method)
+        start = time.perf_counter()
+        analyse(**QUIET, **settings | {counted: count * settings[counted]})
+    return time.perf_counter() - start, peak_megabytes()
+
+
+def tenfold() -> None:
+    """Ten times each dimension in each analysis. Sites are multiplied among 2,000 people."""
+    usual, at_sites = (500, 30, 1, 0), (2000, 30, 1, 4)
+    pairs = {
+        "rows": (usual, (5000, 30, 1, 0)),
+        "columns": (usual, (500, 300, 1, 0)),
+        "runs": (usual, (500, 30, 10, 0)),
+        "sites": (at_sites, (2000, 30, 1, 40)),
     }
-    for name, analyse in analyses.items():
-        shapes = [(200, 25), (2000, 25), (200, 250)]
-        usual, long, wide = best_times({one: partial(analyse, *one) for one in shapes}, rounds=2).values()
-        print(f"{name}: {usual:.2f} s; rows {long / usual:.1f}x; columns {wide / usual:.1f}x", flush=True)
-    runs = {sites: partial(study(2000, 25, sites).find_panel, **folds) for sites in (4, 40)}
-    few, many = best_times(runs, rounds=1).values()
-    print(f"4 sites: {few:.2f} s; 40 sites {many / few:.1f}x")
+    for name in ANALYSES:
+        measure = cache(partial(in_new_process, one_analysis, name))
+        for dimension, (small, large) in pairs.items():
+            (before, _), (after, peak) = measure(*small), measure(*large)
+            print(
+                f"{name}, {dimension}: {before:.1f} s, then {after / before:.1f}x, {peak:.0f} MB", flush=True
+            )
 
 
 def rust_share(run: partial) -> float:
@@ -109,5 +130,5 @@ def threads() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["threads", "growth", "others"]:
-        {"threads": threads, "growth": growth, "others": others}[part]()
+    for part in sys.argv[1:] or ["threads", "tenfold", "large"]:
+        {"threads": threads, "tenfold": tenfold, "large": large}[part]()
