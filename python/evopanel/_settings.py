@@ -136,7 +136,7 @@ def recorded[Analysis: Callable[..., Any]](command: str) -> Callable[[Analysis],
             result = analysis(*call.args, **call.kwargs)
             paths = [source.path for source in study._intake.sources]
             result._settings_file = partial(_settings_text, command, content, paths)
-            result.doubts = study.doubts
+            result.doubts = [*study.doubts, *result.doubts]
             return result
 
         return cast(Analysis, record)

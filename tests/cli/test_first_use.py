@@ -9,7 +9,6 @@ import pytest
 
 import evopanel as ep
 from evopanel._cli import main
-from evopanel._cli.guesses import possible_codes
 from support.studies import quick, study
 
 QUICK = " --n-runs 4 --n-generations 3 --outer-repeats 1"
@@ -113,6 +112,46 @@ def test_a_site_that_lacks_one_test_is_adapted_in_the_others(clinic):
     assert "Its risks are too low here" in model.validate(shifted).verdict
 
 
-def test_a_column_with_a_role_is_not_offered_as_a_code():
-    table = pd.DataFrame(dict.fromkeys(["stage", "grade", "apoe"], np.arange(30) % 3))
-    assert possible_codes(table, {"outcome": "stage", "adjust": ["grade"], "time": None}) == ["apoe"]
+def test_a_column_with_a_role_is_not_offered_as_a_code(evopanel, clinic):
+    clinic.assign(grade=clinic.index % 4, apoe=clinic.index % 5).to_csv("clinic.csv", index=False)
+    assert "read as amounts: 'apoe'." in evopanel("evopanel check clinic.csv --adjust grade")
+
+
+@pytest.fixture
+def cardiac():
+    """`pain` and `scan` are codes, `vessels` is a count, `dose` an amount, and a `chol` of 0 is a gap."""
+    rng, count = np.random.default_rng(0), 600
+    pain, vessels = rng.integers(1, 5, count), rng.binomial(3, 0.3, count)
+    ill = rng.logistic(size=count) < np.array([0, 0.5, -2.5, -1, 1.5])[pain] + vessels - 1
+    age = rng.uniform(40, 80, count).round(1)
+    return pd.DataFrame(
+        {
+            "age": age,
+            "enrolled": age - rng.uniform(0, 3, count),
+            "pain": pain,
+            "vessels": vessels,
+            "scan": rng.choice([3, 6, 7], count),
+            "dose": rng.choice([0, 10, 20, 40], count),
+            "chol": rng.normal(240, 35, count).round() * (rng.random(count) > 0.15),
+            "diagnosis": np.where(ill, "AD", "Control"),
+        }
+    )
+
+
+def test_the_suggested_command_deals_with_codes_zeros_and_copies(evopanel, cardiac):
+    cardiac.to_csv("heart.csv", index=False)
+    printed = evopanel("evopanel check heart.csv")
+    command = suggested(printed, "run")
+    for option in ("--categorical pain,scan ", "--missing chol=0 ", "--exclude enrolled "):
+        assert option in command
+    assert "read as amounts: 'vessels', 'dose'." in printed
+    assert "A doubt" not in printed
+    assert "No doubts." in evopanel(command.replace(" run ", " check ").removesuffix("-o out"))
+    assert "chol=0" not in suggested(evopanel("evopanel check heart.csv --missing chol="), "run")
+
+
+def test_a_run_doubts_a_copy_of_a_nuisance_and_codes_in_its_panel(cardiac):
+    result = quick(cardiac, adjust="age")
+    assert sorted(result.panel) == ["pain", "vessels"]
+    assert "'age' is nearly copied by 'enrolled'" in result.doubts[-2]
+    assert "whole numbers of 'pain' as amounts" in result.doubts[-1]

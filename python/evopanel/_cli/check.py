@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from evopanel._cli.amendments import Amendment, amendments, remaining_codes
 from evopanel._cli.guesses import (
     MOST_LABELS,
     guessed_conversions,
     guessed_roles,
     named_like_times,
-    possible_codes,
 )
 from evopanel._cli.run import left_out_lines
 from evopanel._cli.shell import command_lines
@@ -94,11 +94,9 @@ def _suggestion_lines(
         yield "\nIt looks like follow-up: --case is the event, and --control the censored."
     elif not roles["time"] and (times := named_like_times(table.frame)):
         yield f"\nIf {times[0]!r} is the length of follow-up, give it as --time."
-    if codes := possible_codes(table.frame, roles):
-        yield f"\nThese are read as amounts: {listing(codes, 12)}. Give any that are codes to --categorical."
-    yield "\nThis is a guess from the names. Check which label is the cases, then run:"
+    yield "\nThis is a guess from the names and values. Check which label is the cases, then run:"
     yield from (f"  {line}" for line in command_lines("run", data, roles | reading, "out"))
-    yield from remarks
+    yield from (f"\n{remark}" for remark in remarks)
 
 
 def _conversion_lines(data: list[Any], arguments: dict[str, Any]) -> Iterator[str]:
@@ -108,20 +106,25 @@ def _conversion_lines(data: list[Any], arguments: dict[str, Any]) -> Iterator[st
     yield "\nThe command below asks another question. It pools all visits, even those after a diagnosis."
 
 
-def _tried(table: Table, roles: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The roles, less any column that gives the outcome away, and what a study would say of them."""
+def _tried(table: Table, roles: dict[str, Any], *, amends: bool = True) -> tuple[dict[str, Any], list[str]]:
+    """The roles as the table's values amend them, and what a study would say of them."""
+    if roles["outcome"] not in table.frame:
+        return roles, []
     try:
-        found = doubts(take_in(table, _request(roles))) if roles["outcome"] in table.frame else []
+        intake = take_in(table, _request(roles))
     except ValueError as error:
-        excluded = as_list(roles["exclude"])
-        if not isinstance(error, Giveaway) or set(error.columns) <= set(excluded):
-            return roles, [f"\nAs it stands, that would stop: {error}"]
-        roles, remarks = _tried(table, roles | {"exclude": [*excluded, *error.columns]})
-        return roles, [
-            f"\nIt excludes {listing(error.columns)}, which would give the outcome away.",
-            *remarks,
-        ]
-    return roles, [f"\nA doubt: {doubt}" for doubt in found]
+        if not isinstance(error, Giveaway) or set(error.columns) <= set(as_list(roles["exclude"])):
+            return roles, [f"As it stands, that would stop: {error}"]
+        remark = f"It excludes {listing(error.columns)}, which would give the outcome away."
+        changes = [Amendment("exclude", list(error.columns), remark)]
+    else:
+        if not (changes := amendments(intake) if amends else []):
+            return roles, [*remaining_codes(intake), *(f"A doubt: {doubt}" for doubt in doubts(intake))]
+        amends = False
+    for change in changes:
+        roles = change.applied(roles)
+    roles, remarks = _tried(table, roles, amends=amends)
+    return roles, [*(change.remark for change in changes), *remarks]
 
 
 def _request(roles: dict[str, Any]) -> Request:

@@ -150,17 +150,6 @@ def guessed_roles(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     return guessed
 
 
-def possible_codes(frame: pd.DataFrame, roles: dict[str, Any]) -> list[str]:
-    """The candidates that hold a few whole numbers."""
-    in_use = _in_use(roles)
-    numbers = frame[countable(frame)].select_dtypes("number")
-    return [
-        str(name)
-        for name, column in numbers.items()
-        if name not in in_use and 2 < column.nunique() <= MOST_LABELS and not (column.dropna() % 1).any()
-    ]
-
-
 def guessed_conversions(frame: pd.DataFrame, roles: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `conversions`, if the rows are dated visits and the diagnosis comes at some time."""
     subject, outcome = roles["subject"], roles["outcome"]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.variables import level_key, level_numbers, levels_of
+from evopanel._intake.checks.copies import near_copies
 from evopanel._intake.checks.giveaways import near_giveaways
 from evopanel._intake.columns import names as naming
 from evopanel._intake.columns.kinds import Kind
@@ -37,6 +38,15 @@ def _codes_or_amounts(intake: Intake) -> Iterator[str]:
 def _unadjusted(intake: Intake) -> Iterator[str]:
     if names := list(filter(naming.named_like_nuisance, intake.named(Role.CANDIDATE))):
         yield f"Should {listing(names)} be in adjust? A candidate can be chosen for the panel."
+
+
+def _copies_of_nuisances(intake: Intake) -> Iterator[str]:
+    if copies := near_copies(intake.cohort):
+        yield (
+            f"The adjust column {listing(dict.fromkeys(copies.values()))} is nearly copied by "
+            f"{listing(copies, 5)}. A copy can be chosen as if it were a test, and new people would then need "
+            "both. Unless their difference is what you study, name it in exclude."
+        )
 
 
 def _no_predictors(intake: Intake) -> Iterator[str]:
@@ -149,6 +159,7 @@ def doubts(intake: Intake) -> list[str]:
             _no_predictors,
             _codes_or_amounts,
             _unadjusted,
+            _copies_of_nuisances,
             _sites,
             _near_labels,
             _unlabelled,

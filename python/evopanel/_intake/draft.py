@@ -110,6 +110,7 @@ class _Draft:
             columns=self._column_table(kept),
             readings=self.readings,
             tamed=self.tamed,
+            zeros=self.screen.zeros,
             subject=self.subject,
             site=self.site,
             site_names=self.site_names,

@@ -31,6 +31,8 @@ class Intake:
     readings: dict[str, Reading]
     tamed: set[str]
     """The features in which wild values were pulled in."""
+    zeros: dict[str, int]
+    """The columns in which 0 lies far below all other values, and how many rows hold it."""
     subject: str | None
     site: str | None
     site_names: tuple[str, ...]

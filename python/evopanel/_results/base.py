@@ -31,7 +31,7 @@ class Result(ABC):
     """Each kind of result gives that of its labels."""
 
     doubts: Sequence[str] = ()
-    """Those of the study. They stand under the verdict, where a co-author sees them."""
+    """The study's, and then the result's own. They stand under the verdict, where a co-author sees them."""
 
     def _headline(self) -> Overview:
         overview = self._overview()

@@ -15,6 +15,7 @@ from evopanel._analyses.common.shuffles import under_shuffles
 from evopanel._analyses.panel import report
 from evopanel._analyses.panel.comparisons import Sizes, baseline_table
 from evopanel._analyses.panel.cost_front import front_table
+from evopanel._analyses.panel.doubts import panel_doubts
 from evopanel._analyses.panel.follow_up.nested import NestedFollowUp
 from evopanel._analyses.panel.follow_up.run import survival_result
 from evopanel._analyses.panel.options import PanelOptions
@@ -133,6 +134,7 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
     fields = dict(
         **nested.search_fields(search, fitted, finding),
         **_risk_tables(held_out.in_two_groups, fitted, options),
+        doubts=panel_doubts(intake, fitted.panel),
         search_score=search_score,
         has_signal=finding == Finding.SIGNAL,
         permutation_p=p,

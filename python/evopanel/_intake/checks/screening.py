@@ -36,7 +36,7 @@ class Screen:
     checks_codes: bool
     _wild: dict[str, str] = field(default_factory=dict)
     _groups: dict[str, int] = field(default_factory=dict)
-    _zeros: dict[str, int] = field(default_factory=dict)
+    zeros: dict[str, int] = field(default_factory=dict)
 
     def stop_for_codes(self, names: Sequence[str], values: Floats) -> None:
         # The numbers of a category's levels have no gaps, so none of them can look like a code.
@@ -67,7 +67,7 @@ class Screen:
                 self._groups[schema.names[at]] = count
         for at in zeros_apart(values):
             if self._is_open(schema, at):
-                self._zeros[schema.names[at]] = int((values[:, at] == 0).sum())
+                self.zeros[schema.names[at]] = int((values[:, at] == 0).sum())
 
     def wild(self, schema: Schema, values: Floats, index: pd.Index, remedy: str) -> dict[str, Wild]:
         """The wild values by column. `remedy` says what the caller does with them."""
@@ -95,9 +95,9 @@ class Screen:
                 f"Some rows lie far from all others: {_counts(self._groups)}. If they hold a code, give it "
                 "as missing. If they are in other units, convert them."
             )
-        if self._zeros:
+        if self.zeros:
             found.append(
-                f"Some rows hold 0, far below all other values: {_counts(self._zeros)}. If 0 means that "
-                f"nothing was measured, give {_for_columns(list(self._zeros)[:_MOST_NAMED], [0])}."
+                f"Some rows hold 0, far below all other values: {_counts(self.zeros)}. If 0 means that "
+                f"nothing was measured, give {_for_columns(list(self.zeros)[:_MOST_NAMED], [0])}."
             )
         return found
