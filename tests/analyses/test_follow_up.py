@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import evopanel as ep
+from evopanel._saved_model.calculator import calculator
 from support.follow_up_trials import HORIZON, followed, study
 from support.studies import QUICK
 
@@ -282,3 +283,25 @@ def test_validation_doubts_times_in_other_units():
     assert not usual().model.validate(new).doubts
     [doubt] = usual().model.validate(new.assign(months=new["years"] * 12), time="months").doubts
     assert "the units of its column 'years'" in doubt
+
+
+def test_a_prediction_names_its_horizon_and_is_no_diagnosis():
+    model, new = usual().model, people(200, seed=1)
+    found = model.predict(new)
+    assert set(found["horizon"]) == {"5 years"}
+    assert set(model.predict(new, horizon=2)["horizon"]) == {"2 years"}
+    assert found["predicted"].eq("above cut-off").equals(found["probability"] > model.cutoff)
+    assert {"low risk", "high risk"} <= set(found["zone"]) <= {"low risk", "intermediate risk", "high risk"}
+
+
+@pytest.mark.parametrize(
+    ("case", "competing", "is_said"), [("AD", None, True), ("AD", "gone", False), ("died", None, False)]
+)
+def test_risks_that_ignore_deaths_say_so(clinic, case, competing, is_said):
+    status = np.resize([case, "Control", competing or "Control"], len(clinic))
+    table = clinic.assign(diagnosis=status, years=np.random.default_rng(7).uniform(1, 12, len(clinic)))
+    result = ep.Study(table, "diagnosis", case, "Control", time="years", competing=competing).find_panel(
+        1, n_runs=4, outer_folds=3, outer_repeats=1, random_state=0
+    )
+    for text in (repr(result), str(calculator(result.model)["cautions"])):
+        assert ("does not die first" in text) == is_said

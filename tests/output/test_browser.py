@@ -108,7 +108,10 @@ def test_the_calculator_agrees_with_predict(show, kind):
         assert risk == pytest.approx(expected["probability"], rel=1e-9, nan_ok=True), change
         if not expected["reason"]:
             assert f"Zone: {expected['zone']}." in notes
-            assert ("test is positive" in notes) == (expected["predicted"] == reported.EVENT)
+            said, called = (
+                ("test is positive", reported.EVENT) if kind == "panel" else ("is above", "above cut-off")
+            )
+            assert (said in notes) == (expected["predicted"] == called)
             assert [name for name in model.panel if f"{name} is missing" in notes] == [
                 name for name in expected["imputed"].split("; ") if name
             ]

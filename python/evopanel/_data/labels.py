@@ -18,6 +18,7 @@ from evopanel._utils.privacy import row_names
 
 # Such a label means nothing without the name of its column.
 _CODE = re.compile(r"\W?\d.*|.|yes|no|true|false|pos(itive)?|neg(ative)?|present|absent", re.IGNORECASE)
+_DEATH = re.compile(r"dea(d|th)|died|deceased|mortal", re.IGNORECASE)
 
 
 def _has_label(column: pd.Series, labels: tuple[str, ...]) -> Flags:
@@ -155,9 +156,25 @@ class Labels:
         return f"within {self.length(horizon)}"
 
     @property
-    def other_name(self) -> str:
-        """What is predicted of a person who is not called a case. Nobody is predicted to be censored."""
-        return f"not {self.case_name}" if self.time else self.control_name
+    def calls(self) -> tuple[str, str]:
+        """What is said of a person under the cut-off, and above it. A risk of a later event is no diagnosis."""
+        return ("below cut-off", "above cut-off") if self.time else (self.control_name, self.case_name)
+
+    @property
+    def zones(self) -> tuple[str, ...]:
+        return (
+            ("low risk", "intermediate risk", "high risk") if self.time else ("rule out", "grey", "rule in")
+        )
+
+    @property
+    def caution_on_deaths(self) -> str:
+        """For follow-up with no competing event, unless the event is itself death."""
+        if not self.time or self.competing or _DEATH.search(f"{self.outcome} {self.event}"):
+            return ""
+        return (
+            "No competing event was given, so a risk is that of someone who does not die first. It is too "
+            "high where many do, as among the old."
+        )
 
     @property
     def case_name(self) -> str:

@@ -12,7 +12,7 @@ from evopanel._preprocessing.design import Design
 from evopanel._stats.logistic import Logistic
 from evopanel._utils.arguments import Flags, Floats, Integers
 
-ZONES = ("rule out", "grey", "rule in")
+ZONE_COUNT = 3
 # With this many people in the smaller group, labels and predicted risks count equally.
 _HALF_TRUST = 800
 _MARGIN = 0.5
@@ -75,5 +75,5 @@ def zone_cutoffs(design: Design, log_odds: Floats, demands: Demands) -> Floats:
 
 
 def zone_numbers(scores: Floats, low: float | Floats, high: float | Floats) -> Integers:
-    """Each score's place in `ZONES`."""
+    """Each score's zone: 0 to rule out, 1 for grey and 2 to rule in."""
     return np.asarray((scores > low).astype(int) + (scores > high))

@@ -9,6 +9,7 @@ from evopanel._output.table_text import readable
 from evopanel._results import wording
 from evopanel._results.feature_views import FeatureViews
 from evopanel._results.performance import Performance
+from evopanel._utils.words import joined
 
 
 def _who_is_who(labels: Labels) -> str:
@@ -106,7 +107,7 @@ def performance(result: Performance, text: str, *, has_sites: bool = False) -> S
     return Section("Performance", text, [table.rename(index=readable) for table in tables], pictures)
 
 
-def zones(result: Performance) -> list[Section]:
+def zones(result: Performance, labels: Labels) -> list[Section]:
     if result.zones.empty:
         return []
     text = (
@@ -114,6 +115,8 @@ def zones(result: Performance) -> list[Section]:
         "are not ruled in. People between the cut-offs need another test. The shares and the predictive "
         "values are those at the prevalence in the table."
     )
+    if labels.time:
+        text += f" For a patient, the three zones are called {joined(labels.zones)}."
     caption = "Predictive values against prevalence, with 95% intervals."
     picture = Picture("predictive_values", result.plot_predictive_values, caption)
     return [Section("Ruling out and ruling in", text, [result.zones.rename(index=readable)], [picture])]

@@ -54,6 +54,13 @@ def _risk_of(model: Model) -> str:
     return f"the event ({labels.event}) {labels.by(model.horizon)}"
 
 
+def _cautions(model: Model) -> list[str]:
+    """Those that hold for everyone."""
+    contents = model._contents
+    found = [f"Caution: {NO_SIGNAL}."] if contents.has_signal is False else []
+    return [*found, *filter(None, [contents.labels.caution_on_deaths])]
+
+
 def calculator(model: Model) -> dict[str, Any]:
     contents = model._contents
     preparation = contents.fitted.preparation
@@ -70,6 +77,7 @@ def calculator(model: Model) -> dict[str, Any]:
         "new_site": f"Caution: {NEW_SITE}.",
         "steps": plain([step.saved() for step in preparation.steps]),
         **plain(contents.fitted.saved()),
-        "cautions": [f"Caution: {NO_SIGNAL}."] if contents.has_signal is False else [],
+        "cautions": _cautions(model),
         "risk_of": _risk_of(model),
+        "zones": contents.labels.zones,
     }

@@ -17,7 +17,7 @@ from evopanel._help import explained
 from evopanel._intake.intake import Intake
 from evopanel._io.reader import Reader
 from evopanel._models.cox import CoxModel
-from evopanel._models.cutoffs import ZONES, zone_numbers
+from evopanel._models.cutoffs import zone_numbers
 from evopanel._models.panel import PanelModel
 from evopanel._models.risk import RiskModel
 from evopanel._models.wald import WaldModel
@@ -197,7 +197,9 @@ class Model:
             `predicted`, the label at the cut-off; `imputed`, the panel's values that were missing;
             `reason`, which says why a row has no probability; `caution`, which says why to doubt one;
             `panel_score`, the panel's part of the log odds or hazard, corrected for the nuisances; and
-            `zone`, which is "rule out", "grey" or "rule in".
+            `zone`, which is "rule out", "grey" or "rule in". A model of follow-up times adds the
+            `horizon` of the probability. Its `predicted` is "above cut-off" or "below cut-off", and its
+            `zone` is "low risk", "intermediate risk" or "high risk".
 
         Examples
         --------
@@ -226,7 +228,8 @@ class Model:
         imputed = np.full(len(frame), "", object)
         for row in np.flatnonzero(np.isnan(features).any(axis=1) & ~refused):
             imputed[row] = "; ".join(np.array(self.panel)[np.isnan(features[row])])
-        called = np.select([refused, usual > self.cutoff], ["", labels.case_name], labels.other_name)
+        below, above = labels.calls
+        called = np.select([refused, usual > self.cutoff], ["", above], below)
         ids = (
             [expected.subject] if expected.subject in frame else filter(expected.looks_like_id, frame.columns)
         )
@@ -235,8 +238,11 @@ class Model:
             name: (frame[name] if is_frame(data) else key_text(frame[name])).to_numpy()
             for name in islice(ids, 1)
         }
+        columns[self._fitted.output_name] = output
+        if self.horizon is not None:
+            meant = labels.length(self.horizon if horizon is None else horizon)
+            columns["horizon"] = np.full(len(frame), meant, object)
         columns |= {
-            self._fitted.output_name: output,
             "predicted": called,
             "imputed": imputed,
             "reason": np.array(reasons, object),
@@ -245,7 +251,7 @@ class Model:
         if isinstance(self._fitted, RiskModel):
             columns["panel_score"] = np.where(refused, np.nan, self._fitted.panel_score(features, nuisances))
             if len(self._fitted.zone_cutoffs):
-                zones = np.array(ZONES)[zone_numbers(usual, *self._fitted.zone_cutoffs)]
+                zones = np.array(labels.zones)[zone_numbers(usual, *self._fitted.zone_cutoffs)]
                 columns["zone"] = np.where(refused, "", zones)
         return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
 

@@ -43,7 +43,7 @@ def parts(result: ValidationResult) -> Parts:
     return {
         "The evidence": [
             sections.performance(result, performance, has_sites=result._has_sites),
-            *sections.zones(result),
+            *sections.zones(result, labels),
         ],
         "Rows": [Section("", tables=[result.rows]), sections.groups(labels, result.demographics)],
         **methods.closing(sentences, answers),

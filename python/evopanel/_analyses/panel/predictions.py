@@ -8,7 +8,6 @@ from scipy.special import expit
 
 from evopanel._analyses.panel.rivals import rival_named
 from evopanel._intake.intake import Intake
-from evopanel._models.cutoffs import ZONES
 from evopanel._utils.arguments import Floats
 from evopanel._validation.binary.zones import held_out_zones
 from evopanel._validation.evaluator import PANEL, HeldOut, hazard_of
@@ -23,7 +22,7 @@ def prediction_table(
         "repeat": held_out.repeats,
         "fold": held_out.folds - held_out.repeats * (held_out.folds[held_out.repeats == 0].max() + 1),
         "probability": expit(scores[PANEL]),
-        "zone": np.array(ZONES)[held_out_zones(held_out, zone_cutoffs)],
+        "zone": np.array(labels.zones)[held_out_zones(held_out, zone_cutoffs)],
     }
     if labels.time:
         columns["log_hazard_ratio"] = scores[hazard_of(PANEL)]

@@ -56,7 +56,7 @@ def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
     """The measures of the panel, and then the answers that were asked for."""
     found = [
         sections.performance(result, performance, has_sites=bool(result.new_site_auc)),
-        *sections.zones(result),
+        *sections.zones(result, result._intake.labels),
     ]
     if len(result.sites):
         text = (

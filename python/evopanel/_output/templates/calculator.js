@@ -88,7 +88,7 @@ function probability({ columns, nuisances }) {
 
 function zoneOf(p) {
   const [low, high] = model.zone_cutoffs;
-  return p > high ? "rule in" : p > low ? "grey" : "rule out";
+  return model.zones[p > high ? 2 : p > low ? 1 : 0];
 }
 
 function isBeyondTraining({ value, usual }) {
@@ -117,7 +117,9 @@ function update() {
     risk.dataset.probability = p;
     notes = [
       `Zone: ${zoneOf(p)}.`,
-      `At the single cut-off, the test is ${p > model.cutoff ? "positive" : "negative"}.`,
+      model.times
+        ? `The risk is ${p > model.cutoff ? "above" : "below"} the single cut-off.`
+        : `At the single cut-off, the test is ${p > model.cutoff ? "positive" : "negative"}.`,
       ...blank.map((entry) => `${entry.title} is missing, so it is estimated from the other values.`),
       ...entries
         .filter(isBeyondTraining)

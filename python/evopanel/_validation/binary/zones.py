@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from evopanel._data.diagnosis import case_rows, row_weights
-from evopanel._models.cutoffs import ZONES, zone_numbers
+from evopanel._models.cutoffs import ZONE_COUNT, zone_numbers
 from evopanel._stats.intervals import Estimate, ratio, weighted_mean, wilson
 from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._validation.binary.risk import refitted_share
@@ -27,7 +27,7 @@ def held_out_zones(held_out: HeldOut, final: Floats) -> Integers:
 def _shares(held_out: HeldOut, final: Floats, among: Flags) -> list[Estimate]:
     """Of some entries, in each zone."""
     weights, people = row_weights(held_out)[among], held_out.headcount(among)
-    totals = np.bincount(held_out_zones(held_out, final)[among], weights, len(ZONES))
+    totals = np.bincount(held_out_zones(held_out, final)[among], weights, ZONE_COUNT)
     values = (totals / weights.sum()).clip(0, 1).tolist()
     if not held_out.folds.any():
         return [wilson(value, people) for value in values]

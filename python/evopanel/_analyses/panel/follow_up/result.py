@@ -134,4 +134,6 @@ class SurvivalResult(PanelResult):
             facts["Proportional hazards"] = (
                 f"doubtful, most of all for {worst}, so check the calibration at each horizon that you use"
             )
+        if caution := self._intake.labels.caution_on_deaths:
+            facts["Caution"] = caution
         return Overview(overview.title, overview.verdict, facts)
