@@ -9,6 +9,7 @@ from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 import evopanel as ep
+from evopanel._saved_model.calculator import calculator
 from evopanel._stats.pooling import Pooled
 from support import follow_up_trials, studies
 from support.clinic_trials import hospitals, site_noise_trial
@@ -111,7 +112,7 @@ def test_a_new_site_is_scored_with_a_caution_until_the_model_is_adapted(adjust, 
     model, new = ep.load(tmp_path / "model.json"), elsewhere()
     local, others = new[:300], new[300:]
     before = model.predict(others)
-    assert before["caution"][before["reason"] == ""].str.contains("not been made for this site").all()
+    assert before["caution"][before["reason"] == ""].str.contains("seen nobody from this site").all()
     assert (before["reason"] == "").mean() > 0.99
     assert "this site" not in model.predict(others[:1].assign(site="site 1"))["caution"].item()
 
@@ -205,3 +206,10 @@ def test_follow_up_times_have_sites_too(adjust):
 def test_one_site_is_refused():
     with pytest.raises(ValueError, match="everyone has the same 'site'"):
         quick(elsewhere(100))
+
+
+def test_a_person_of_no_stated_site_gets_a_caution():
+    model, new = usual("age").model, elsewhere(5)
+    assert model.predict(new.drop(columns="site"))["caution"].str.contains("no site is given").all()
+    assert not model.predict(new.assign(site="site 1"))["caution"].str.contains("site").any()
+    assert "no site is given" in calculator(model)["cautions"][0]

@@ -206,8 +206,16 @@ def adapt(model: Path, files: tuple[Path, ...], output: Path, **arguments: Any) 
     if output.exists():
         raise ValueError(f"{output} exists, and would be overwritten. Choose another name.")
     with plain_warnings():
-        ep.load(model).adapt(files or None, **arguments).save(output)
-    click.echo(f"Saved to {output}. Validate it on other people than these.")
+        adapted = ep.load(model).adapt(files or None, **arguments)
+        adapted.save(output)
+    if files:
+        click.echo(f"Saved to {output}. Validate it on other people than these.")
+        return
+    click.echo(f"Saved to {output}. Its risks now hold where {arguments['prevalence'] * 100:g}% are cases.")
+    if adapted._contents.sites:
+        click.echo(
+            "A new site's tests may also read differently. To allow for that, give its healthy people."
+        )
 
 
 @cli.command()

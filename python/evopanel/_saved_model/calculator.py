@@ -8,7 +8,7 @@ import pandas as pd
 from evopanel._output.files import plain
 from evopanel._preprocessing.encoding import Encoding, SiteEncoding
 from evopanel._saved_model.model import Model
-from evopanel._saved_model.new_rows import NEW_SITE, NO_SIGNAL
+from evopanel._saved_model.new_rows import NEW_SITE
 
 
 def _field(model: Model, name: str, levels: tuple[str, ...] | None) -> dict[str, Any]:
@@ -56,9 +56,8 @@ def _risk_of(model: Model) -> str:
 
 def _cautions(model: Model) -> list[str]:
     """Those that hold for everyone."""
-    contents = model._contents
-    found = [f"Caution: {NO_SIGNAL}."] if contents.has_signal is False else []
-    return [*found, *filter(None, [contents.labels.caution_on_deaths])]
+    found = [f"Caution: {text}." for text in model._new_rows.cautions_for_everyone(model._new_rows.inputs)]
+    return [*found, *filter(None, [model._contents.labels.caution_on_deaths])]
 
 
 def calculator(model: Model) -> dict[str, Any]:

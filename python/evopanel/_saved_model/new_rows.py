@@ -1,5 +1,6 @@
 """Reads new people's values as the study read its own, and says which of them a model cannot score."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ from evopanel._utils.arguments import Flags, Floats, listing, suggestion
 from evopanel._utils.frames import columns_of_kind, with_columns
 
 NO_SIGNAL = "the study that made this model found no signal"
-NEW_SITE = "the model has not been made for this site, or adapted to it"
+NEW_SITE = "the model has seen nobody from this site, where tests and patients may differ"
+NO_SITE = "no site is given, and risks may be off at one from which the model has seen nobody"
 UNADAPTED = "was not adapted to this site, since too few local people had a value for it"
 
 
@@ -124,9 +126,18 @@ class NewRows:
             return sites.are_new(frame[sites.column])
         return np.full(len(frame), self.corrects_site)
 
+    def cautions_for_everyone(self, columns: Collection[str]) -> list[str]:
+        """Given the `columns` that are known of them."""
+        found = [NO_SIGNAL] if self._contents.has_signal is False else []
+        sites = self._contents.sites
+        # Where the site corrects the features, an unknown one counts as new.
+        if sites and sites.column not in columns and not self.corrects_site:
+            found.append(NO_SITE)
+        return found
+
     def cautions(self, frame: pd.DataFrame, features: Floats, nuisances: Floats) -> NDArray[np.object_]:
         """For each row, why its output deserves less trust than the study's figures suggest."""
-        for_everyone = [NO_SIGNAL] if self._contents.has_signal is False else []
+        for_everyone = self.cautions_for_everyone(frame.columns)
         cautions = [
             [*for_everyone, NEW_SITE] if is_new else list(for_everyone) for is_new in self.at_new_sites(frame)
         ]
