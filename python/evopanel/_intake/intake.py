@@ -65,6 +65,9 @@ class Intake:
         """The features in `always`, for a sentence."""
         return joined([self.display.name(self.cohort.features.names[at]) for at in self.cohort.always])
 
+    def shown_site(self, name: str) -> str:
+        return self.display.level(str(self.site), name)
+
     def named(self, role: Role) -> list[str]:
         return self.columns.index[self.columns["role"] == role].tolist()
 

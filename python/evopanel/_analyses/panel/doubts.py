@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from evopanel._intake.checks.codes import possible_codes
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import listing
+
+_HARDLY_MEASURED = 0.8
 
 
 def _codes(intake: Intake, panel: list[str]) -> Iterator[str]:
@@ -16,5 +20,18 @@ def _codes(intake: Intake, panel: list[str]) -> Iterator[str]:
         )
 
 
-def panel_doubts(intake: Intake, panel: list[str]) -> list[str]:
-    return list(_codes(intake, panel))
+def _unmeasured(site_gaps: pd.DataFrame) -> Iterator[str]:
+    if places := [
+        f"{name!r} at {listing(shares.index[shares > _HARDLY_MEASURED], 4)}"
+        for name, shares in site_gaps.items()
+        if (shares > _HARDLY_MEASURED).any()
+    ]:
+        yield (
+            f"Some sites hardly measured a feature of the panel: {'; '.join(places)}. Over "
+            f"{_HARDLY_MEASURED:.0%} of its values there were filled in, so the evidence for it comes from the "
+            "other sites. Consider exclude."
+        )
+
+
+def panel_doubts(intake: Intake, panel: list[str], site_gaps: pd.DataFrame) -> list[str]:
+    return [*_codes(intake, panel), *_unmeasured(site_gaps)]

@@ -52,6 +52,13 @@ def _discrimination_and_calibration(table: pd.DataFrame) -> list[pd.DataFrame]:
     return [table.drop(columns=calibration.columns), calibration]
 
 
+def _site_gaps(result: PanelResult) -> Section:
+    table = result.site_gaps.loc[:, result.site_gaps.any()].map("{:.0%}".format)
+    table = table.rename(index=result._intake.shown_site, columns=result._display.name)
+    text = "The share of each site's rows in which a value was missing, and was filled in from the others."
+    return Section("Gaps by site", text, [table])
+
+
 def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
     """The measures of the panel, and then the answers that were asked for."""
     found = [
@@ -68,6 +75,8 @@ def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
         found.append(
             Section("At another site", text, _discrimination_and_calibration(result._named_sites), [picture])
         )
+    if result.site_gaps.to_numpy().any():
+        found.append(_site_gaps(result))
     if len(result.rivals):
         text = (
             "Fixed panels, on the same folds. Each difference is the panel's figure less the rival's. A "

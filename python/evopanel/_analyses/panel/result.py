@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import asdict, astuple, dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +35,7 @@ class PanelResult(SearchResult, Performance):
     ----------
     panel, auc, matched_auc, verdict, doubts, model, has_signal, coefficients, odds_ratios
     performance, rates, zones, roc, calibration, calibration_measures, decision_curve, by_size
-    baselines, rivals, sites, new_site_auc, site_tau, subgroups, misclassified, stability
+    baselines, rivals, sites, site_gaps, new_site_auc, site_tau, subgroups, misclassified, stability
     stand_ins, search_score, history, permutation_p, permutations, cost, front, predictions
     demographics, rows, columns, settings, tables
 
@@ -69,6 +68,7 @@ class PanelResult(SearchResult, Performance):
     front: pd.DataFrame
     rivals: pd.DataFrame
     sites: pd.DataFrame
+    site_gaps: pd.DataFrame
     new_site_auc: Estimate | None
     site_tau: float | None
     _rival_columns: dict[str, tuple[str, ...]]
@@ -106,7 +106,7 @@ class PanelResult(SearchResult, Performance):
 
     @property
     def _named_sites(self) -> pd.DataFrame:
-        return self.sites.rename(index=partial(self._display.level, str(self._intake.site)))
+        return self.sites.rename(index=self._intake.shown_site)
 
     def by(self, column: str) -> pd.DataFrame:
         """The results in held-out people, at each level of a column.

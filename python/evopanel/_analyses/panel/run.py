@@ -22,7 +22,7 @@ from evopanel._analyses.panel.options import PanelOptions
 from evopanel._analyses.panel.procedure import PanelProcedure
 from evopanel._analyses.panel.result import PanelResult
 from evopanel._analyses.panel.rivals import fit_rival, rival_benefits, rival_table
-from evopanel._analyses.panel.sites import SitesLeftOut
+from evopanel._analyses.panel.sites import SitesLeftOut, gaps_by_site
 from evopanel._analyses.panel.stability import stability_table, stand_ins
 from evopanel._data.cohort import Cohort
 from evopanel._data.diagnosis import case_rows
@@ -131,10 +131,11 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
     in_folds = np.bincount(np.concatenate(panels), minlength=count) / len(panels)
     subgroups = {name: subgroup_table(held_out, intake, name) for name in described(intake)}
     sizes = Sizes.of(nested, fitted.panel)
+    site_gaps = gaps_by_site(intake, fitted.panel, sites.people)
     fields = dict(
         **nested.search_fields(search, fitted, finding),
         **_risk_tables(held_out.in_two_groups, fitted, options),
-        doubts=panel_doubts(intake, fitted.panel),
+        doubts=panel_doubts(intake, fitted.panel, site_gaps),
         search_score=search_score,
         has_signal=finding == Finding.SIGNAL,
         permutation_p=p,
@@ -152,6 +153,7 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
         | options.settings(has_times=bool(intake.labels.time)),
         rivals=rival_table(nested, list(options.rivals)),
         sites=sites.table(),
+        site_gaps=site_gaps,
         new_site_auc=new_site and new_site.estimate,
         site_tau=new_site and new_site.tau,
         _rival_columns={name: rival.features.names for name, rival in options.rivals.items()},

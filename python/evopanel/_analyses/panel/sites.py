@@ -1,5 +1,6 @@
 """Repeats the whole procedure with each site left out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -63,3 +64,14 @@ class SitesLeftOut:
                 **(site_row(self.held_out[name]) if name in self.held_out else {}),
             }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("site")
+
+
+def gaps_by_site(intake: Intake, panel: list[str], sites: Iterable[str]) -> pd.DataFrame:
+    """For each of some `sites`, the share of its rows that lack each feature of the panel."""
+    features, people = intake.cohort.features, intake.cohort.people
+    gaps = np.isnan(features.values[:, [features.names.index(name) for name in panel]])
+    shares = {
+        name: gaps[(people.sites == intake.site_names.index(name)) & people.modelled].mean(axis=0)
+        for name in sites
+    }
+    return pd.DataFrame.from_dict(shares, orient="index", columns=panel).rename_axis("site")

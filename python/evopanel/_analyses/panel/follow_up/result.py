@@ -41,7 +41,7 @@ class SurvivalResult(PanelResult):
         For each third of people by held-out risk, the share with the event and the number at risk.
     horizon, auc, matched_auc, verdict, doubts, model, has_signal, coefficients, odds_ratios
     performance, rates, zones, roc, calibration, calibration_measures, decision_curve, by_size
-    baselines, rivals, sites, new_site_auc, site_tau, subgroups, misclassified, stability
+    baselines, rivals, sites, site_gaps, new_site_auc, site_tau, subgroups, misclassified, stability
     stand_ins, search_score, history, permutation_p, permutations, cost, front, predictions
     demographics, rows, columns, settings, tables
 
