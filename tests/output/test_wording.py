@@ -11,9 +11,10 @@ from scipy import stats
 
 import evopanel as ep
 from evopanel._analyses.panel.comparisons import fewest_that_do
-from evopanel._results.wording import grade
+from evopanel._results.wording import grade, new_site_verdict, wrong_spread
 from evopanel._stats.tests import rank_sum_p, standardised_difference
 from evopanel._validation.concordance import Concordance
+from evopanel._validation.sites import NewSite
 from support import reported
 from support.studies import QUICK, quick, study
 
@@ -152,7 +153,9 @@ def test_the_adjective_follows_the_interval(low, high, words):
 
 
 def test_the_verdict_says_when_fewer_features_would_do(clinic):
-    assert quick(clinic, {"max_features": 5}, adjust="age").verdict.endswith(
+    result = quick(clinic, {"max_features": 5}, adjust="age")
+    assert "run again with max_features=2 (--max-features 2)" in repr(result)
+    assert result.verdict.endswith(
         "Choosing only 2 features did about as well here. The smaller panel is a and b. Its size was picked "
         "from these results, so test it in other people."
     )
@@ -234,3 +237,34 @@ def test_a_study_and_its_validation_show_the_same_names(clinic):
     result = quick(clinic, display={"a": "amyloid"})
     assert "Panel: amyloid, b" in " ".join(repr(result).split())
     assert "amyloid in 2" in repr(result.model.validate(clinic.assign(a=clinic["a"].mask(clinic.index < 2))))
+
+
+def test_the_verdict_gives_the_gain_over_the_nuisances(clinic):
+    result = quick(clinic, adjust="age")
+    gain = result.baselines.iloc[1][["difference", "difference_low", "difference_high"]]
+    assert f"so the gain is {ep.Estimate(*gain)}." in result.verdict
+    followed = reported.result("follow-up")
+    assert f"and the AUC {followed.baselines['auc'].iloc[1]:.2f}, so the gain in C-index" in followed.verdict
+
+
+@pytest.mark.parametrize(
+    ("slope", "words"),
+    [
+        ((1.53, 1.14, 2.05), "too close to the average"),
+        ((0.6, 0.4, 0.9), "too extreme"),
+        ((1.5, 0.9, 2.5), ""),
+        ((1.03, 1.01, 1.05), ""),
+        ((2, np.nan, np.nan), ""),
+    ],
+)
+def test_a_slope_is_remarked_on_if_it_is_clearly_off(slope, words):
+    remark = wrong_spread(pd.DataFrame([slope], ["calibration_slope"]))
+    assert words in remark if words else not remark
+
+
+def test_the_verdict_names_the_site_whose_risks_are_furthest_off():
+    sites = pd.DataFrame(
+        {"auc": 0.8, "predicted": [np.nan, 0.5, 0.62], "observed": [np.nan, 0.4, 0.93]}, [*"ABC"]
+    )
+    verdict = new_site_verdict(NewSite(ep.Estimate(0.8, 0.6, 0.9), 0.1, 3), sites)
+    assert "at site C, with a mean of 62% where 93% were cases." in verdict

@@ -17,6 +17,7 @@ from evopanel._validation.verdict import CHANCE, Finding
 
 _ENOUGH_SITES = 5
 _SLIGHT_ERROR = 0.05
+_SLIGHT_SLOPE_ERROR = 0.1
 _GRADES = ("poor", "moderate", "good", "excellent")
 _GRADE_FLOORS = (0.7, 0.8, 0.9)
 FOLLOW_UP_GROUPS = {"cases": "events", "controls": "censored", "competing": "competing events"}
@@ -91,6 +92,15 @@ def miscalibration(measures: pd.DataFrame) -> str:
     return f"Its risks are too {'low' if intercept.value > 0 else 'high'} here, and need to be adapted."
 
 
+def wrong_spread(measures: pd.DataFrame) -> str:
+    """A sentence, if the calibration slope is clearly not 1, and not near it either."""
+    slope = Estimate(*measures.loc["calibration_slope"])
+    if not (slope.low > 1 or slope.high < 1) or abs(slope.value - 1) < _SLIGHT_SLOPE_ERROR:
+        return ""
+    fault = "too close to the average" if slope.value > 1 else "too extreme"
+    return f"Its risks are {fault}: the calibration slope is {brief(slope)}."
+
+
 def brief(estimate: Estimate) -> str:
     return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
 
@@ -127,8 +137,9 @@ def verdict(
     auc: Estimate,
     matched: Estimate | None,
     nuisances: Estimate | None,
+    gain: Estimate | None,
 ) -> str:
-    """Two or three sentences that say whether the panel has shown signal."""
+    """Two or three sentences that say whether the panel has shown signal. `gain` is over the `nuisances`."""
     names, groups = intake.adjusted_for, intake.labels.both_groups
     if finding == Finding.CANNOT_TELL:
         return (
@@ -146,7 +157,9 @@ def verdict(
     if nuisances:
         text += f" With {names} alone, the AUC is {nuisances.value:.2f}"
         text += (
-            f", so the {what} is a supplement and not a replacement." if nuisances.value >= auc.value else "."
+            f", so the {what} is a supplement and not a replacement."
+            if nuisances.value >= auc.value
+            else f", so the gain is {gain}."
         )
     return text
 
@@ -193,9 +206,13 @@ def new_site_verdict(new_site: NewSite, sites: pd.DataFrame) -> str:
     )
     if (
         "predicted" in sites
-        and (error := (sites["predicted"] - sites["observed"]).abs().max()) > _SLIGHT_ERROR
+        and (errors := (sites["predicted"] - sites["observed"]).abs()).max() > _SLIGHT_ERROR
     ):
-        seen += f"A site's mean risk was then up to {error:.2f} from its share of cases. "
+        worst = sites.iloc[errors.argmax()]
+        seen += (
+            f"Risks were furthest off at site {worst.name}, with a mean of {worst['predicted']:.0%} where "
+            f"{worst['observed']:.0%} were cases. "
+        )
     if new_site.sites < FEWEST_TO_POOL:
         return (
             f"{seen}There are too few sites to tell how it would do at another: that takes {FEWEST_TO_POOL} "

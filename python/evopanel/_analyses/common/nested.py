@@ -93,14 +93,15 @@ class Nested:
         return decide(self.matched(name) or self.area(name).estimate(), p, gain)
 
     def verdict(self, finding: Finding, name: str = PANEL, what: str = "panel") -> str:
-        cohort = self.intake.cohort
+        alone = self.area(NUISANCES) if self.intake.cohort.nuisances.names else None
         return verdict(
             finding,
             what=what,
             intake=self.intake,
             auc=self.area(name).estimate(),
             matched=self.matched(name),
-            nuisances=self.area(NUISANCES).estimate() if cohort.nuisances.names else None,
+            nuisances=alone.estimate() if alone else None,
+            gain=self.area(name).minus(alone)[0] if alone else None,
         )
 
     def search_fields(self, search: PanelSearch, fitted: RiskModel, finding: Finding) -> dict[str, Any]:

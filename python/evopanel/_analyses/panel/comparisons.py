@@ -81,6 +81,7 @@ class Sizes:
     table: pd.DataFrame
     fewer_would_do: str
     """A sentence on the smallest size that does about as well as the whole panel, if one does."""
+    fewest: int
 
     @classmethod
     def of(cls, nested: Nested, panel: list[str]) -> Self:
@@ -102,4 +103,5 @@ class Sizes:
         return cls(
             pd.DataFrame.from_dict(rows, orient="index").rename_axis("size"),
             smaller_panel(features, fewest) if fewest < max(names) else "",
+            fewest,
         )

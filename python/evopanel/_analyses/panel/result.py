@@ -73,6 +73,8 @@ class PanelResult(SearchResult, Performance):
     site_tau: float | None
     _rival_columns: dict[str, tuple[str, ...]]
     _held_out: HeldOut
+    _smaller_size: int | None = None
+    """That which the verdict says did about as well."""
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -191,6 +193,8 @@ class PanelResult(SearchResult, Performance):
             facts["Unstable"] = (
                 f"{', '.join(unstable)} (chosen by under half of the searches, or of the folds)"
             )
+        if size := self._smaller_size:
+            facts["Smaller panel"] = f"to get it, run again with max_features={size} (--max-features {size})"
         if self.cost is not None:
             facts["Cost"] = f"{self.cost:.12g}"
         facts |= self._measure_facts()

@@ -29,7 +29,7 @@ from evopanel._data.diagnosis import case_rows
 from evopanel._intake.intake import Intake
 from evopanel._models.risk import RiskModel
 from evopanel._parallel.jobs import Job
-from evopanel._results.wording import new_site_verdict
+from evopanel._results.wording import new_site_verdict, wrong_spread
 from evopanel._search.budgets import budget_steps
 from evopanel._search.search import PanelSearch, Selection
 from evopanel._stats.tests import permutation_p
@@ -159,10 +159,13 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
         _rival_columns={name: rival.features.names for name, rival in options.rivals.items()},
         _held_out=held_out,
     )
+    if finding == Finding.SIGNAL and (remark := wrong_spread(fields["calibration_measures"])):
+        fields["verdict"] += " " + remark
     if finding == Finding.SIGNAL and sizes.fewer_would_do:
         fields["verdict"] += " " + sizes.fewer_would_do
+        fields["_smaller_size"] = sizes.fewest
     if new_site:
-        fields["verdict"] += " " + new_site_verdict(new_site, fields["sites"])
+        fields["verdict"] += " " + new_site_verdict(new_site, fields["sites"].rename(index=intake.shown_site))
     if isinstance(nested, NestedFollowUp):
         return survival_result(nested, fitted, sites, fields)
     misclassified = misclassified_out_of_fold(intake, held_out, held_out.scores[ABOVE_CUTOFF])

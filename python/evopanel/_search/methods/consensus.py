@@ -171,6 +171,7 @@ class Consensus(PanelSearch):
         cap = max(self.genetic.max_features or 0, _SMALLEST_RUN_CAP)
         return (
             f"{self.genetic.describe()} It {self._goal(score)} Each run saw a random subsample of the people "
-            "and, in a wide table, only the features that were strongest alone in it. A run chose up to "
-            f"{cap} features." + ("" if self.fitness else f" {_BREEDING}")
+            "and, in a wide table, only the features that were strongest alone in it. A run could hold up to "
+            f"{cap} features, and served only to inform the later choice of the final panel."
+            + ("" if self.fitness else f" {_BREEDING}")
         )

@@ -71,7 +71,10 @@ class NestedFollowUp(Nested):
         if gain := self.gain_over(NUISANCES):
             rival = f"{intake.adjusted_for} alone"
             alone = harrell(self.held_out, NUISANCES).value
-            evidence += f" With {rival}, the C-index is {alone:.2f}, and the panel adds {gain}."
+            evidence += f" With {rival}, the C-index is {alone:.2f}"
+            if np.isfinite(auc.value):
+                evidence += f" and the AUC {self.area(NUISANCES).value:.2f}"
+            evidence += f", so the gain in C-index is {gain}."
         if finding == Finding.SIGNAL:
             return f"The panel showed {grade(c_index)} discrimination for the time to {event}. {evidence}"
         if finding == Finding.NOTHING_ADDED:
