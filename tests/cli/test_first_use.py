@@ -1,5 +1,6 @@
 """From a raw file to a report, by following what `check` says."""
 
+import re
 import shlex
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 import evopanel as ep
 from evopanel._cli import main
+from evopanel._cli.commands import cli
 from support.studies import quick, study
 
 QUICK = " --n-runs 4 --n-generations 3 --outer-repeats 1"
@@ -155,3 +157,10 @@ def test_a_run_doubts_a_copy_of_a_nuisance_and_codes_in_its_panel(cardiac):
     assert sorted(result.panel) == ["pain", "vessels"]
     assert "'age' is nearly copied by 'enrolled'" in result.doubts[-2]
     assert "whole numbers of 'pain' as amounts" in result.doubts[-1]
+
+
+def test_conversions_says_where_the_left_out_belong(tmp_path, capsys):
+    (tmp_path / "v.csv").write_text("id,month,dx\n1,0,MCI\n1,12,AD\n2,0,MCI\n2,24,MCI\n3,0,MCI\n")
+    options = "--subject id --time month --diagnosis dx --start MCI --to AD"
+    cli(["conversions", str(tmp_path / "v.csv"), *options.split()], standalone_mode=False)
+    assert re.search(r"1 never seen again\.\s.*flow diagram.*may differ", capsys.readouterr().err)

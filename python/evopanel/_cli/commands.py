@@ -239,6 +239,8 @@ def conversions(files: tuple[Path, ...], output: Path | None, **arguments: Any) 
     \b
     evopanel conversions visits.csv --subject id --time month --diagnosis dx --start MCI --to AD -o people.csv
     """
+    from evopanel._intake.conversions import NEVER_SEEN_AGAIN
+
     check_table_path(output, files, _HEADER_OF_CONVERSIONS, "conversions")
     table = ep.conversions(files, **arguments)
     write_table(table, output)
@@ -246,6 +248,13 @@ def conversions(files: tuple[Path, ...], output: Path | None, **arguments: Any) 
     click.echo(f"{len(table)} people: {counts}.", err=True)
     for reason, count in table.attrs["left_out"].items():
         click.echo(f"Left out: {count} {reason}.", err=True)
+    if left_out := table.attrs["left_out"]:
+        advice = "Note these counts for your paper's flow diagram, since no later report has them."
+        if NEVER_SEEN_AGAIN in left_out:
+            advice += (
+                " People who were never seen again may differ from the rest, so compare their baselines."
+            )
+        click.echo(advice, err=True)
     if count := table.attrs["censored_before_competing"]:
         click.echo(
             f"Censored at their last visit: {count} whose competing event came long after it.", err=True

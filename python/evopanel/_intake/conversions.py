@@ -21,6 +21,7 @@ from evopanel._utils.privacy import row_names
 
 TIME, STATUS = "time", "status"
 CONVERTED, CENSORED, COMPETING = "converted", "censored", "competing"
+NEVER_SEEN_AGAIN = "never seen again"
 _NEVER = np.iinfo(np.intp).max
 _ROUNDING = 1e-4
 _YEAR = pd.Timedelta(days=365.25)
@@ -90,7 +91,7 @@ def _follow(
     reasons = {
         "already converted at baseline": converted < baseline,
         "never had a start diagnosis": baseline == _NEVER,
-        "never seen again": lengths <= 0,
+        NEVER_SEEN_AGAIN: lengths <= 0,
         "reverted after converting": is_converted & ~is_to[last_seen],
     }
     return pd.DataFrame(
@@ -134,7 +135,7 @@ def _until_the_end(
     is_unfollowed = lengths <= _ROUNDING * max(np.median(lengths), 0)
     reasons = {
         "already converted at baseline": is_unfollowed & (statuses == CONVERTED),
-        "never seen again": is_unfollowed,
+        NEVER_SEEN_AGAIN: is_unfollowed,
     }
     reason = np.select(list(reasons.values()), list(reasons), "")
     return pd.DataFrame(
