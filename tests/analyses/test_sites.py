@@ -220,4 +220,4 @@ def test_a_feature_that_a_site_hardly_measured_is_tabulated_and_doubted(clinic):
     assert result.site_gaps["a"].to_dict() == {"east": 0, "north": 0, "west": 1}
     assert "hardly measured a feature of the panel: 'a' at 'west'." in result.doubts[-1]
     [shown] = next(one for one in result._parts()["The evidence"] if one.title == "Gaps by site").tables
-    assert shown.loc["west"].tolist() == ["100%"]
+    assert shown.loc["west"].tolist() == ["100"]

@@ -53,8 +53,10 @@ def _discrimination_and_calibration(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _site_gaps(result: PanelResult) -> Section:
-    table = result.site_gaps.loc[:, result.site_gaps.any()].map("{:.0%}".format)
+    table = result.site_gaps.loc[:, result.site_gaps.any()].map(lambda share: f"{100 * share:.0f}")
     table = table.rename(index=result._intake.shown_site, columns=result._display.name)
+    # A bare name could be taken for one of evopanel's own headers, such as "low".
+    table = table.rename(columns="Lacking {} (%)".format)
     text = "The share of each site's rows in which a value was missing, and was filled in from the others."
     return Section("Gaps by site", text, [table])
 
