@@ -164,3 +164,26 @@ def test_conversions_says_where_the_left_out_belong(tmp_path, capsys):
     options = "--subject id --time month --diagnosis dx --start MCI --to AD"
     cli(["conversions", str(tmp_path / "v.csv"), *options.split()], standalone_mode=False)
     assert re.search(r"1 never seen again\.\s.*flow diagram.*may differ", capsys.readouterr().err)
+
+
+def test_a_doubt_is_printed_once_and_in_the_words_of_the_shell(cardiac, tmp_path, capsys):
+    cardiac.to_csv(tmp_path / "t.csv", index=False)
+    options = "--outcome diagnosis --case AD --control Control --max-features 2" + QUICK
+    cli(["run", str(tmp_path / "t.csv"), *options.split()], standalone_mode=False)
+    printed = "".join(capsys.readouterr())
+    assert printed.count('give --missing "chol=0".') == printed.count("whole numbers of 'pain'") == 1
+    assert "{" not in printed
+
+
+def test_a_doubt_names_both_rows_of_a_repeat(clinic):
+    twice = pd.concat([clinic, clinic.iloc[[4, 9]]], ignore_index=True)
+    assert "same values in rows 4, 120; in rows 9, 121." in " ".join(study(twice).doubts)
+
+
+def test_a_time_without_a_unit_gets_a_hint_that_works(evopanel, visits):
+    visits[1].drop(columns="agedem").rename(columns={"years": "time"}).to_csv("t.csv", index=False)
+    printed, hint = evopanel("evopanel check t.csv --time time"), '--display "time=years"'
+    assert hint in printed
+    command = suggested(printed, "run").removesuffix("-o out") + QUICK + " --horizon 4 "
+    assert hint in evopanel(command)
+    assert "within 4 years" in evopanel(command + hint)

@@ -119,7 +119,8 @@ def _tried(table: Table, roles: dict[str, Any], *, amends: bool = True) -> tuple
         changes = [Amendment("exclude", list(error.columns), remark)]
     else:
         if not (changes := amendments(intake) if amends else []):
-            return roles, [*remaining_codes(intake), *(f"A doubt: {doubt}" for doubt in doubts(intake))]
+            hints = filter(None, [*remaining_codes(intake), intake.labels.hint_on_unit])
+            return roles, [*hints, *(f"A doubt: {doubt}" for doubt in doubts(intake))]
         amends = False
     for change in changes:
         roles = change.applied(roles)

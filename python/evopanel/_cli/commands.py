@@ -71,9 +71,10 @@ def check(**arguments: Any) -> None:
     evopanel check clinic.csv --outcome diagnosis --case AD --control Control --adjust age,sex
     """
     from evopanel._cli.check import check_lines
+    from evopanel._cli.shell import without_python
 
     for line in check_lines(with_settings(arguments)[0]):
-        click.echo(line)
+        click.echo(without_python(line))
 
 
 @cli.command()

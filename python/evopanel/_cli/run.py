@@ -4,7 +4,7 @@ import inspect
 import re
 import sys
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,18 @@ if TYPE_CHECKING:
     from evopanel._results.base import Result
 
 
-def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None, **saving: bool) -> None:
+def _tell_doubts(doubts: Sequence[str], told: int = 0) -> None:
+    from evopanel._cli.shell import without_python
+
+    for number, doubt in enumerate(doubts[told:], told + 1):
+        click.echo(f"Doubt {number}: {without_python(doubt)}", err=True)
+
+
+def deliver(
+    analyse: Callable[[], "Result"], command: str, output: Path | None, told: int = 0, /, **saving: bool
+) -> None:
+    """`told` counts the doubts that were shown before the analysis."""
+    from evopanel._cli.shell import without_python
     from evopanel._output.folder import check_folder
 
     if output:
@@ -28,7 +39,8 @@ def deliver(analyse: Callable[[], "Result"], command: str, output: Path | None, 
         if output:
             result.save(output, **saving)
     finally:
-        click.echo(result)
+        click.echo(without_python(result._overview().text()))
+        _tell_doubts(result.doubts, told)
     if output:
         click.echo(f"\nSaved to {output}; open {output / 'report.html'}.")
 
@@ -171,11 +183,13 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
         hint = suggestion(unknown[0], [*known, *inspect.signature(ep.Study).parameters])
         raise ValueError(f"`evopanel {command}` has no setting {unknown[0]!r}.{hint}")
 
+    study = ep.Study(**roles)
+    _check_record(study, command, record)
+
     def work() -> Any:
-        study = ep.Study(**roles)
-        _check_record(study, command, record)
-        click.echo("\n".join([repr(study), *left_out_lines(study.columns), *study.doubts]), err=True)
+        click.echo("\n".join([repr(study), *left_out_lines(study.columns)]), err=True)
+        _tell_doubts(study.doubts)
         with _cluster(scheduler):
             return getattr(study, method)(**taken(arguments, known))
 
-    deliver(work, command, output, **saving)
+    deliver(work, command, output, len(study.doubts), **saving)

@@ -13,6 +13,12 @@ _SINGLE_VALUES = ("outcome", "time", "subject", "site", "sheet", "encoding", "de
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.][\w.:/\\-]*|--?[a-z-]+=?")
 # Even within double quotes, cmd.exe or PowerShell acts on each of these.
 _ACTIVE_ON_WINDOWS = re.compile(r'["“”„$`%!\n]|\\$')
+_IN_BOTH_FORMS = re.compile(r'\b[a-z_]+=(?:\{[^{}]*\}|\S+) \((--[a-z-]+[ =](?:"[^"]*"|[^\s()]*))\)')
+
+
+def without_python(text: str) -> str:
+    """A message may give an argument and then its option, as in `missing=-9 (--missing "-9")`."""
+    return _IN_BOTH_FORMS.sub(r"\1", text)
 
 
 def _option_words(name: str, value: Any) -> list[str]:

@@ -152,6 +152,16 @@ class Labels:
         """Such as "24 months"."""
         return self.display.length_of_time(str(self.time), time) or f"a follow-up time of {time:g}"
 
+    @property
+    def hint_on_unit(self) -> str:
+        """For a follow-up time whose unit is not known."""
+        if not self.time or self.display.length_of_time(self.time, 1):
+            return ""
+        return (
+            f"If {self.time!r} is in years, say, give display={{{self.time!r}: 'years'}} "
+            f'(--display "{self.time}=years") for the report to say so.'
+        )
+
     def by(self, horizon: float) -> str:
         return f"within {self.length(horizon)}"
 

@@ -147,8 +147,10 @@ def _copied_rows(intake: Intake) -> Iterator[str]:
     table = pd.DataFrame(np.c_[values, intake.cohort.nuisances.values])
     digests = pd.DataFrame({"row": pd.util.hash_pandas_object(table, index=False), "person": people})
     if (copies := (digests["row"].duplicated() & ~digests.duplicated()).to_numpy()).any():
-        where = row_names(intake.table.index, copies)
-        yield f"Another person's values are repeated in {where}. Was someone entered twice?"
+        repeated = digests["row"][copies].unique()
+        places = [row_names(intake.table.index, (digests["row"] == row).to_numpy()) for row in repeated[:3]]
+        more = f"; and in {counted(len(repeated) - 3, 'more set')} of rows" if len(repeated) > 3 else ""
+        yield f"Different people have the same values in {'; in '.join(places)}{more}. Was someone entered twice?"
 
 
 def doubts(intake: Intake) -> list[str]:

@@ -119,6 +119,8 @@ class SurvivalResult(PanelResult):
         facts["Horizon"] = self._intake.labels.length(self.horizon)
         if self.settings["horizon"] is None:
             facts["Horizon"] += " (a round time near the median follow-up, since none was given)"
+        if hint := self._intake.labels.hint_on_unit:
+            facts["Unit of time"] = f"not known. {hint}"
         risks = self.performance
         facts["Risk by then"] = (
             f"{risks['prevalence']:.3f} observed, {risks['mean_probability']:.3f} predicted"
