@@ -68,7 +68,7 @@ def test_a_pooled_level_is_scored_and_an_unknown_one_is_not(planted, tmp_path):
 
 def test_a_small_group_is_in_no_table_until_that_is_asked_for(planted):
     hidden, shown = (quick(planted, describe="born", **more) for more in ({}, {"smallest_group": 1}))
-    assert hidden.by("born").index.tolist() == ["abroad", "here"]
+    assert hidden.by("born").index.tolist() == ["abroad or (rare)", "here"]
     assert hidden.demographics.loc["born", "case"].count(":") == 2
     assert "Pitcairn: 1" in shown.demographics.loc["born", "case"]
     few = hidden.misclassified.query("first_people < 5")
@@ -97,8 +97,16 @@ def test_a_validation_describes_people_as_a_study_does(clinic):
     roles = {"always": ["a", "site", "carrier"], "features": []}
     other = clinic.assign(site=["west"] * 3 + ["east"] * 60 + ["north"] * 57)
     theirs = quick(clinic, **roles).model.validate(other).demographics
-    assert theirs.loc["site", "total"] == "east: 60 (51%); north: 57 (49%)"
+    assert theirs.loc["site", "total"] == "east: 60 (50%); north or (rare): 60 (50%)"
     assert theirs.loc["carrier", "total"] == "0: 60 (50%); 1: 60 (50%)"
     ours = quick(other, describe=["site", "carrier"]).demographics
     shared = ["site", "carrier"], ["control", "case", "total", "missing"]
     assert theirs.loc[shared].equals(ours.loc[shared])
+
+
+def test_a_hidden_level_cannot_be_counted_by_subtraction(clinic):
+    table = clinic.assign(stroke=(clinic.index < 2).astype(int))
+    result = quick(table, describe="stroke", display={"stroke": {"levels": {0: "no", 1: "yes"}}})
+    row = result.demographics.loc["stroke"]
+    assert (row["total"], row["missing"]) == ("no or (rare): 120 (100%)", 0)
+    assert result.by("stroke")[["cases", "controls"]].to_numpy().tolist() == [[40, 80]]

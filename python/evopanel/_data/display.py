@@ -12,6 +12,7 @@ import pandas as pd
 from evopanel._data.variables import level_key, levels_of
 from evopanel._utils.arguments import listing
 from evopanel._utils.frames import find_columns, name_key
+from evopanel._utils.privacy import OR_RARE
 from evopanel._utils.words import joined
 
 _FORM = 'Give a name, or some of name, unit and levels, as in {"crp": {"name": "CRP", "unit": "mg/L"}}.'
@@ -93,6 +94,8 @@ class Display:
         return f"{self.name(column)} ({self.units[column]})" if column in self.units else self.name(column)
 
     def level(self, column: str, level: str) -> str:
+        if level.endswith(OR_RARE):
+            return self.level(column, level.removesuffix(OR_RARE)) + OR_RARE
         return self.levels.get(column, {}).get(level_key(level), level)
 
     def as_codes(self, column: pd.Series) -> pd.Series:

@@ -19,7 +19,7 @@ from evopanel._intake.checks import refusals
 from evopanel._intake.checks.screening import Screen
 from evopanel._intake.columns.cells import without_gaps
 from evopanel._intake.columns.kinds import Kind, Reading, as_read, read_columns
-from evopanel._intake.columns.levels import RARE, Notation, rare_levels
+from evopanel._intake.columns.levels import Notation, rare_levels
 from evopanel._intake.columns.roles import Role, named_roles, set_aside, unusable
 from evopanel._intake.intake import Intake
 from evopanel._intake.request import Request, subject_names
@@ -28,6 +28,7 @@ from evopanel._io.missing import MissingCodes
 from evopanel._io.reader import Table
 from evopanel._utils.arguments import Integers, as_list, listing, whole_number
 from evopanel._utils.frames import columns_of_kind, find_columns, key_text, with_columns
+from evopanel._utils.privacy import RARE
 from evopanel._utils.words import counted
 
 # Pooling more of a nuisance than this would leave much of it uncorrected.

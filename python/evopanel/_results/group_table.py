@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from evopanel._data.display import Display
-from evopanel._data.variables import Variables, level_numbers, levels_of
+from evopanel._data.variables import Variables
+from evopanel._intake.columns.levels import as_levels
 from evopanel._output.table_text import decimals_for, mean_and_sd
 from evopanel._stats.tests import group_p_values, rank_sum_p, standardised_difference, summarise
 from evopanel._utils.arguments import Flags, Floats, Integers
 from evopanel._utils.arrays import absolute_skewness
 from evopanel._utils.frames import with_columns
+from evopanel._utils.privacy import without_small_levels
 
 _TOO_FEW = "too few"
 _MOST_SKEWNESS = 1.0
@@ -20,12 +22,13 @@ _FEWEST_FOR_SKEWNESS = 50
 
 
 def as_described(frame: pd.DataFrame, with_levels: Collection[str], smallest_group: int) -> Variables:
-    """A column of two values is counted too, and not averaged. A level of too few people becomes a gap."""
+    """A column of two values is counted too, and not averaged. A level of too few people joins another."""
     categorical = [name for name in frame.columns if name in with_levels or frame[name].nunique() == 2]
-    hidden = {}
-    for name in categorical:
-        codes = pd.Series(level_numbers(frame[name], levels_of(frame[name]))[0])
-        hidden[name] = frame[name].mask((codes.map(codes.value_counts()) < smallest_group).to_numpy())
+    people = np.arange(len(frame))
+    hidden = {
+        name: pd.Series(without_small_levels(as_levels(frame[name]), people, smallest_group), frame.index)
+        for name in categorical
+    }
     return Variables.of(with_columns(frame, hidden), categorical)
 
 

@@ -5,10 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
-from evopanel._utils.arguments import Flags, Floats, listing
+from evopanel._utils.arguments import Flags, Floats, Integers, listing
 
 SMALLEST_GROUP = 5
 """By default, fewer people than this are neither named nor described as a group."""
+RARE = "(rare)"
+OR_RARE = f" or {RARE}"
+"""Follows the name of a level that has taken in a few people of other levels."""
 
 
 def rounded_outwards(low: float, high: float) -> tuple[float, float]:
@@ -31,6 +34,31 @@ def rounded_down(values: Floats) -> Floats:
     is_positive = values > 0
     powers = 10.0 ** np.floor(np.log10(np.where(is_positive, values, 1.0)))
     return np.where(is_positive, np.minimum(np.floor(values / powers) * powers, values), values)
+
+
+def without_small_levels(
+    levels: "pd.Categorical[str]", subjects: Integers, smallest_group: int
+) -> "pd.Categorical[str]":
+    """Pools the levels of too few people. If they are still too few, they join the smallest other level.
+
+    To leave them out would not do, since the total less the other levels is their count.
+    """
+    people = pd.Series(subjects)
+    sizes = people.groupby(levels, observed=True).nunique()
+    small, large = sizes.index[sizes < smallest_group], sizes[sizes >= smallest_group]
+    if small.empty:
+        return levels
+    names: dict[str, str | None]
+    if people[levels.isin(small)].nunique() >= smallest_group:
+        names = dict.fromkeys(small, RARE)
+    elif large.empty:
+        names = dict.fromkeys(small)
+    else:
+        host = RARE if RARE in large.index else str(large.idxmin())
+        names = dict.fromkeys([*small, host], RARE if host == RARE else host + OR_RARE)
+    order = [names.get(level, level) for level in [*large.index, *small]]
+    labels = pd.Series(levels).astype(object).map(lambda level: names.get(level, level))
+    return pd.Categorical(labels, list(dict.fromkeys(filter(None, order))), ordered=True)
 
 
 def row_names(index: pd.Index, rows: Flags) -> str:

@@ -7,11 +7,13 @@ import pandas as pd
 
 from evopanel._data.diagnosis import case_rows, row_weights
 from evopanel._data.outcome import EVENT, NO_EVENT
-from evopanel._data.variables import is_category, level_numbers, levels_of, plain_numbers
+from evopanel._data.variables import is_category, plain_numbers
 from evopanel._intake.columns.kinds import Kind
+from evopanel._intake.columns.levels import as_levels
 from evopanel._intake.columns.names import named_like_person
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import Flags
+from evopanel._utils.privacy import without_small_levels
 from evopanel._validation.binary.calibration import calibration_columns
 from evopanel._validation.binary.risk import rates
 from evopanel._validation.concordance import Concordance
@@ -45,10 +47,7 @@ def _round_between(highest: float, next_lowest: float) -> str:
 
 def _levels(column: pd.Series, categorical: bool) -> "pd.Categorical[str]":
     if categorical or column.nunique() <= _MOST_VALUES or is_category(column):
-        levels = levels_of(column)
-        return pd.Categorical.from_codes(
-            np.nan_to_num(level_numbers(column, levels)[0], nan=-1).astype(int), pd.Index(levels)
-        )
+        return as_levels(column)
     values = plain_numbers(column)[0]
     thirds = pd.Series(values).groupby(pd.qcut(values, 3, labels=False, duplicates="drop"))
     cuts = list(map(_round_between, thirds.max().tolist()[:-1], thirds.min().tolist()[1:], strict=True))
@@ -80,6 +79,8 @@ def subgroup_table(held_out: HeldOut, intake: Intake, name: str) -> pd.DataFrame
     people = held_out.people
     table = {}
     levels = _levels(intake.table[name], intake.readings[name].kind.has_levels)
+    levels[~people.modelled] = np.nan
+    levels = without_small_levels(levels, people.subjects, intake.smallest_group)
     for code, level in [*enumerate(levels.categories), (-1, "(missing)")]:
         members = (levels.codes == code) & people.modelled
         if len(np.unique(people.subjects[members])) >= intake.smallest_group:

@@ -19,7 +19,7 @@ def described(intake: Intake) -> list[str]:
 
 
 def descriptors(intake: Intake, frame: pd.DataFrame) -> Variables:
-    """The described columns that vary in some rows. A level of too few people there becomes a gap."""
+    """The described columns that vary in some rows. A level of too few people there joins another."""
     names = [name for name in described(intake) if frame[name].nunique() > 1]
     with_levels = [name for name in names if intake.readings[name].kind.has_levels]
     variables = as_described(frame[names], with_levels, intake.smallest_group)

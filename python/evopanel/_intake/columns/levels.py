@@ -10,8 +10,8 @@ import pandas as pd
 
 from evopanel._data.variables import level_key, level_numbers, levels_of
 from evopanel._utils.arguments import Integers, listing
+from evopanel._utils.privacy import RARE
 
-RARE = "(rare)"
 _WORD = re.compile(r"(?![ivx]+$)[^\W\d_]{3,}")
 _LONGEST_ABBREVIATION = 4
 # Among more labels, one begins like another by chance.
@@ -31,6 +31,12 @@ def relabelled(column: pd.Series, level_of: Callable[[object], object]) -> pd.Se
         return labels
     order = sorted(dict.fromkeys(levels), key=lambda level: level == RARE)
     return labels.astype(pd.CategoricalDtype(pd.Index(order, dtype=object), ordered=True))
+
+
+def as_levels(column: pd.Series) -> "pd.Categorical[str]":
+    levels = levels_of(column)
+    codes = np.nan_to_num(level_numbers(column, levels)[0], nan=-1).astype(int)
+    return pd.Categorical.from_codes(codes, pd.Index(levels), ordered=True)
 
 
 def with_synonyms(column: pd.Series, synonyms: Mapping[str, str]) -> pd.Series:
