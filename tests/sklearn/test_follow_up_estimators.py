@@ -63,3 +63,16 @@ def test_a_wrong_y_is_refused_by_its_cause(cohort, estimator, change, message):
     X, y, _ = cohort
     with pytest.raises(ValueError, match=message):
         estimator(**QUICK).fit(X, change(y))
+
+
+def test_scikit_survivals_scorers_take_a_pipeline(cohort):
+    metrics = pytest.importorskip("sksurv.metrics")
+    X, y, _ = cohort
+    steps = StandardScaler().set_output(transform="pandas"), ep.PanelSurvival(adjust="age", **QUICK)
+    for scorer in (
+        metrics.as_concordance_index_ipcw_scorer(make_pipeline(*steps), tau=HORIZON),
+        metrics.as_cumulative_dynamic_auc_scorer(make_pipeline(*steps), times=[2, HORIZON]),
+    ):
+        assert scorer.fit(X, y).score(X, y) > 0.75
+    free = np.transpose([1 - steps[1].fit(X, y).predict_risk(X, time) for time in (2, HORIZON)])
+    assert metrics.integrated_brier_score(y, y, free, [2, HORIZON]) < 0.2
