@@ -44,8 +44,8 @@ def _copies_of_nuisances(intake: Intake) -> Iterator[str]:
     if copies := near_copies(intake.cohort):
         yield (
             f"The adjust column {listing(dict.fromkeys(copies.values()))} is nearly copied by "
-            f"{listing(copies, 5)}. A copy can be chosen as if it were a test, and new people would then need "
-            "both. Unless their difference is what you study, name it in exclude."
+            f"{listing(copies, 5)}. A copy can be chosen as if it were a test, and new people would then "
+            "need both. Unless their difference is what you study, name it in exclude."
         )
 
 
@@ -150,7 +150,8 @@ def _copied_rows(intake: Intake) -> Iterator[str]:
         repeated = digests["row"][copies].unique()
         places = [row_names(intake.table.index, (digests["row"] == row).to_numpy()) for row in repeated[:3]]
         more = f"; and in {counted(len(repeated) - 3, 'more set')} of rows" if len(repeated) > 3 else ""
-        yield f"Different people have the same values in {'; in '.join(places)}{more}. Was someone entered twice?"
+        where = "; in ".join(places) + more
+        yield f"Different people have the same values in {where}. Was someone entered twice?"
 
 
 def doubts(intake: Intake) -> list[str]:

@@ -55,9 +55,12 @@ def possible_codes(cohort: Cohort, names: Iterable[str]) -> dict[str, FewValues]
     rows = people.one_row_each()
     rows = rows[people.modelled[rows]]
     found = {}
-    for at in np.flatnonzero(~(features.values[:_SAMPLE] % 1 > 0).any(axis=0)):
-        name = features.names[at]
-        if name not in wanted or name in features.schema.levels:
+    for at, name in enumerate(features.names):
+        if (
+            name not in wanted
+            or name in features.schema.levels
+            or (features.values[:_SAMPLE, at] % 1 > 0).any()
+        ):
             continue
         known = rows[np.isfinite(features.values[rows, at])]
         column = features.values[known, at]
