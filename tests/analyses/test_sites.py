@@ -13,7 +13,7 @@ from evopanel._saved_model.calculator import calculator
 from evopanel._stats.pooling import Pooled
 from support import follow_up_trials, studies
 from support.clinic_trials import hospitals, site_noise_trial
-from support.studies import QUICK, quick
+from support.studies import QUICK
 
 SHARES = [0.2, 0.35, 0.5, 0.5, 0.65, 0.8]
 
@@ -216,8 +216,8 @@ def test_a_person_of_no_stated_site_gets_a_caution():
 
 
 def test_a_feature_that_a_site_hardly_measured_is_tabulated_and_doubted(clinic):
-    result = quick(clinic.assign(a=clinic["a"].mask(clinic["site"] == "west")), site="site")
-    assert result.site_gaps["a"].to_dict() == {"east": 0, "north": 0, "west": 1}
+    result = studies.quick(clinic.assign(a=clinic["a"].mask(clinic["site"] == "west")), site="site")
+    assert result.site_gaps.loc["a", "share"].to_dict() == {"east": 0, "north": 0, "west": 1}
     assert "hardly measured a feature of the panel: 'a' at 'west'." in result.doubts[-1]
     [shown] = next(one for one in result._parts()["The evidence"] if one.title == "Gaps by site").tables
     assert shown.loc["west"].tolist() == ["100"]

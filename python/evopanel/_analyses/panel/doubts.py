@@ -21,15 +21,12 @@ def _codes(intake: Intake, panel: list[str]) -> Iterator[str]:
 
 
 def _unmeasured(site_gaps: pd.DataFrame) -> Iterator[str]:
-    if places := [
-        f"{name!r} at {listing(shares.index[shares > _HARDLY_MEASURED], 4)}"
-        for name, shares in site_gaps.items()
-        if (shares > _HARDLY_MEASURED).any()
-    ]:
+    sparse = site_gaps[site_gaps["share"] > _HARDLY_MEASURED].reset_index()
+    if places := [f"{name!r} at {listing(own['site'], 4)}" for name, own in sparse.groupby("feature")]:
         yield (
             f"Some sites hardly measured a feature of the panel: {'; '.join(places)}. Over "
-            f"{_HARDLY_MEASURED:.0%} of its values there were filled in, so the evidence for it comes from the "
-            "other sites. Consider exclude."
+            f"{_HARDLY_MEASURED:.0%} of its values there were filled in, so the evidence for it comes from "
+            "the other sites. Consider exclude."
         )
 
 

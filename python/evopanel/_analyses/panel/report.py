@@ -53,7 +53,8 @@ def _discrimination_and_calibration(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _site_gaps(result: PanelResult) -> Section:
-    table = result.site_gaps.loc[:, result.site_gaps.any()].map(lambda share: f"{100 * share:.0f}")
+    shares = result.site_gaps.reset_index().pivot_table("share", "site", "feature", sort=False)
+    table = shares.loc[:, shares.any()].map(lambda share: f"{100 * share:.0f}")
     table = table.rename(index=result._intake.shown_site, columns=result._display.name)
     # A bare name could be taken for one of evopanel's own headers, such as "low".
     table = table.rename(columns="Lacking {} (%)".format)
@@ -77,7 +78,7 @@ def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
         found.append(
             Section("At another site", text, _discrimination_and_calibration(result._named_sites), [picture])
         )
-    if result.site_gaps.to_numpy().any():
+    if result.site_gaps["share"].any():
         found.append(_site_gaps(result))
     if len(result.rivals):
         text = (

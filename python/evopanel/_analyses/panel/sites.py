@@ -67,11 +67,12 @@ class SitesLeftOut:
 
 
 def gaps_by_site(intake: Intake, panel: list[str], sites: Iterable[str]) -> pd.DataFrame:
-    """For each of some `sites`, the share of its rows that lack each feature of the panel."""
+    """For each feature of the panel and each of some `sites`, the share of rows that lack it."""
     features, people = intake.cohort.features, intake.cohort.people
-    gaps = np.isnan(features.values[:, [features.names.index(name) for name in panel]])
-    shares = {
-        name: gaps[(people.sites == intake.site_names.index(name)) & people.modelled].mean(axis=0)
-        for name in sites
-    }
-    return pd.DataFrame.from_dict(shares, orient="index", columns=panel).rename_axis("site")
+    rows = {site: (people.sites == intake.site_names.index(site)) & people.modelled for site in sites}
+    shares = [
+        (name, site, np.isnan(features.values[own, features.names.index(name)]).mean())
+        for name in panel
+        for site, own in rows.items()
+    ]
+    return pd.DataFrame(shares, columns=["feature", "site", "share"]).set_index(["feature", "site"])
