@@ -18,17 +18,23 @@ if TYPE_CHECKING:
     from evopanel._results.base import Result
 
 
-def _tell_doubts(doubts: Sequence[str], told: int = 0) -> None:
+def _tell_doubts(doubts: Sequence[str], told: Collection[str] = ()) -> None:
     from evopanel._cli.shell import without_python
 
-    for number, doubt in enumerate(doubts[told:], told + 1):
-        click.echo(f"Doubt {number}: {without_python(doubt)}", err=True)
+    for number, doubt in enumerate(doubts, 1):
+        if doubt not in told:
+            click.echo(f"Doubt {number}: {without_python(doubt)}", err=True)
 
 
 def deliver(
-    analyse: Callable[[], "Result"], command: str, output: Path | None, told: int = 0, /, **saving: bool
+    analyse: Callable[[], "Result"],
+    command: str,
+    output: Path | None,
+    told: Collection[str] = (),
+    /,
+    **saving: bool,
 ) -> None:
-    """`told` counts the doubts that were shown before the analysis."""
+    """`told` has the doubts that `analyse` has already shown when it ends."""
     from evopanel._cli.shell import without_python
     from evopanel._output.folder import check_folder
 
@@ -183,13 +189,15 @@ def analyse(command: str, method: str, given: dict[str, Any]) -> None:
         hint = suggestion(unknown[0], [*known, *inspect.signature(ep.Study).parameters])
         raise ValueError(f"`evopanel {command}` has no setting {unknown[0]!r}.{hint}")
 
-    study = ep.Study(**roles)
-    _check_record(study, command, record)
+    told: list[str] = []
 
     def work() -> Any:
+        study = ep.Study(**roles)
+        _check_record(study, command, record)
         click.echo("\n".join([repr(study), *left_out_lines(study.columns)]), err=True)
         _tell_doubts(study.doubts)
+        told.extend(study.doubts)
         with _cluster(scheduler):
             return getattr(study, method)(**taken(arguments, known))
 
-    deliver(work, command, output, len(study.doubts), **saving)
+    deliver(work, command, output, told, **saving)
