@@ -167,7 +167,7 @@ class Labels:
 
     @property
     def calls(self) -> tuple[str, str]:
-        """What is said of a person under the cut-off, and above it. A risk of a later event is no diagnosis."""
+        """What is said of a person under the cut-off, and above it. A later risk is no diagnosis."""
         return ("below cut-off", "above cut-off") if self.time else (self.control_name, self.case_name)
 
     @property

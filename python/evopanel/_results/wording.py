@@ -98,7 +98,7 @@ def wrong_spread(measures: pd.DataFrame) -> str:
     if not (slope.low > 1 or slope.high < 1) or abs(slope.value - 1) < _SLIGHT_SLOPE_ERROR:
         return ""
     fault = "too close to the average" if slope.value > 1 else "too extreme"
-    return f"Its risks are {fault}: the calibration slope is {brief(slope)}."
+    return f"The risks are {fault}: the calibration slope is {brief(slope)}."
 
 
 def brief(estimate: Estimate) -> str:

@@ -44,7 +44,7 @@ def without_small_levels(
     To leave them out would not do, since the total less the other levels is their count.
     """
     people = pd.Series(subjects)
-    sizes = people.groupby(levels, observed=True).nunique()
+    sizes = people.groupby(pd.Series(levels), observed=True).nunique()
     small, large = sizes.index[sizes < smallest_group], sizes[sizes >= smallest_group]
     if small.empty:
         return levels
