@@ -85,7 +85,7 @@ def test_check_excludes_a_giveaway_and_asks_about_codes(evopanel, clinic):
     stage = np.where(clinic["diagnosis"] == "AD", 1 + clinic.index % 2, 0)
     clinic.assign(num=stage, pain=clinic.index % 4 + 1).to_csv("clinic.csv", index=False)
     printed = evopanel("evopanel check clinic.csv")
-    assert "read as amounts: 'pain'." in printed
+    assert "--categorical pain" in suggested(printed, "run")
     assert "--exclude num" in suggested(printed, "run")
     assert "Panel:" in evopanel(suggested(printed, "run") + QUICK)
 
@@ -187,3 +187,9 @@ def test_a_time_without_a_unit_gets_a_hint_that_works(evopanel, visits):
     command = suggested(printed, "run").removesuffix("-o out") + QUICK + " --horizon 4 "
     assert hint in evopanel(command)
     assert "within 4 years" in evopanel(command + hint)
+
+
+def test_the_items_of_a_questionnaire_stay_amounts(evopanel, clinic):
+    items = np.random.default_rng(0).integers(1, 5, (6, len(clinic)))
+    clinic.assign(**{f"item{at}": own for at, own in enumerate(items)}).to_csv("clinic.csv", index=False)
+    assert "--categorical" not in suggested(evopanel("evopanel check clinic.csv"), "run")

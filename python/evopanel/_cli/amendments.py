@@ -13,6 +13,8 @@ from evopanel._utils.arguments import as_list, listing
 # Zeros in many columns are usually values under a limit of detection, and so is a 0 that many people have.
 _MOST_COLUMNS_WITH_ZEROS = 5
 _MOST_ZEROS = 1 / 3
+# Longer scales, and many columns that are numbered from 1, are usually ratings.
+_MOST_KINDS, _MOST_NUMBERED = 4, 5
 _MOST_NAMED = 12
 
 
@@ -30,12 +32,17 @@ class Amendment:
 
 
 def _codes(intake: Intake) -> Iterator[Amendment]:
-    for name, found in possible_codes(intake.cohort, intake.named(Role.CANDIDATE)).items():
-        if sign := found.sign_of_codes:
-            remark = (
-                f"It reads {name!r} as codes, since {sign}. If it is an amount, take it out of --categorical."
-            )
-            yield Amendment("categorical", [name], remark)
+    found = possible_codes(intake.cohort, intake.named(Role.CANDIDATE))
+    numbered = [
+        name for name, own in found.items() if own.is_numbered_from_one and len(own.values) <= _MOST_KINDS
+    ]
+    signs = dict.fromkeys(numbered if len(numbered) <= _MOST_NUMBERED else [], "it is numbered from 1")
+    signs |= {name: "it skips numbers" for name, own in found.items() if own.skips_numbers}
+    for name, sign in signs.items():
+        remark = (
+            f"It reads {name!r} as codes, since {sign}. If it is an amount, take it out of --categorical."
+        )
+        yield Amendment("categorical", [name], remark)
 
 
 def _zeros(intake: Intake) -> Iterator[Amendment]:
