@@ -47,6 +47,8 @@ def test_a_report_shows_its_figures_and_names_and_fits_screen_and_paper(show, ki
     assert page.evaluate("document.images.length > 2 && [...document.images].every(one => one.naturalWidth)")
     assert page.locator("b, i, u").count() == 0
     assert page.locator("script").count() == (kind in ("panel", "follow-up"))
+    for switch in page.locator("summary").all():
+        switch.click()
     text = page.inner_text("body")
     assert reported.EVENT in page.title()
     assert kind == "validation" or [name for name in reported.FEATURES if name not in text] == []
@@ -56,8 +58,21 @@ def test_a_report_shows_its_figures_and_names_and_fits_screen_and_paper(show, ki
         assert page.evaluate("document.documentElement.scrollWidth") == width, media
 
 
+def test_a_folded_section_opens_at_a_click_and_is_always_printed(show):
+    page = show(reported.files("panel"))
+    equation, methods = page.locator("pre"), page.get_by_text("The analysis used evopanel")
+    assert not equation.is_visible()
+    page.locator("summary", has_text="Equation").click()
+    assert equation.is_visible()
+    assert not methods.is_visible()
+    page.emulate_media(media="print")
+    assert methods.is_visible()
+
+
 def test_a_right_to_left_name_leaves_the_equation_in_order(show):
-    name, number = show(reported.files("panel")).evaluate(
+    page = show(reported.files("panel"))
+    page.locator("summary", has_text="Equation").click()
+    name, number = page.evaluate(
         """() => {
             const name = document.querySelector("pre bdi"), number = new Range();
             number.setStart(name.nextSibling, 5);

@@ -4,7 +4,7 @@ import base64
 import html
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,11 +40,17 @@ class Section:
     code: str = ""
     items: Sequence[str] = ()
     calculator: Mapping[str, Any] | None = None
+    is_folded: bool = False
+    """On a screen it opens at a click, which keeps a first reading short. It is always printed."""
 
     @property
     def is_empty(self) -> bool:
         """A section whose tables have no rows, and which has no figure either, is left out."""
         return bool(self.tables) and not self.pictures and all(table.empty for table in self.tables)
+
+
+def folded(*sections: Section) -> list[Section]:
+    return [replace(section, is_folded=True) for section in sections]
 
 
 Parts = dict[str, list[Section]]

@@ -27,7 +27,7 @@ def incidence(table: pd.DataFrame, time_name: str, horizon: float) -> Chart:
     key: list[tuple[object, str]] = []
     for (name, own), look in zip(groups.items(), SERIES, strict=False):
         [line] = axes.plot(own.index, own["incidence"], drawstyle="steps-post", **varied(look, marker=""))
-        key.append((line, f"{name.capitalize()} risk"))
+        key.append((line, f"{name.capitalize()} third"))
     key.append((axes.axvline(horizon, **GUIDE), "Horizon"))
     times = np.unique(table.index.get_level_values(1))
     # The table has every multiple of a round step, so it has those of any larger round step.

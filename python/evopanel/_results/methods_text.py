@@ -9,7 +9,7 @@ import pandas as pd
 from evopanel import _core
 from evopanel._data.labels import Labels
 from evopanel._intake.intake import Intake
-from evopanel._output.html import Parts, Section
+from evopanel._output.html import Parts, Section, folded
 from evopanel._results import tripod
 from evopanel._results.citations import cited_in
 from evopanel._utils.words import counted
@@ -27,7 +27,7 @@ def closing(sentences: Iterable[str], answers: Mapping[str, str], seed: int | No
     paragraph = " ".join(filter(None, [*sentences, f"{software}."])).replace(f" {BREAK} ", BREAK)
     checklist = tripod.checklist(answers)
     references = Section("References", items=cited_in(paragraph + checklist[0].text))
-    return {"Methods": [Section("", paragraph), references, *checklist]}
+    return {"Methods": folded(Section("Text for a paper", paragraph), references, *checklist)}
 
 
 def followed(labels: Labels, rows: pd.DataFrame) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from evopanel._data.labels import Labels
 from evopanel._intake.columns.roles import Role
-from evopanel._output.html import Parts, Picture, Section
+from evopanel._output.html import Parts, Picture, Section, folded
 from evopanel._output.table_text import readable
 from evopanel._results import wording
 from evopanel._results.feature_views import FeatureViews
@@ -62,6 +62,7 @@ def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demograph
     noted = noted.sort_values(
         "role", key=lambda roles: roles.map({Role.CANDIDATE: 2, Role.LEFT_OUT: 1}).fillna(0), kind="stable"
     )
+    no_p = " The search chose features for their difference, so they have no p-value."
     return {
         "Rows and columns": [
             Section(
@@ -69,16 +70,13 @@ def account(labels: Labels, rows: pd.DataFrame, columns: pd.DataFrame, demograph
                 _who_is_who(labels),
                 [rows.rename(index=wording.FOLLOW_UP_GROUPS if labels.time else {})],
             ),
-            groups(
-                labels,
-                demographics,
-                " The search chose features for their difference, so they have no p-value.",
-            ),
+            *folded(groups(labels, demographics, no_p)),
             Section(
                 "Columns",
                 f"Candidates: {candidates.sum():,}. These columns have another role or name, a note, or "
                 "missing values.",
                 [noted],
+                is_folded=True,
             ),
         ]
     }

@@ -38,7 +38,7 @@ from evopanel._results.wording import (
 )
 from evopanel._saved_model.format import Contents
 from evopanel._saved_model.labelled import Labelled
-from evopanel._saved_model.new_rows import NEW_SITE, UNADAPTED
+from evopanel._saved_model.new_rows import UNADAPTED
 from evopanel._saved_model.origin import Origin
 from evopanel._saved_model.ranges import Range
 from evopanel._stats.intervals import Estimate
@@ -113,8 +113,8 @@ def _doubts(contents: Contents, labelled: Labelled, *, is_training_table: bool) 
         )
     if labelled.at_new_sites:
         doubts.append(
-            f"In {counted(labelled.at_new_sites, 'row')}, {NEW_SITE}. If the risks are off, adapt can mend "
-            "them."
+            f"The model has seen nobody from the site of {counted(labelled.at_new_sites, 'row')}, where "
+            "tests and patients may differ. If the risks are off, adapt can mend them."
         )
     doubts += [
         f"{name!r} {UNADAPTED}. If it reads differently here, adapt the model with people who have it."

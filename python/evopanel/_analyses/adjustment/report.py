@@ -119,8 +119,8 @@ def _sentences(result: AdjustmentResult) -> list[str]:
 
 def parts(result: AdjustmentResult) -> Parts:
     caption = (
-        "The best plain accuracy of any set of each size, with its standard error over the splits. Both "
-        "flatter: the best was picked on these splits, and the splits overlap."
+        "The best plain accuracy of any set of each size, with its standard error over the splits. The best "
+        "was picked on these splits, so it is too high. The splits overlap, so its error is too small."
     )
     pictures = [
         Picture(

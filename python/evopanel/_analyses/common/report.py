@@ -48,7 +48,7 @@ def equation(result: SearchResult) -> Section:
         "brackets is a column's value, and [column = level] is 1 at that level and otherwise 0. Logs are "
         "natural. A missing x is estimated from the others, with the correlations in model.json."
     )
-    return Section("Equation", text, code=model.equation)
+    return Section("Equation", text, code=model.equation, is_folded=True)
 
 
 def convergence(result: SearchResult) -> Picture:

@@ -5,7 +5,7 @@ import pandas as pd
 from evopanel._analyses.common import report as search_report
 from evopanel._analyses.common.predictors import ALWAYS, NUISANCES
 from evopanel._analyses.panel.result import PanelResult
-from evopanel._output.html import Parts, Picture, Section
+from evopanel._output.html import Parts, Picture, Section, folded
 from evopanel._results import methods_text as methods
 from evopanel._results import sections, tripod
 from evopanel._saved_model.calculator import calculator
@@ -54,7 +54,7 @@ def _discrimination_and_calibration(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _site_gaps(result: PanelResult) -> Section:
     shares = result.site_gaps.reset_index().pivot_table("share", "site", "feature", sort=False)
-    table = shares.loc[:, shares.any()].map(lambda share: f"{100 * share:.0f}")
+    table = (100 * shares.loc[:, shares.any()]).round().astype(int)
     table = table.rename(index=result._intake.shown_site, columns=result._display.name)
     # A bare name could be taken for one of evopanel's own headers, such as "low".
     table = table.rename(columns="Lacking {} (%)".format)
@@ -71,8 +71,7 @@ def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
     if len(result.sites):
         text = (
             "Each site was scored by a model that the whole procedure made without it, and that was not "
-            "adapted "
-            "to it. A calibration intercept above 0 means that the risks were too low there."
+            "adapted to it. A calibration intercept above 0 means that the risks were too low there."
         )
         picture = Picture("sites", result.plot_sites, "The AUC at each site, and what to expect at another.")
         found.append(
@@ -83,8 +82,7 @@ def for_the_clinic(result: PanelResult, performance: str) -> list[Section]:
     if len(result.rivals):
         text = (
             "Fixed panels, on the same folds. Each difference is the panel's figure less the rival's. A "
-            "lower "
-            "Brier score is better."
+            "lower Brier score is better."
         )
         others = [result.rivals.filter(regex=f"^{measure}") for measure in ("brier", "net_benefit")]
         rankings = result.rivals.drop(columns=[name for table in others for name in table])
@@ -97,17 +95,14 @@ def clinic_sentences(result: PanelResult) -> list[str]:
     sentences = [
         methods.BREAK,
         "Two further cut-offs were set in the training rows, for a sensitivity of "
-        f"{settings['sensitivity']:.0%} "
-        f"and a specificity of {settings['specificity']:.0%}. To allow for overfitting, each row counted "
-        "as a "
-        "case partly by its predicted risk. Likelihood ratios and predictive values have intervals by the "
-        "method of Zou and Donner (2008).",
+        f"{settings['sensitivity']:.0%} and a specificity of {settings['specificity']:.0%}. To allow for "
+        "overfitting, each row counted as a case partly by its predicted risk. Likelihood ratios and "
+        "predictive values have intervals by the method of Zou and Donner (2008).",
     ]
     if intake.site:
         sentences.append(
-            "Features were chosen and weighted given the site, which is no term of the "
-            "final "
-            "model, and pairs of people were compared only within a site. The whole procedure was then "
+            "Features were chosen and weighted given the site, which is no term of the final model, and "
+            "pairs of people were compared only within a site. The whole procedure was then "
             "repeated with each site left out. The logits of the sites' AUCs were pooled by random effects "
             "(REML; Patterson and Thompson 1971), with a prediction interval for a new site (Higgins et al. "
             "2009)."
@@ -152,15 +147,14 @@ def comparisons(result: PanelResult) -> list[Section]:
     alone = Section(
         "Simpler models", "The difference is the panel's less the model's.", _apart(_baselines(result)[1:])
     )
+    subgroups = Section(
+        "Subgroups",
+        "Held-out results within each level.",
+        _discrimination_and_calibration(_subgroups(result)),
+    )
     return [
         *([alone] if is_fixed else _of_the_search(result)),
-        *sections.correction(result),
-        Section(
-            "Subgroups",
-            "Held-out results within each level.",
-            _discrimination_and_calibration(_subgroups(result)),
-        ),
-        sections.misclassified(result.misclassified),
+        *folded(*sections.correction(result), subgroups, sections.misclassified(result.misclassified)),
     ]
 
 
@@ -190,6 +184,7 @@ def _of_the_search(result: PanelResult) -> list[Section]:
             + (trust if "matched_p" in result.baselines else "")
             + (" These models take no account of cost." if result.cost is not None else ""),
             _apart(_baselines(result)),
+            is_folded=True,
         ),
         Section(
             "Stability",
@@ -208,8 +203,14 @@ def _of_the_search(result: PanelResult) -> list[Section]:
                 ),
                 *([search_report.convergence(result)] if result._search.has_generations else []),
             ],
+            is_folded=True,
         ),
-        Section("Stand-ins", "Related features that could take a member's place.", [result.stand_ins]),
+        Section(
+            "Stand-ins",
+            "Related features that could take a member's place.",
+            [result.stand_ins],
+            is_folded=True,
+        ),
     ]
 
 

@@ -32,7 +32,7 @@ def _proportional_hazards(result: SurvivalResult) -> Section:
         "The model takes each hazard ratio to be the same at all times. A small p says that it changes. The "
         "ratio is then an average, and risks may be off at times for which no calibration has been checked."
     )
-    return Section("Proportional hazards", text, [result.proportional_hazards])
+    return Section("Proportional hazards", text, [result.proportional_hazards], is_folded=True)
 
 
 def _sentences(result: SurvivalResult) -> list[str]:
