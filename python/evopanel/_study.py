@@ -252,7 +252,7 @@ class Study:
         n_permutations : int, default 0
             How often to repeat the whole procedure on shuffled labels. At least 19 can reach p = 0.05.
         outer_folds : int, optional
-            The folds of the nested validation. By default, ten.
+            The folds of the nested validation. By default ten, or five if each group has 2,500 people.
         outer_repeats, random_state, n_jobs, progress, checkpoint
         **settings
             Those of the search, which follow.
@@ -319,7 +319,7 @@ class Study:
         n_splits : int, default 1000
             The number of stratified 80/20 splits behind each Monte Carlo AUC, rounded up to a multiple of 5.
         outer_folds, outer_repeats : int, optional
-            The whole protocol is repeated in each outer fold: by default ten folds, twice.
+            The whole protocol is repeated in each outer fold: by default the folds of `find_panel`, twice.
         random_state, n_jobs, progress, checkpoint
         **settings
             Those of the "published" search, which follow.

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from evopanel._analyses.panel.procedure import PanelProcedure
-from evopanel._data.diagnosis import case_rows
+from evopanel._data.diagnosis import Diagnosis, case_rows
+from evopanel._data.people import People
 from evopanel._models.cutoffs import Demands
 from evopanel._parallel.jobs import Job
 from evopanel._search.methods.consensus import Consensus
@@ -111,3 +112,9 @@ def test_the_permutation_test_separates_signal_from_noise(clinic):
         clinic[list("abcdef")] = np.random.default_rng(seed).normal(size=(120, 6))
         p_values.append(quick(clinic, {"n_permutations": 19}, adjust="age").permutation_p)
     assert np.mean(p_values) == pytest.approx(0.525, abs=0.25)
+
+
+@pytest.mark.parametrize(("cases", "folds"), [(2499, 10), (2500, 5)])
+def test_the_smaller_group_decides_the_number_of_outer_folds(cases, folds):
+    people = People.of(Diagnosis.of(np.r_[np.ones(cases, int), np.zeros(9000, int)]))
+    assert OuterFolds.of(people, None, None) == OuterFolds(folds, 2)

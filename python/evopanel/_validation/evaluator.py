@@ -21,6 +21,9 @@ from evopanel._preprocessing.design import NothingToChooseError
 from evopanel._utils.arguments import Flags, Floats, Integers, whole_number
 from evopanel._utils.seeds import Stream, derived_seed
 
+# With this many in the smaller group, a panel learns about as much from four fifths of them as from all.
+_PLENTY = 2500
+
 
 @dataclass(frozen=True)
 class Learned:
@@ -117,11 +120,12 @@ class OuterFolds:
 
     @classmethod
     def of(cls, people: People, folds: int | None, repeats: int | None, most_repeats: int = 4) -> Self:
-        """By default, large cohorts get fewer repeats: there the choice of folds matters little."""
+        """By default, large cohorts get fewer repeats and folds, since their choice matters little there."""
         count = people.count(EVENT) + people.count(NO_EVENT)
         usual_repeats = most_repeats if count <= 500 else 2
+        usual_folds = 10 if people.fewest < _PLENTY else 5
         return cls(
-            whole_number("outer_folds", 10 if folds is None else folds, 2),
+            whole_number("outer_folds", usual_folds if folds is None else folds, 2),
             whole_number("outer_repeats", usual_repeats if repeats is None else repeats, 1, 1000),
         )
 
