@@ -7,6 +7,7 @@ time of whole runs on one thread, over the number that reach the optimum on the 
 import sys
 import time
 import warnings
+from unittest.mock import patch
 
 import evopanel as ep
 from support import cohorts
@@ -25,6 +26,8 @@ CASES = [
 RUNS, SEEDS = 100, 2
 
 
+# Otherwise "best" would score every panel of the smaller tables, and no run would be tried.
+@patch("evopanel._search.methods.best._PANELS_OF_A_RUN", 0)
 def main(first_seed: int) -> None:
     warnings.simplefilter("ignore")
     for name, size in CASES:
