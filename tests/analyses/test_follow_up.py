@@ -303,5 +303,20 @@ def test_risks_that_ignore_deaths_say_so(clinic, case, competing, is_said):
     result = ep.Study(table, "diagnosis", case, "Control", time="years", competing=competing).find_panel(
         1, n_runs=4, outer_folds=3, outer_repeats=1, random_state=0
     )
-    for text in (repr(result), str(calculator(result.model)["cautions"])):
+    in_file = result.model.predict(table)["caution"].iloc[0]
+    for text in (repr(result), str(calculator(result.model)["cautions"]), in_file):
         assert ("does not die first" in text) == is_said
+
+
+def test_a_model_whose_risks_were_too_flat_says_so_after_it_is_saved(tmp_path):
+    """The marker tells only of early events, so one hazard ratio understates it at an early horizon."""
+    rng = np.random.default_rng(0)
+    marker = rng.normal(size=600)
+    is_early = rng.logistic(size=600) < 3 * marker - 2
+    years = np.where(is_early, rng.uniform(0, 2, 600), rng.uniform(2, 10, 600))
+    table = pd.DataFrame({"marker": marker, "years": years, "status": np.where(years < 9, "died", "alive")})
+    study = ep.Study(table, "status", "died", "alive", time="years")
+    result = study.find_panel(horizon=2, n_runs=4, outer_folds=3, outer_repeats=1, random_state=0)
+    result.model.save(tmp_path / "model.json")
+    assert "too close to the average" in result.verdict
+    assert ep.load(tmp_path / "model.json").predict(table)["caution"].str.contains("too close").all()

@@ -212,7 +212,7 @@ def test_a_person_of_no_stated_site_gets_a_caution():
     model, new = usual("age").model, elsewhere(5)
     assert model.predict(new.drop(columns="site"))["caution"].str.contains("no site is given").all()
     assert not model.predict(new.assign(site="site 1"))["caution"].str.contains("site").any()
-    assert "no site is given" in calculator(model)["cautions"][0]
+    assert "no site is given" in calculator(model)["cautions"][-1]
 
 
 def test_a_feature_that_a_site_hardly_measured_is_tabulated_and_doubted(clinic):
@@ -220,4 +220,4 @@ def test_a_feature_that_a_site_hardly_measured_is_tabulated_and_doubted(clinic):
     assert result.site_gaps.loc["a", "share"].to_dict() == {"east": 0, "north": 0, "west": 1}
     assert "hardly measured a feature of the panel: 'a' at 'west'." in result.doubts[-1]
     [shown] = next(one for one in result._parts()["The evidence"] if one.title == "Gaps by site").tables
-    assert shown.loc["west"].tolist() == ["100"]
+    assert shown.loc["west"].tolist() == [100]

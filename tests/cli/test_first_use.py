@@ -193,3 +193,11 @@ def test_the_items_of_a_questionnaire_stay_amounts(evopanel, clinic):
     items = np.random.default_rng(0).integers(1, 5, (6, len(clinic)))
     clinic.assign(**{f"item{at}": own for at, own in enumerate(items)}).to_csv("clinic.csv", index=False)
     assert "--categorical" not in suggested(evopanel("evopanel check clinic.csv"), "run")
+
+
+def test_a_test_that_most_sites_lack_is_left_out_of_the_suggestion(evopanel, clinic):
+    table = clinic.assign(site=np.resize(list("ABCD"), len(clinic)))
+    table.loc[table["site"] != "A", "c"] = np.nan
+    table.loc[table["site"] == "B", "b"] = np.nan
+    table.to_csv("clinic.csv", index=False)
+    assert "--exclude c " in suggested(evopanel("evopanel check clinic.csv --site site"), "run")

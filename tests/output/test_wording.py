@@ -11,7 +11,7 @@ from scipy import stats
 
 import evopanel as ep
 from evopanel._analyses.panel.comparisons import fewest_that_do
-from evopanel._results.wording import grade, new_site_verdict, wrong_spread
+from evopanel._results.wording import grade, new_site_verdict, wrong_slope, wrong_spread
 from evopanel._stats.tests import rank_sum_p, standardised_difference
 from evopanel._validation.concordance import Concordance
 from evopanel._validation.sites import NewSite
@@ -258,7 +258,7 @@ def test_the_verdict_gives_the_gain_over_the_nuisances(clinic):
     ],
 )
 def test_a_slope_is_remarked_on_if_it_is_clearly_off(slope, words):
-    remark = wrong_spread(pd.DataFrame([slope], ["calibration_slope"]))
+    remark = wrong_spread(wrong_slope(pd.DataFrame([slope], ["calibration_slope"])))
     assert words in remark if words else not remark
 
 

@@ -4,6 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from evopanel._analyses.panel.sites import HARDLY_MEASURED
 from evopanel._intake.checks.codes import possible_codes
 from evopanel._intake.checks.copies import near_copies
 from evopanel._intake.columns.roles import Role
@@ -65,8 +69,22 @@ def _copies(intake: Intake) -> Iterator[Amendment]:
         yield Amendment("exclude", [name], remark)
 
 
+def _unmeasured(intake: Intake) -> Iterator[Amendment]:
+    people, features = intake.cohort.people, intake.cohort.features
+    if people.sites is None:
+        return
+    gaps = pd.DataFrame(np.isnan(features.values), columns=features.names).groupby(people.sites).mean()
+    lacking = (gaps[intake.named(Role.CANDIDATE)] > HARDLY_MEASURED).mean()
+    if names := lacking.index[lacking >= 0.5].tolist():
+        remark = (
+            f"It excludes {listing(names)}, which half of the sites or more hardly measured. To study them, "
+            "take them out of --exclude."
+        )
+        yield Amendment("exclude", names, remark)
+
+
 def amendments(intake: Intake) -> list[Amendment]:
-    return [*_codes(intake), *_zeros(intake), *_copies(intake)]
+    return [*_codes(intake), *_zeros(intake), *_copies(intake), *_unmeasured(intake)]
 
 
 def remaining_codes(intake: Intake) -> list[str]:

@@ -158,8 +158,6 @@ def predict(model: Path, files: tuple[Path, ...], output: Path | None, **argumen
         click.echo(
             f"predicted and zone are still those of the model's horizon, {loaded.horizon:g}.", err=True
         )
-    if caution := loaded._contents.labels.caution_on_deaths:
-        click.echo(caution, err=True)
     if filled := int((table["imputed"] != "").sum()):
         click.echo(f"{filled} of {len(table)} rows had gaps, which the model filled.", err=True)
     if len(cautions := table["caution"][table["caution"] != ""]):

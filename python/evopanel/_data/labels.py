@@ -182,8 +182,8 @@ class Labels:
         if not self.time or self.competing or _DEATH.search(f"{self.outcome} {self.event}"):
             return ""
         return (
-            "No competing event was given, so a risk is that of someone who does not die first. It is too "
-            "high where many do, as among the old."
+            "with no competing event, a risk is that of someone who does not die first, and is too high "
+            "where many do"
         )
 
     @property

@@ -92,13 +92,23 @@ def miscalibration(measures: pd.DataFrame) -> str:
     return f"Its risks are too {'low' if intercept.value > 0 else 'high'} here, and need to be adapted."
 
 
-def wrong_spread(measures: pd.DataFrame) -> str:
-    """A sentence, if the calibration slope is clearly not 1, and not near it either."""
+def wrong_slope(measures: pd.DataFrame) -> Estimate | None:
+    """The calibration slope, if it is clearly not 1, and not near it either."""
     slope = Estimate(*measures.loc["calibration_slope"])
-    if not (slope.low > 1 or slope.high < 1) or abs(slope.value - 1) < _SLIGHT_SLOPE_ERROR:
-        return ""
-    fault = "too close to the average" if slope.value > 1 else "too extreme"
-    return f"The risks are {fault}: the calibration slope is {brief(slope)}."
+    is_wrong = (slope.low > 1 or slope.high < 1) and abs(slope.value - 1) >= _SLIGHT_SLOPE_ERROR
+    return slope if is_wrong else None
+
+
+def spread_fault(slope: float) -> str:
+    return "too close to the average" if slope > 1 else "too extreme"
+
+
+def wrong_spread(slope: Estimate | None) -> str:
+    return (
+        f"The risks are {spread_fault(slope.value)}: the calibration slope is {brief(slope)}."
+        if slope
+        else ""
+    )
 
 
 def brief(estimate: Estimate) -> str:

@@ -54,12 +54,6 @@ def _risk_of(model: Model) -> str:
     return f"the event ({labels.event}) {labels.by(model.horizon)}"
 
 
-def _cautions(model: Model) -> list[str]:
-    """Those that hold for everyone."""
-    found = [f"Caution: {text}." for text in model._new_rows.cautions_for_everyone(model._new_rows.inputs)]
-    return [*found, *filter(None, [model._contents.labels.caution_on_deaths])]
-
-
 def calculator(model: Model) -> dict[str, Any]:
     contents = model._contents
     preparation = contents.fitted.preparation
@@ -76,7 +70,9 @@ def calculator(model: Model) -> dict[str, Any]:
         "new_site": f"Caution: {NEW_SITE}.",
         "steps": plain([step.saved() for step in preparation.steps]),
         **plain(contents.fitted.saved()),
-        "cautions": _cautions(model),
+        "cautions": [
+            f"Caution: {text}." for text in model._new_rows.cautions_for_everyone(model._new_rows.inputs)
+        ],
         "risk_of": _risk_of(model),
         "zones": contents.labels.zones,
     }

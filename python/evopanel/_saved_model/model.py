@@ -70,7 +70,15 @@ class Model:
         self._new_rows = NewRows(contents)
 
     @classmethod
-    def _of(cls, fitted: PanelModel, intake: Intake, *, has_signal: bool, accuracy: Estimate) -> Self:
+    def _of(
+        cls,
+        fitted: PanelModel,
+        intake: Intake,
+        *,
+        has_signal: bool,
+        accuracy: Estimate,
+        wrong_slope: Estimate | None = None,
+    ) -> Self:
         cohort, preparation = intake.cohort, fitted.preparation
         ratios = {name: parts for name, parts in intake.ratios.items() if name in fitted.panel}
         parts = Schema(tuple(parts_of(ratios)), {})
@@ -100,7 +108,7 @@ class Model:
             has_signal=has_signal,
             ratios=ratios,
             sites=Sites.of(intake),
-            origin=Origin.of(fitted, Cohort(features, nuisances, cohort.people), accuracy),
+            origin=Origin.of(fitted, Cohort(features, nuisances, cohort.people), accuracy, wrong_slope),
         )
         return cls(contents)
 

@@ -16,6 +16,7 @@ from evopanel._io.contents import Expected
 from evopanel._io.freesurfer import paired_sides, with_means
 from evopanel._io.missing import MissingCodes
 from evopanel._preprocessing.encoding import SiteEncoding
+from evopanel._results.wording import spread_fault
 from evopanel._saved_model import format as model_file
 from evopanel._utils.arguments import Flags, Floats, listing, suggestion
 from evopanel._utils.frames import columns_of_kind, with_columns
@@ -129,7 +130,11 @@ class NewRows:
     def cautions_for_everyone(self, columns: Collection[str]) -> list[str]:
         """Given the `columns` that are known of them."""
         found = [NO_SIGNAL] if self._contents.has_signal is False else []
-        sites = self._contents.sites
+        origin, sites = self._contents.origin, self._contents.sites
+        if origin and origin.wrong_slope is not None:
+            found.append(f"in the study that made this model, risks were {spread_fault(origin.wrong_slope)}")
+        if deaths := self._contents.labels.caution_on_deaths:
+            found.append(deaths)
         # Where the site corrects the features, an unknown one counts as new.
         if sites and sites.column not in columns and not self.corrects_site:
             found.append(NO_SITE)

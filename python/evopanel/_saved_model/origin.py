@@ -70,9 +70,11 @@ class Origin:
     evidence_in_controls: float
     """Their mean log likelihood ratio. Unlike their mean risk, it is alike at any site and prevalence."""
     digest: str
+    wrong_slope: float | None = None
+    """The nested calibration slope, if it was clearly off."""
 
     @classmethod
-    def of(cls, fitted: PanelModel, cohort: Cohort, accuracy: Estimate) -> Self:
+    def of(cls, fitted: PanelModel, cohort: Cohort, accuracy: Estimate, wrong_slope: Estimate | None) -> Self:
         """The cohort's features are the panel."""
         columns = with_gaps(fitted, cohort.features.values, cohort.nuisances.values)
         means = known_means(columns[cohort.people.reference]).tolist()
@@ -82,6 +84,7 @@ class Origin:
             means,
             _evidence_in_controls(fitted, cohort),
             table_digest(cohort.features.values, cohort.nuisances.values, cohort.people.outcome),
+            wrong_slope.value if wrong_slope else None,
         )
 
     @classmethod

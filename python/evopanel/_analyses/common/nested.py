@@ -104,7 +104,9 @@ class Nested:
             gain=self.area(name).minus(alone)[0] if alone else None,
         )
 
-    def search_fields(self, search: PanelSearch, fitted: RiskModel, finding: Finding) -> dict[str, Any]:
+    def search_fields(
+        self, search: PanelSearch, fitted: RiskModel, finding: Finding, wrong_slope: Estimate | None = None
+    ) -> dict[str, Any]:
         """What the results of both panel searches hold."""
         intake, cohort = self.intake, self.intake.cohort
         rows = cohort.people.modelled
@@ -114,7 +116,13 @@ class Nested:
             "auc": self.area().estimate(),
             "matched_auc": self.matched(),
             "verdict": self.verdict(finding),
-            "model": Model._of(fitted, intake, has_signal=finding.beats_chance, accuracy=self.accuracy),
+            "model": Model._of(
+                fitted,
+                intake,
+                has_signal=finding.beats_chance,
+                accuracy=self.accuracy,
+                wrong_slope=wrong_slope,
+            ),
             "odds_ratios": fitted.ratios(
                 cohort.features.values[:, panel][rows], cohort.nuisances.values[rows]
             ),

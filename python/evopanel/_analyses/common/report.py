@@ -18,8 +18,8 @@ def ratio_table(result: SearchResult, opening: str, evidence: str) -> tuple[str,
     feature = "corrected feature" if model.adjust else "feature"
     text = (
         f"{opening} is for one step: an SD of the {feature} or of its log or, if it has two values, the "
-        "change from one to the other. A coefficient is for one unit. They are shrunk so that the risks "
-        "hold for new people. There are no intervals or p-values, since none would allow for the search: "
+        "change from one to the other. A coefficient is for one unit. They are shrunk against "
+        "overfitting. There are no intervals or p-values, since none would allow for the search: "
         f"the evidence for the panel is its nested {evidence}."
     )
     if model._contents.fitted.has_nuisance_terms:

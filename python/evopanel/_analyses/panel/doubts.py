@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from evopanel._analyses.panel.sites import HARDLY_MEASURED
 from evopanel._intake.checks.codes import possible_codes
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import listing
-
-_HARDLY_MEASURED = 0.8
 
 
 def _codes(intake: Intake, panel: list[str]) -> Iterator[str]:
@@ -21,11 +20,11 @@ def _codes(intake: Intake, panel: list[str]) -> Iterator[str]:
 
 
 def _unmeasured(site_gaps: pd.DataFrame) -> Iterator[str]:
-    sparse = site_gaps[site_gaps["share"] > _HARDLY_MEASURED].reset_index()
+    sparse = site_gaps[site_gaps["share"] > HARDLY_MEASURED].reset_index()
     if places := [f"{name!r} at {listing(own['site'], 4)}" for name, own in sparse.groupby("feature")]:
         yield (
             f"Some sites hardly measured a feature of the panel: {'; '.join(places)}. Over "
-            f"{_HARDLY_MEASURED:.0%} of its values there were filled in, so the evidence for it comes from "
+            f"{HARDLY_MEASURED:.0%} of its values there were filled in, so the evidence for it comes from "
             "the other sites. Consider exclude."
         )
 

@@ -194,7 +194,10 @@ class PanelResult(SearchResult, Performance):
                 f"{', '.join(unstable)} (chosen by under half of the searches, or of the folds)"
             )
         if size := self._smaller_size:
-            facts["Smaller panel"] = f"to get it, run again with max_features={size} (--max-features {size})"
+            facts["Smaller panel"] = (
+                f"run again with max_features={size} (--max-features {size}), and report that this run "
+                "chose the size"
+            )
         if self.cost is not None:
             facts["Cost"] = f"{self.cost:.12g}"
         facts |= self._measure_facts()

@@ -29,7 +29,7 @@ from evopanel._data.diagnosis import case_rows
 from evopanel._intake.intake import Intake
 from evopanel._models.risk import RiskModel
 from evopanel._parallel.jobs import Job
-from evopanel._results.wording import new_site_verdict, wrong_spread
+from evopanel._results.wording import new_site_verdict, wrong_slope, wrong_spread
 from evopanel._search.budgets import budget_steps
 from evopanel._search.search import PanelSearch, Selection
 from evopanel._stats.tests import permutation_p
@@ -132,9 +132,11 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
     subgroups = {name: subgroup_table(held_out, intake, name) for name in described(intake)}
     sizes = Sizes.of(nested, fitted.panel)
     site_gaps = gaps_by_site(intake, fitted.panel, sites.people)
+    risks = _risk_tables(held_out.in_two_groups, fitted, options)
+    slope = wrong_slope(risks["calibration_measures"]) if finding == Finding.SIGNAL else None
     fields = dict(
-        **nested.search_fields(search, fitted, finding),
-        **_risk_tables(held_out.in_two_groups, fitted, options),
+        **nested.search_fields(search, fitted, finding, slope),
+        **risks,
         doubts=panel_doubts(intake, fitted.panel, site_gaps),
         search_score=search_score,
         has_signal=finding == Finding.SIGNAL,
@@ -159,8 +161,8 @@ def find_panel(intake: Intake, search: PanelSearch, options: PanelOptions, runne
         _rival_columns={name: rival.features.names for name, rival in options.rivals.items()},
         _held_out=held_out,
     )
-    if finding == Finding.SIGNAL and (remark := wrong_spread(fields["calibration_measures"])):
-        fields["verdict"] += " " + remark
+    if slope:
+        fields["verdict"] += " " + wrong_spread(slope)
     if finding == Finding.SIGNAL and sizes.fewer_would_do:
         fields["verdict"] += " " + sizes.fewer_would_do
         fields["_smaller_size"] = sizes.fewest

@@ -27,6 +27,10 @@ def _without_site(people: People, site: int) -> Split:
     return train, test
 
 
+HARDLY_MEASURED = 0.8
+"""The share of a site's rows that lack a feature."""
+
+
 @dataclass(frozen=True)
 class SitesLeftOut:
     people: dict[str, People]
