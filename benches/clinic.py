@@ -14,6 +14,8 @@ from interfaces import QUIET, ROLES
 from simulations import repeat
 
 import evopanel as ep
+from evopanel._analyses.panel import run
+from evopanel._models import risk
 from support import cohorts
 from support.clinic_trials import site_noise_trial, zone_trial
 
@@ -43,25 +45,31 @@ def sites(trials: int = 40) -> None:
     print(pd.DataFrame(means, names).round(3))
 
 
-def cost(pairs: int = 15) -> None:
-    """What the zones, which every study gets, add to its time."""
+def cost() -> None:
+    """What the zones, which every study gets, add to its time.
 
-    def seconds(study: ep.Study) -> float:
-        start = time.process_time()
-        study.find_panel(**QUIET, n_jobs=1)
-        return time.process_time() - start
+    They are timed within the study, since two whole runs differ by more than that.
+    """
+    spent = []
+
+    def timed(function, *arguments):
+        start = time.perf_counter()
+        result = function(*arguments)
+        spent.append(time.perf_counter() - start)
+        return result
 
     for shape in [(100, 30), (333, 130), (2000, 150)]:
-        study, ratios = ep.Study(cohorts.clinic(*shape), **ROLES), []
-        table = study.find_panel(**QUIET).zones
-        for _ in range(pairs):
-            with (
-                patch("evopanel._models.risk.zone_cutoffs", lambda *_: np.array([-1.0, 1.0])),
-                patch("evopanel._analyses.panel.run.zone_table", return_value=table),
-            ):
-                without = seconds(study)
-            ratios.append(seconds(study) / without)
-        print(shape, "quartiles of the ratio:", np.quantile(ratios, [0.25, 0.5, 0.75]).round(3), flush=True)
+        study = ep.Study(cohorts.clinic(*shape), **ROLES)
+        study.find_panel(**QUIET)
+        spent.clear()
+        with (
+            patch.object(risk, "zone_cutoffs", partial(timed, risk.zone_cutoffs)),
+            patch.object(run, "zone_table", partial(timed, run.zone_table)),
+        ):
+            start = time.perf_counter()
+            study.find_panel(**QUIET, n_jobs=1)
+            whole = time.perf_counter() - start
+        print(f"{shape}: {sum(spent) / (whole - sum(spent)):.1%} longer")
 
 
 def abide() -> None:

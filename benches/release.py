@@ -48,7 +48,8 @@ def main(folder: str) -> None:
     speeds = []
     # The first study of each process also imports, so one is run in advance.
     for number, path in enumerate([paths[1], *paths]):
-        then, now = (seconds(worker, path) for worker in workers)
+        rounds = [[seconds(worker, path) for worker in workers] for _ in range(2)]
+        then, now = map(min, zip(*rounds, strict=True))
         if number:
             speeds.append(then / now)
             print(
