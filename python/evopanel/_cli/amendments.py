@@ -4,12 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from evopanel._analyses.panel.sites import HARDLY_MEASURED
 from evopanel._intake.checks.codes import possible_codes
 from evopanel._intake.checks.copies import near_copies
+from evopanel._intake.checks.site_gaps import HARDLY_MEASURED, gap_shares
 from evopanel._intake.columns.roles import Role
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import as_list, listing
@@ -70,11 +67,7 @@ def _copies(intake: Intake) -> Iterator[Amendment]:
 
 
 def _unmeasured(intake: Intake) -> Iterator[Amendment]:
-    people, features = intake.cohort.people, intake.cohort.features
-    if people.sites is None:
-        return
-    gaps = pd.DataFrame(np.isnan(features.values), columns=features.names).groupby(people.sites).mean()
-    lacking = (gaps[intake.named(Role.CANDIDATE)] > HARDLY_MEASURED).mean()
+    lacking = (gap_shares(intake.cohort, intake.named(Role.CANDIDATE)) > HARDLY_MEASURED).mean()
     if names := lacking.index[lacking >= 0.5].tolist():
         remark = (
             f"It excludes {listing(names)}, which half of the sites or more hardly measured. To study them, "

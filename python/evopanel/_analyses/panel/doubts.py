@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from evopanel._analyses.panel.sites import HARDLY_MEASURED
 from evopanel._intake.checks.codes import possible_codes
+from evopanel._intake.checks.site_gaps import HARDLY_MEASURED
 from evopanel._intake.intake import Intake
 from evopanel._utils.arguments import listing
 

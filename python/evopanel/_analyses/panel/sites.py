@@ -1,6 +1,6 @@
 """Repeats the whole procedure with each site left out."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +11,7 @@ from evopanel._analyses.common.runner import Runner
 from evopanel._data.people import People
 from evopanel._data.splits import Split
 from evopanel._intake.checks.refusals import FEWEST_PEOPLE
+from evopanel._intake.checks.site_gaps import gap_shares
 from evopanel._intake.intake import Intake
 from evopanel._utils.seeds import Stream, derived_seed
 from evopanel._validation.evaluator import Evaluation, HeldOut, Procedure
@@ -25,10 +26,6 @@ def _without_site(people: People, site: int) -> Split:
         np.flatnonzero(rows & people.modelled).astype(np.uint32) for rows in (is_stranger, is_there)
     )
     return train, test
-
-
-HARDLY_MEASURED = 0.8
-"""The share of a site's rows that lack a feature."""
 
 
 @dataclass(frozen=True)
@@ -70,13 +67,8 @@ class SitesLeftOut:
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("site")
 
 
-def gaps_by_site(intake: Intake, panel: list[str], sites: Iterable[str]) -> pd.DataFrame:
+def gaps_by_site(intake: Intake, panel: list[str], sites: Collection[str]) -> pd.DataFrame:
     """For each feature of the panel and each of some `sites`, the share of rows that lack it."""
-    features, people = intake.cohort.features, intake.cohort.people
-    rows = {site: (people.sites == intake.site_names.index(site)) & people.modelled for site in sites}
-    shares = [
-        (name, site, np.isnan(features.values[own, features.names.index(name)]).mean())
-        for name in panel
-        for site, own in rows.items()
-    ]
+    gaps = gap_shares(intake.cohort, panel, intake.cohort.people.modelled)
+    shares = [(name, site, gaps[name][intake.site_names.index(site)]) for name in panel for site in sites]
     return pd.DataFrame(shares, columns=["feature", "site", "share"]).set_index(["feature", "site"])
