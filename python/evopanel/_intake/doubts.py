@@ -8,6 +8,7 @@ import pandas as pd
 
 from evopanel._data.outcome import EVENT, NO_EVENT
 from evopanel._data.variables import level_key, level_numbers, levels_of
+from evopanel._intake.checks.codes import could_be_codes
 from evopanel._intake.checks.copies import near_copies
 from evopanel._intake.checks.giveaways import near_giveaways
 from evopanel._intake.columns import names as naming
@@ -28,7 +29,7 @@ def _codes_or_amounts(intake: Intake) -> Iterator[str]:
     for at in nuisances.schema.numeric:
         name = nuisances.names[at]
         values = np.unique(nuisances.values[:, at])
-        if 2 < len(values) <= _MOST_CODES and not (values % 1).any() and not naming.named_like_amount(name):
+        if could_be_codes(values, _MOST_CODES) and not naming.named_like_amount(name):
             yield (
                 f"Is {name!r} an amount or a code? It holds {len(values)} whole numbers, and is corrected "
                 "for as a straight line. If they are codes, such as sites, name it in categorical."

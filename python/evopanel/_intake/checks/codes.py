@@ -35,6 +35,11 @@ class FewValues:
         return bool(self.values[0] == 0) and not self.skips_numbers
 
 
+def could_be_codes(distinct: Floats, most: int) -> bool:
+    """Two values give the same model whether they are codes or amounts."""
+    return 2 < len(distinct) <= most and not (distinct % 1).any()
+
+
 def possible_codes(cohort: Cohort, names: Iterable[str]) -> dict[str, FewValues]:
     """Those of the named features that hold a few whole numbers, and are read as amounts."""
     features, people, wanted = cohort.features, cohort.people, set(names)
@@ -49,7 +54,7 @@ def possible_codes(cohort: Cohort, names: Iterable[str]) -> dict[str, FewValues]
         ):
             continue
         known = rows[np.isfinite(features.values[rows, at])]
-        column = features.values[known, at]
-        if 2 < len(np.unique(column)) <= _MOST_CODES and not (column % 1).any():
-            found[name] = FewValues(*np.unique(column, return_counts=True))
+        values, sizes = np.unique(features.values[known, at], return_counts=True)
+        if could_be_codes(values, _MOST_CODES):
+            found[name] = FewValues(values, sizes)
     return found
