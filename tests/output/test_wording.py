@@ -258,7 +258,8 @@ def test_the_verdict_gives_the_gain_over_the_nuisances(clinic):
     ],
 )
 def test_a_slope_is_remarked_on_if_it_is_clearly_off(slope, words):
-    remark = wrong_spread(wrong_slope(pd.DataFrame([slope], ["calibration_slope"])))
+    found = wrong_slope(pd.DataFrame([slope], ["calibration_slope"]))
+    remark = wrong_spread(found) if found else ""
     assert words in remark if words else not remark
 
 

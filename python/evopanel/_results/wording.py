@@ -103,12 +103,8 @@ def spread_fault(slope: float) -> str:
     return "too close to the average" if slope > 1 else "too extreme"
 
 
-def wrong_spread(slope: Estimate | None) -> str:
-    return (
-        f"The risks are {spread_fault(slope.value)}: the calibration slope is {brief(slope)}."
-        if slope
-        else ""
-    )
+def wrong_spread(slope: Estimate) -> str:
+    return f"The risks are {spread_fault(slope.value)}: the calibration slope is {brief(slope)}."
 
 
 def brief(estimate: Estimate) -> str:

@@ -93,15 +93,16 @@ class Nested:
         return decide(self.matched(name) or self.area(name).estimate(), p, gain)
 
     def verdict(self, finding: Finding, name: str = PANEL, what: str = "panel") -> str:
+        area = self.area(name)
         alone = self.area(NUISANCES) if self.intake.cohort.nuisances.names else None
         return verdict(
             finding,
             what=what,
             intake=self.intake,
-            auc=self.area(name).estimate(),
+            auc=area.estimate(),
             matched=self.matched(name),
             nuisances=alone.estimate() if alone else None,
-            gain=self.area(name).minus(alone)[0] if alone else None,
+            gain=area.minus(alone)[0] if alone else None,
         )
 
     def search_fields(
